@@ -1,0 +1,1 @@
+// Keeps the layer buildable until it has a source file.

@@ -1,0 +1,36 @@
+add_library(xactsim_test_main OBJECT main.cpp)
+
+# Each folder of *_test.cpp files is one program, test_<folder>, linked to the layer it tests.
+function(xactsim_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(test_${folder} ${sources})
+  target_link_libraries(test_${folder} PRIVATE xactsim_test_main ${ARGN})
+  target_include_directories(test_${folder} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(test_${folder} PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+  # Tests spend their time in the libraries, so optimizing them only slows the build.
+  target_compile_options(test_${folder} PRIVATE -O0)
+  xactsim_compile(test_${folder})
+  add_test(NAME ${folder} COMMAND test_${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${folder} PROPERTIES LABELS unit)
+endfunction()
+
+xactsim_tests(sim xactsim::sim)
+xactsim_tests(machine xactsim::machine)
+xactsim_tests(postgres xactsim::strategies)
+xactsim_tests(strategies xactsim::strategies)
+xactsim_tests(pgbench xactsim::workload)
+xactsim_tests(sql xactsim::workload xactsim::strategies)
+xactsim_tests(clients xactsim::workload xactsim::strategies)
+xactsim_tests(cli xactsim::cli)
+
+# These run the built program as a user does; each file is one test.
+file(GLOB end_to_end CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/e2e/test_*.py)
+foreach(file IN LISTS end_to_end)
+  cmake_path(GET file STEM name)
+  add_test(NAME e2e_${name} COMMAND /usr/bin/python3 -m pytest -q -p no:cacheprovider ${file}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(e2e_${name} PROPERTIES LABELS e2e ENVIRONMENT XACTSIM=${PROJECT_BINARY_DIR}/xactsim)
+endforeach()
