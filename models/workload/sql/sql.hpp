@@ -1,0 +1,132 @@
+// Everything between SQL text and the simulated server: compile once, then run many times.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "xactsim/postgres/heap/datum.hpp"
+#include "xactsim/sim/task.hpp"
+
+namespace xactsim::postgres {
+class Backend;
+class Catalog;
+}  // namespace xactsim::postgres
+
+namespace xactsim::workload::sql {
+
+/// SQL and where it came from. `line` is the line of `file` on which `text` begins.
+struct SourceText {
+  std::string file;
+  int line = 1;
+  std::string text;
+};
+
+/// What the database holds before any client connects.
+struct SchemaSource {
+  std::int64_t pgbench_scale = 0;            ///< 0 makes no pgbench tables.
+  std::vector<SourceText> files;             ///< DDL and INSERTs, such as pg_dump writes.
+  std::map<std::string, std::int64_t> rows;  ///< Table -> row count, in place of what the files give.
+};
+
+/// pgbench's -M. It decides how often a statement is parsed and planned, and so its snapshots.
+enum class Protocol : std::uint8_t { kSimple, kExtended, kPrepared };
+
+/// Gives the place of a pgbench variable in a client's array, or nothing if no script or parameter
+/// defines it. As in pgbench, an undefined `:name` stays in the text.
+using VariableLookup = std::function<std::optional<std::size_t>(std::string_view name)>;
+
+/// One compiled message to the server: a statement, or several that were joined by `\;`.
+struct Command;
+
+/// What can be told about a command without running it. Each errs towards true.
+struct CommandTraits {
+  bool may_write = false;       ///< It may take an xid: it writes, locks rows or calls something that does.
+  bool may_hold_state = false;  ///< It may leave a block, lock, setting or temporary table behind.
+  bool may_sleep = false;       ///< It may call pg_sleep.
+  /// For each statement, the names of the columns it returns; none if it returns no rows.
+  std::vector<std::vector<std::string>> columns;
+};
+
+[[nodiscard]] const CommandTraits& traits_of(const Command& command);
+
+struct Program;
+
+/// A schema, the commands compiled against it, and what its sessions share (sequences, for one).
+/// It serves one simulation, and must outlive that simulation's cluster and sessions.
+class Database {
+ public:
+  /// Throws sim::InputError.
+  explicit Database(const SchemaSource& source);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+  /// Compiles one SQL command of a script, in which `\;` has become `;` and the last `;` is optional.
+  /// Compile in script order, so that a temporary table or PREPARE comes before its use.
+  /// The result lives as long as the database. Throws sim::InputError.
+  const Command& compile(const SourceText& source, const VariableLookup& variables);
+
+  /// Scripts may create tables, so build the cluster from this only once all are compiled.
+  [[nodiscard]] const postgres::Catalog& catalog() const;
+
+  /// Each assumption made, once, as "file:line: text". Running may add some: read them last.
+  [[nodiscard]] const std::vector<std::string>& warnings() const;
+
+ private:
+  friend class Session;
+  std::unique_ptr<Program> program_;
+};
+
+/// What one statement sent back.
+struct StatementResult {
+  std::int64_t rows = 0;                  ///< Rows returned.
+  std::vector<postgres::Datum> last_row;  ///< In the order of CommandTraits::columns.
+};
+
+class Executor;
+
+/// The server's side of one connection. The round trip and ClientRead are the caller's.
+class Session {
+ public:
+  /// `on_sleep` is called each time that the session enters pg_sleep.
+  Session(Database& database, postgres::Backend& backend, std::function<void()> on_sleep = {});
+  Session(Session&&) noexcept;
+  Session& operator=(Session&&) noexcept;
+  ~Session();
+
+  /// Runs a command; `variables` must stay in place until it ends. On an error it first aborts what
+  /// PostgreSQL would (an open block stays open, as failed), then throws postgres::SqlError.
+  /// SQL that only proves wrong once its variables are pasted in throws sim::InputError.
+  /// With `sync` false, as inside a pipeline, a transaction that no BEGIN opened stays open until
+  /// a later command with `sync` true, or sync().
+  sim::Task<void> execute(const Command& command, Protocol protocol, std::span<const postgres::Datum> variables,
+                          bool sync = true);
+
+  /// The extended protocol's Sync: commits what a pipeline left open outside a block.
+  sim::Task<void> sync();
+
+  /// Rolls back whatever is open, as ROLLBACK or a lost connection does. Does nothing when idle.
+  sim::Task<void> rollback();
+
+  /// One entry for each statement of the last command that succeeded, for \gset and \aset.
+  [[nodiscard]] std::span<const StatementResult> results() const;
+
+  /// Whether a BEGIN is open, failed or not.
+  [[nodiscard]] bool in_block() const;
+
+  /// Whether the open block has failed, and so takes only ROLLBACK or ROLLBACK TO.
+  [[nodiscard]] bool block_failed() const;
+
+ private:
+  std::unique_ptr<Executor> executor_;
+};
+
+}  // namespace xactsim::workload::sql
