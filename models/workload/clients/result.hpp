@@ -1,0 +1,131 @@
+// The outcome of one simulation: plain values. Counts cover the measured time only, unless they say otherwise.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "xactsim/postgres/stats.hpp"
+#include "xactsim/sim/time.hpp"
+
+namespace xactsim::workload {
+
+struct LatencyMs {
+  double mean = 0;
+  double stddev = 0;
+  double p50 = 0;
+  double p95 = 0;
+  double p99 = 0;
+  double max = 0;
+};
+
+/// What a group did in a stretch of time. A transaction is one pass of a script.
+struct Throughput {
+  std::int64_t transactions = 0;  ///< Successful ones, as in pgbench.
+  std::int64_t failed = 0;
+  double tps = 0;
+  std::optional<LatencyMs> latency_ms;  ///< Empty with no transaction.
+};
+
+/// One SQL command of a script, as pgbench's --report-per-command sees it.
+struct StatementResult {
+  int line = 0;
+  std::string text;
+  std::int64_t calls = 0;  ///< In a sampled run, these three cover the windows only.
+  double total_s = 0;
+  double row_wait_s = 0;  ///< The part of total_s spent waiting for rows that others hold.
+};
+
+/// The subtransactions of a script's transactions, over the whole run, set-up included.
+struct SubxidUse {
+  std::int64_t peak_cached = 0;    ///< Most subxids alive at once: open or released, but not rolled back.
+  std::int64_t peak_assigned = 0;  ///< Most subxids that one transaction took, rolled-back ones too.
+  bool releases = false;           ///< The script has a RELEASE.
+  /// Indexes into ScriptResult::statements.
+  std::optional<std::size_t> overflowed_at;  ///< The first statement whose subxid did not fit the backend's cache.
+  std::optional<std::size_t> reported_at;    ///< The first that wrote an assignment record, which overflows a standby.
+};
+
+struct ScriptResult {
+  std::string file;
+  std::int64_t weight = 1;
+  Throughput throughput;
+  std::vector<StatementResult> statements;
+  SubxidUse subxids;
+};
+
+struct GroupResult {
+  std::string name;
+  int clients = 0;
+  bool set_up = false;  ///< Another group waits for it, or it has an age.
+  Throughput throughput;
+  /// Failed transactions by cause: "serialization", "deadlock", "statement_timeout", "lock_timeout",
+  /// "idle_in_transaction_timeout", "out_of_shared_memory", or else the SQLSTATE.
+  std::map<std::string, std::int64_t> failures;
+  std::int64_t retried = 0;  ///< Transactions that took more than one try.
+  std::int64_t retries = 0;
+  std::int64_t skipped = 0;                  ///< Already past the latency limit when their turn came.
+  std::int64_t late = 0;                     ///< Done, but past the latency limit.
+  int aborted_clients = 0;                   ///< Stopped for good by an error, as pgbench's are; a warning names it.
+  std::optional<LatencyMs> schedule_lag_ms;  ///< With a rate.
+  std::optional<LatencyMs> pool_wait_ms;     ///< With a pool.
+  std::vector<ScriptResult> scripts;
+};
+
+struct ServerResult {
+  std::string name;  ///< "primary" or "standby".
+  postgres::ServerStats stats;
+  std::int64_t replay_lag_bytes = 0;  ///< The largest seen; 0 on a primary.
+  bool snapshots_overflowed = false;  ///< Some snapshot taken in this time was.
+};
+
+/// One step of the timeline. Groups and servers are in the order of the Result's.
+struct Interval {
+  double time_s = 0;  ///< Its end, from the start of the measured time.
+  double length_s = 0;
+  std::vector<Throughput> groups;
+  std::vector<ServerResult> servers;
+  std::int64_t xid_range = 0;  ///< Xids handed out since the oldest that is still running, at its end.
+};
+
+/// The transaction that held the xmin horizon furthest back.
+struct OldestTransaction {
+  std::string group;
+  std::string file;
+  int line = 0;  ///< Where its client was when last seen.
+  double age_s = 0;
+  std::int64_t age_xids = 0;
+};
+
+/// How much of a sampled run was simulated in full detail.
+struct SamplingReport {
+  std::int64_t windows = 0;
+  double detailed_s = 0;
+  std::vector<std::string> extrapolated_groups;  ///< These ran only in the windows; the others' counts are exact.
+};
+
+/// A statement, or a wait within one.
+struct TraceSpan {
+  std::size_t group = 0;
+  int connection = 0;  ///< Within its group.
+  bool is_wait = false;
+  std::string name;
+  sim::Duration start{};  ///< From the start of the measured time.
+  sim::Duration length{};
+};
+
+struct Result {
+  double measured_s = 0;
+  std::vector<GroupResult> groups;    ///< In the experiment's order.
+  std::vector<ServerResult> servers;  ///< The primary, then the standby if there is one.
+  std::vector<Interval> timeline;
+  std::optional<OldestTransaction> oldest_transaction;
+  std::optional<SamplingReport> sampling;  ///< Empty if all of the run was in full detail.
+  std::vector<TraceSpan> trace;
+  std::vector<std::string> warnings;
+  std::uint64_t events = 0;  ///< Kernel events run: the simulation's own cost, in a unit that repeats exactly.
+};
+
+}  // namespace xactsim::workload
