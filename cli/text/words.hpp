@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace xactsim::cli {
+
+std::string lower_case(std::string_view text);
+std::string_view trimmed(std::string_view text);
+
+/// The pieces between separators, empty ones included.
+std::vector<std::string> split(std::string_view text, char separator);
+
+/// The whole of `text`, spaces aside, as a finite number.
+std::optional<double> parse_number(std::string_view text);
+
+/// The known name that `typed` stands for, whatever its letter case and its choice of "-" or "_".
+std::optional<std::string> match_name(std::string_view typed, const std::vector<std::string>& known);
+
+/// The known name that `typed` is most likely a slip for, if any is close.
+std::optional<std::string> nearest_name(std::string_view typed, const std::vector<std::string>& known);
+
+/// Such as: unknown key "cuont"; did you mean "count"? Known: count, rate
+std::string unknown_name(std::string_view what, std::string_view typed, const std::vector<std::string>& known);
+
+/// One word that a POSIX shell reads back as `text`.
+std::string shell_word(std::string_view text);
+
+/// `text` with control characters spelled out, so that a name cannot steer a terminal.
+std::string printable(std::string_view text);
+
+}  // namespace xactsim::cli
