@@ -1,0 +1,155 @@
+#include "xactsim/machine/costs.hpp"
+
+namespace xactsim::machine {
+namespace {
+
+constexpr std::array<std::string_view, kSymbolCount> kSymbolNames{
+    "pgbench",
+    "schedule",
+    "try_to_wake_up",
+    "vfs_read_write",
+    "socket_io",
+    "base_yyparse",
+    "standard_planner",
+    "GetCachedPlan",
+    "ExecutorRun",
+    "ProcessUtility",
+    "plpgsql_exec_function",
+    "CommitTransaction",
+    "StartSubTransaction",
+    "_bt_search",
+    "HeapTupleSatisfiesVisibility",
+    "heap_update",
+    "heap_page_prune",
+    "PinBuffer",
+    "XLogInsert",
+    "GetSnapshotData",
+    "XidInMVCCSnapshot",
+    "TransactionIdIsInProgress",
+    "ComputeXidHorizons",
+    "ProcArrayEndTransaction",
+    "SimpleLruReadPage",
+    "hash_search_with_hash_value",
+    "LockAcquire",
+    "LWLockAttemptLock",
+    "LWLockRelease",
+    "LWLockQueueSelf",
+    "LWLockWakeup",
+    "ApplyWalRecord",
+    "StandbyReleaseLocks",
+    "StandbyReleaseOldLocks",
+};
+
+using enum CostKind;
+
+constexpr std::array<CostInfo, kCostCount> kCosts{{
+    {Cost::cpu_scale, "cpu_scale", ratio, Symbol::executor,
+     "multiplies every cost of CPU work; 2 is a processor half as fast"},
+    {Cost::smt_slowdown, "smt_slowdown", ratio, Symbol::executor,
+     "how much longer CPU work takes while the core's other thread is busy"},
+    {Cost::cross_socket_factor, "cross_socket_factor", ratio, Symbol::executor,
+     "how much longer a cache line takes to move between sockets"},
+    {Cost::cache_line_transfer, "cache_line_transfer_ns", hardware, Symbol::lwlock_attempt,
+     "an access to a line that another core owns"},
+    {Cost::atomic, "atomic_ns", hardware, Symbol::lwlock_attempt, "an atomic operation on a line that this core owns"},
+    {Cost::scan_miss, "scan_miss_ns", hardware, Symbol::snapshot,
+     "each line that a sequential scan of shared memory finds changed"},
+    {Cost::wake_call, "wake_call_ns", hardware, Symbol::kernel_wake, "the system call that wakes a sleeper"},
+    {Cost::wake_latency, "wake_latency_ns", hardware, Symbol::kernel_wake, "from that call until the sleeper can run"},
+    {Cost::context_switch, "context_switch_ns", hardware, Symbol::kernel_schedule,
+     "putting a process on a hardware thread"},
+    {Cost::time_slice, "time_slice_ns", hardware, Symbol::kernel_schedule,
+     "how long a process runs while others wait for a thread"},
+    {Cost::page_read, "page_read_ns", hardware, Symbol::kernel_file_io,
+     "opening a file, reading 8 kB from the kernel's cache and closing it"},
+    {Cost::page_write, "page_write_ns", hardware, Symbol::kernel_file_io, "writing 8 kB to the kernel's cache"},
+    {Cost::fsync, "fsync_ns", hardware, Symbol::kernel_file_io, "making a write durable"},
+    {Cost::network, "network_ns", hardware, Symbol::socket, "one way from the primary to the standby"},
+    {Cost::client_statement, "client_statement_ns", software, Symbol::client,
+     "pgbench's work to send a statement and read the reply"},
+    {Cost::message, "message_ns", software, Symbol::socket, "the backend's work to read a message and send the reply"},
+    {Cost::parse, "parse_ns", software, Symbol::parser, "parsing and analysing a statement"},
+    {Cost::plan, "plan_ns", software, Symbol::planner, "planning a statement, for each table in it"},
+    {Cost::bind, "bind_ns", software, Symbol::plan_cache, "binding parameters to a cached plan"},
+    {Cost::executor_start, "executor_start_ns", software, Symbol::executor, "starting and ending the executor"},
+    {Cost::utility, "utility_ns", software, Symbol::utility,
+     "parsing and running a command such as BEGIN or SAVEPOINT"},
+    {Cost::row, "row_ns", software, Symbol::executor, "filtering and projecting one row"},
+    {Cost::plpgsql_statement, "plpgsql_statement_ns", software, Symbol::plpgsql,
+     "one PL/pgSQL statement or simple expression"},
+    {Cost::create_table, "create_table_ns", software, Symbol::utility, "creating or dropping a table"},
+    {Cost::transaction, "transaction_ns", software, Symbol::transaction,
+     "the private part of starting and ending a transaction"},
+    {Cost::subxact_start, "subxact_start_ns", software, Symbol::subtransaction, "starting a subtransaction"},
+    {Cost::subxact_notify, "subxact_notify_ns", software, Symbol::subtransaction,
+     "what eager start adds: setting up NOTIFY state at every level"},
+    {Cost::subxact_end, "subxact_end_ns", software, Symbol::subtransaction,
+     "the private part of ending a subtransaction"},
+    {Cost::lock_table, "lock_table_ns", software, Symbol::lock_manager,
+     "finding, adding or removing a heavyweight lock, under its partition's lock"},
+    {Cost::index_descent, "index_descent_ns", software, Symbol::index, "descending a B-tree to a leaf"},
+    {Cost::index_entry, "index_entry_ns", software, Symbol::index, "each index entry read"},
+    {Cost::index_insert, "index_insert_ns", software, Symbol::index, "adding an index entry, descent included"},
+    {Cost::buffer_lookup, "buffer_lookup_ns", software, Symbol::buffer_pin, "finding a cached data page"},
+    {Cost::tuple_check, "tuple_check_ns", software, Symbol::visibility, "reading one row version's header"},
+    {Cost::heap_write, "heap_write_ns", software, Symbol::heap_write, "forming and placing a row version"},
+    {Cost::heap_lock, "heap_lock_ns", software, Symbol::heap_write, "marking a row version locked or deleted"},
+    {Cost::prune_tuple, "prune_tuple_ns", software, Symbol::heap_prune, "each row version on a page being pruned"},
+    {Cost::wal_record, "wal_record_ns", software, Symbol::wal_insert, "assembling and copying a WAL record"},
+    {Cost::wal_kilobyte, "wal_kilobyte_ns", software, Symbol::wal_insert, "each kB of a WAL record"},
+    {Cost::slru_slot, "slru_slot_ns", software, Symbol::slru, "each buffer compared while searching an SLRU"},
+    {Cost::slru_hash_lookup, "slru_hash_lookup_ns", software, Symbol::slru,
+     "finding an SLRU buffer through a hash table"},
+    {Cost::slru_entry, "slru_entry_ns", software, Symbol::slru, "reading or setting one SLRU entry"},
+    {Cost::slru_zero_page, "slru_zero_page_ns", software, Symbol::slru, "zeroing a new SLRU page"},
+    {Cost::parent_hash_entry, "parent_hash_entry_ns", software, Symbol::parent_hash,
+     "finding, adding or removing an entry of a shared hash table"},
+    {Cost::snapshot, "snapshot_ns", software, Symbol::snapshot, "the fixed part of taking a snapshot"},
+    {Cost::procarray_entry, "procarray_entry_ns", software, Symbol::snapshot,
+     "each connection in a scan of the dense xid array (14 and later)"},
+    {Cost::pgxact_entry, "pgxact_entry_ns", software, Symbol::snapshot, "each connection in a scan of PGXACT (13)"},
+    {Cost::xid_copy, "xid_copy_ns", software, Symbol::snapshot, "each xid copied into a snapshot"},
+    {Cost::xip_linear, "xip_linear_ns", software, Symbol::xid_in_snapshot, "each xid compared in a linear search"},
+    {Cost::xip_simd, "xip_simd_ns", software, Symbol::xid_in_snapshot, "each xid compared in a SIMD search"},
+    {Cost::xip_hash_insert, "xip_hash_insert_ns", software, Symbol::xid_in_snapshot,
+     "each xid put in a snapshot's hash table"},
+    {Cost::xip_hash_probe, "xip_hash_probe_ns", software, Symbol::xid_in_snapshot, "one search of that table"},
+    {Cost::xip_sort, "xip_sort_ns", software, Symbol::xid_in_snapshot, "sorting n xids, for each of n log2 n"},
+    {Cost::xip_bisect, "xip_bisect_ns", software, Symbol::xid_in_snapshot, "each step of a binary search"},
+    {Cost::redo_record, "redo_record_ns", software, Symbol::redo, "reading, checking and applying a WAL record"},
+    {Cost::standby_lock_scan, "standby_lock_scan_ns", software, Symbol::standby_release_locks,
+     "each replayed lock or bucket visited"},
+}};
+
+constexpr bool is_in_enum_order() {
+  for (std::size_t i = 0; i < kCosts.size(); ++i) {
+    if (kCosts[i].cost != static_cast<Cost>(i)) {
+      return false;
+    }
+  }
+  return !kSymbolNames.back().empty();
+}
+static_assert(is_in_enum_order());
+
+}  // namespace
+
+std::string_view name_of(Symbol symbol) { return kSymbolNames[static_cast<std::size_t>(symbol)]; }
+
+std::span<const CostInfo> cost_table() { return kCosts; }
+
+Costs::Costs() {
+  for (const CostInfo& info : kCosts) {
+    (*this)[info.cost] = info.kind == ratio ? 1 : 0;
+  }
+}
+
+Costs Costs::uniform(double nanoseconds) {
+  Costs costs;
+  for (const CostInfo& info : kCosts) {
+    costs[info.cost] = info.kind == ratio ? 1 : nanoseconds;
+  }
+  costs[Cost::time_slice] = 3e6;
+  return costs;
+}
+
+}  // namespace xactsim::machine

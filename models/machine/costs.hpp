@@ -1,0 +1,171 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace xactsim::machine {
+
+/// A line of the simulated profile: where CPU time is booked.
+enum class Symbol : std::uint8_t {
+  client,
+  kernel_schedule,
+  kernel_wake,
+  kernel_file_io,
+  socket,
+  parser,
+  planner,
+  plan_cache,
+  executor,
+  utility,
+  plpgsql,
+  transaction,
+  subtransaction,
+  index,
+  visibility,
+  heap_write,
+  heap_prune,
+  buffer_pin,
+  wal_insert,
+  snapshot,
+  xid_in_snapshot,
+  xid_in_progress,
+  horizons,
+  end_transaction,
+  slru,
+  parent_hash,
+  lock_manager,
+  lwlock_attempt,
+  lwlock_release,
+  lwlock_queue,
+  lwlock_wakeup,
+  redo,
+  standby_release_locks,
+  standby_release_old_locks,
+  count
+};
+constexpr std::size_t kSymbolCount = static_cast<std::size_t>(Symbol::count);
+
+/// The name that perf would show.
+std::string_view name_of(Symbol symbol);
+
+/// Every number that turns work into time. `cost_table` says what each one means.
+enum class Cost : std::uint8_t {
+  // Ratios.
+  cpu_scale,
+  smt_slowdown,
+  cross_socket_factor,
+  // Hardware and operating system.
+  cache_line_transfer,
+  atomic,
+  scan_miss,
+  wake_call,
+  wake_latency,
+  context_switch,
+  time_slice,
+  page_read,
+  page_write,
+  fsync,
+  network,
+  // Statements.
+  client_statement,
+  message,
+  parse,
+  plan,
+  bind,
+  executor_start,
+  utility,
+  row,
+  plpgsql_statement,
+  create_table,
+  // Transactions.
+  transaction,
+  subxact_start,
+  subxact_notify,
+  subxact_end,
+  lock_table,
+  // Tables.
+  index_descent,
+  index_entry,
+  index_insert,
+  buffer_lookup,
+  tuple_check,
+  heap_write,
+  heap_lock,
+  prune_tuple,
+  // Logs.
+  wal_record,
+  wal_kilobyte,
+  slru_slot,
+  slru_hash_lookup,
+  slru_entry,
+  slru_zero_page,
+  parent_hash_entry,
+  // Snapshots.
+  snapshot,
+  procarray_entry,
+  pgxact_entry,
+  xid_copy,
+  xip_linear,
+  xip_simd,
+  xip_hash_insert,
+  xip_hash_probe,
+  xip_sort,
+  xip_bisect,
+  // Replay.
+  redo_record,
+  standby_lock_scan,
+  count
+};
+constexpr std::size_t kCostCount = static_cast<std::size_t>(Cost::count);
+
+enum class CostKind : std::uint8_t {
+  ratio,     ///< A plain factor.
+  hardware,  ///< Nanoseconds, as given.
+  software,  ///< Nanoseconds of CPU work, multiplied by `cpu_scale`.
+};
+
+struct CostInfo {
+  Cost cost;
+  std::string_view key;  ///< Its name in profiles and under `machine.costs`, unit included.
+  CostKind kind;
+  Symbol symbol;
+  std::string_view meaning;
+};
+
+/// In the order of `Cost`.
+std::span<const CostInfo> cost_table();
+
+/// The value of each cost, in nanoseconds or as a ratio. A new one has ratios of 1 and takes no time.
+class Costs {
+ public:
+  Costs();
+  /// Every time cost set to `nanoseconds`, but for a time slice of 3 ms.
+  static Costs uniform(double nanoseconds);
+
+  double& operator[](Cost cost) { return values_[static_cast<std::size_t>(cost)]; }
+  double operator[](Cost cost) const { return values_[static_cast<std::size_t>(cost)]; }
+
+ private:
+  std::array<double, kCostCount> values_{};
+};
+
+/// What a compare-and-swap that found the word changed does next.
+enum class CasRetry : std::uint8_t {
+  keep_line,  ///< Retries while its core still owns the line, and so succeeds.
+  requeue,    ///< Queues for the line again.
+};
+
+struct MachineConfig {
+  int cores = 1;  ///< Physical cores over all sockets.
+  int threads_per_core = 1;
+  int sockets = 1;
+  CasRetry cas_retry = CasRetry::keep_line;
+  Costs costs;
+  /// The chance that a process stalls for a random time before a shared access. It shakes out rare interleavings.
+  double perturbation = 0;
+};
+
+}  // namespace xactsim::machine
