@@ -65,6 +65,10 @@ struct Group {
   Autosave autosave = Autosave::kNever;
   bool cleanup_savepoints = false;
   Timeouts timeouts;  ///< In force for the group: its own, or else the server's settings.
+
+  // Two changes to an application that can be tried without editing its scripts.
+  bool drop_savepoints = false;              ///< SAVEPOINT, RELEASE and ROLLBACK TO are not sent.
+  std::optional<std::int64_t> commit_every;  ///< COMMIT and BEGIN anew once a block has made this many savepoints.
 };
 
 struct SchemaSource {
