@@ -1,0 +1,129 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "xactsim/machine/process.hpp"
+#include "xactsim/postgres/heap/tuple.hpp"
+#include "xactsim/postgres/lock/lock_tag.hpp"
+#include "xactsim/postgres/sql_error.hpp"
+#include "xactsim/postgres/transam/transaction.hpp"
+#include "xactsim/postgres/wait_event.hpp"
+
+namespace xactsim::postgres {
+
+class Server;
+struct BufferDesc;
+using machine::Cost;
+using machine::Symbol;
+
+/// What other backends can see of this one: PGPROC.
+struct PgProc {
+  Xid xid = kInvalidXid;
+  Xid xmin = kInvalidXid;
+  std::vector<Xid> subxids;
+  bool overflowed = false;
+  bool lw_waiting = false;
+  const Outcome* group_request = nullptr;  ///< Set while a group's leader has still to act for it.
+  const HeldLock* awaited_lock = nullptr;
+  bool recovery_conflict = false;  ///< Replay has given up waiting for its snapshot.
+  std::vector<HeldLock> locks;
+};
+
+/// What a backend remembers in order to stay out of shared memory.
+struct LocalCaches {
+  Xid recent_xmin = kFirstNormalXid;
+  Xid horizon = kFirstNormalXid;          ///< Versions deleted before it are dead to all.
+  Xid horizon_computed_at = kInvalidXid;  ///< The `recent_xmin` of that time.
+  Xid finished_xid = kInvalidXid;         ///< The last one found not to be in progress.
+  Xid fetched_xid = kInvalidXid;          ///< The last one found in clog with a final status.
+  bool fetched_committed = false;
+  bool is_multixact_member = false;
+  MultiXactId oldest_visible_multixact = 0;
+  std::vector<MultiXactId> multixacts;  ///< Most recently used last.
+  std::vector<BufferDesc*> pins;
+  std::vector<std::pair<std::uint32_t, BlockNumber>> insert_targets;  ///< By table id.
+};
+
+/// The settings that a session may change. They start as the server's; a zero timeout is off.
+struct SessionSettings {
+  Isolation default_isolation = Isolation::read_committed;
+  bool synchronous_commit = true;
+  sim::Duration statement_timeout{};
+  sim::Duration lock_timeout{};
+  sim::Duration idle_in_transaction_timeout{};  ///< For the client's side to enforce.
+};
+
+/// A server process. `Server::connect` makes one; `co_await process().start()` before it does any work.
+class Backend {
+ public:
+  /// The time between two statements when the client shares the server's cores.
+  struct RoundTrip : machine::Process::Sync {
+    void await_resume() const { backend.end_wait(); }
+    Backend& backend;
+  };
+
+  Backend(Server& server, int id);
+
+  int id() const { return id_; }
+  Server& server() const { return server_; }
+  bool in_recovery() const { return in_recovery_; }
+  machine::Process& process() { return process_; }
+  Transaction& transaction() { return transaction_; }
+  sim::Instant now() const { return process_.now(); }
+  void charge(Cost cost, std::int64_t times = 1) { process_.charge(cost, times); }
+
+  /// Charges the client's CPU under ClientRead, and lets others have the thread if they are waiting for one.
+  RoundTrip round_trip() {
+    begin_wait(WaitEvent::client_read);
+    process_.charge_about(Cost::client_statement);
+    return {process_.yield(), *this};
+  }
+  /// Leaves the CPU for `span`.
+  sim::Task<> sleep(sim::Duration span, WaitEvent event);
+  /// As `sleep`, but the statement timeout ends it with an error.
+  sim::Task<> pg_sleep(sim::Duration span);
+
+  /// Starts the statement timeout's clock.
+  void begin_statement() {
+    const bool timed = settings.statement_timeout > sim::Duration::zero();
+    statement_deadline_ = timed ? now() + settings.statement_timeout : sim::Instant::never();
+  }
+  sim::Instant statement_deadline() const { return statement_deadline_; }
+  /// Models CHECK_FOR_INTERRUPTS(): throws after a statement timeout or a recovery conflict.
+  void check_for_interrupts() {
+    if (now() >= statement_deadline_ || proc.recovery_conflict) {
+      throw_interrupt();
+    }
+  }
+
+  void begin_wait(WaitEvent event) {
+    wait_event_ = event;
+    waiting_since_ = now();
+  }
+  void end_wait();
+  WaitEvent wait_event() const { return wait_event_; }
+  sim::Instant waiting_since() const { return waiting_since_; }
+  /// All its finished waits in Lock:tuple and Lock:transactionid.
+  sim::Duration row_lock_wait() const { return row_lock_wait_; }
+
+  SessionSettings settings;
+  PgProc proc;
+  LocalCaches caches;
+
+ private:
+  [[noreturn]] void throw_interrupt();
+
+  Server& server_;
+  int id_;
+  bool in_recovery_;
+  WaitEvent wait_event_ = WaitEvent::none;
+  sim::Instant waiting_since_;
+  sim::Instant statement_deadline_ = sim::Instant::never();
+  sim::Duration row_lock_wait_{};
+  machine::Process process_;
+  Transaction transaction_;
+};
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,98 @@
+#include "xactsim/postgres/config.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace xactsim::postgres {
+namespace {
+
+constexpr std::int64_t kIntMax = std::numeric_limits<std::int32_t>::max();
+constexpr std::int64_t kBankSize = 16;
+constexpr std::int64_t kMaxSlruBuffers = 131072;
+
+/// Models SimpleLruAutotuneBuffers().
+int tuned_buffers(std::int64_t setting, std::int64_t shared_buffers) {
+  const std::int64_t tuned = std::clamp<std::int64_t>(shared_buffers / 512 / kBankSize * kBankSize, kBankSize, 1024);
+  return static_cast<int>(setting == 0 ? tuned : setting);
+}
+
+}  // namespace
+
+std::span<const SettingInfo> setting_table() {
+  using enum SettingType;
+  const auto choose = [](std::string_view name, std::int64_t Settings::*member,
+                         std::vector<SettingInfo::Choice> choices) {
+    return SettingInfo{.name = name, .member = member, .type = choice, .choices = std::move(choices)};
+  };
+  static const std::vector<SettingInfo> table{
+      {"shared_buffers", &Settings::shared_buffers, pages, 16, kIntMax / 2},
+      {"subtransaction_buffers", &Settings::subtransaction_buffers, pages, 0, kMaxSlruBuffers, kBankSize, 17},
+      {"transaction_buffers", &Settings::transaction_buffers, pages, 0, kMaxSlruBuffers, kBankSize, 17},
+      {"multixact_offset_buffers", &Settings::multixact_offset_buffers, pages, 16, kMaxSlruBuffers, kBankSize, 17},
+      {"multixact_member_buffers", &Settings::multixact_member_buffers, pages, 16, kMaxSlruBuffers, kBankSize, 17},
+      {"max_connections", &Settings::max_connections, integer, 1, 262143},
+      {"max_locks_per_transaction", &Settings::max_locks_per_transaction, integer, 10, kIntMax},
+      // No standby is synchronous, so every level but "off" means a local flush.
+      choose("synchronous_commit", &Settings::synchronous_commit,
+             {{"on", 1},
+              {"off", 0},
+              {"local", 1},
+              {"remote_write", 1},
+              {"remote_apply", 1},
+              {"true", 1},
+              {"false", 0},
+              {"yes", 1},
+              {"no", 0},
+              {"1", 1},
+              {"0", 0}}),
+      {"fsync", &Settings::fsync, boolean},
+      choose("wal_level", &Settings::wal_level,
+             {{"minimal", 0}, {"replica", 1}, {"logical", 2}, {"archive", 1}, {"hot_standby", 1}}),
+      {"wal_writer_delay", &Settings::wal_writer_delay_ms, milliseconds, 1, 10000},
+      {"checkpoint_timeout", &Settings::checkpoint_timeout_s, seconds, 30, 86400},
+      {"hot_standby_feedback", &Settings::hot_standby_feedback, boolean},
+      {"max_standby_streaming_delay", &Settings::max_standby_streaming_delay_ms, milliseconds, -1, kIntMax},
+      {"deadlock_timeout", &Settings::deadlock_timeout_ms, milliseconds, 1, kIntMax},
+      {"statement_timeout", &Settings::statement_timeout_ms, milliseconds, 0, kIntMax},
+      {"lock_timeout", &Settings::lock_timeout_ms, milliseconds, 0, kIntMax},
+      {"idle_in_transaction_session_timeout", &Settings::idle_in_transaction_session_timeout_ms, milliseconds, 0,
+       kIntMax},
+      choose("default_transaction_isolation", &Settings::default_transaction_isolation,
+             {{"read committed", 0}, {"repeatable read", 1}, {"serializable", 2}, {"read uncommitted", 0}}),
+  };
+  return table;
+}
+
+SlruSizes slru_sizes(int version, const Settings& settings) {
+  const Version& features = version_of(version);
+  if (!features.slru_banks) {
+    return {32, static_cast<int>(std::clamp<std::int64_t>(settings.shared_buffers / 512, 4, 128)),
+            features.multixact_offset_buffers, features.multixact_member_buffers};
+  }
+  return {tuned_buffers(settings.subtransaction_buffers, settings.shared_buffers),
+          tuned_buffers(settings.transaction_buffers, settings.shared_buffers),
+          static_cast<int>(settings.multixact_offset_buffers), static_cast<int>(settings.multixact_member_buffers)};
+}
+
+XipSearch ServerConfig::xip_search() const {
+  return strategy.xip_search.value_or(version_of(version).simd_xip_search ? XipSearch::simd : XipSearch::linear);
+}
+
+std::vector<std::string> caveats(const ClusterConfig& config) {
+  const auto on_either = [&](auto holds) {
+    return holds(config.primary) || (config.standby && holds(*config.standby));
+  };
+  std::vector<std::string> notes;
+  if (config.primary.version == kOldestVersion) {
+    notes.emplace_back("PostgreSQL 12 runs as 13, with its own names for wait events");
+  }
+  if (on_either([](const ServerConfig& server) { return server.strategy.max_cached_subxids != 64; })) {
+    notes.emplace_back("no published run backs a max_cached_subxids other than 64: this result is a prediction only");
+  }
+  if (on_either([](const ServerConfig& server) { return server.strategy.lwlock != LwLockKind::cas; })) {
+    notes.emplace_back("no published run backs an lwlock design other than cas: this result is a prediction only");
+  }
+  return notes;
+}
+
+}  // namespace xactsim::postgres

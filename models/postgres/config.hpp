@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "xactsim/machine/costs.hpp"
+#include "xactsim/postgres/version.hpp"
+#include "xactsim/postgres/xid.hpp"
+
+namespace xactsim::postgres {
+
+class Server;
+class Strategy;
+
+enum class WalLevel : std::uint8_t { minimal, replica, logical };
+enum class Isolation : std::uint8_t { read_committed, repeatable_read, serializable };
+
+/// The server settings that the model uses, in PostgreSQL's base units and with its defaults.
+/// All are integers so that one table can describe them: a boolean is 0 or 1, an enum the value of its choice.
+struct Settings {
+  std::int64_t shared_buffers = 16384;      ///< Pages.
+  std::int64_t subtransaction_buffers = 0;  ///< 0 means sized from `shared_buffers`.
+  std::int64_t transaction_buffers = 0;
+  std::int64_t multixact_offset_buffers = 16;
+  std::int64_t multixact_member_buffers = 32;
+  std::int64_t max_connections = 100;  ///< Sizes the lock table, and is raised to the number of clients.
+  std::int64_t max_locks_per_transaction = 64;
+  std::int64_t synchronous_commit = 1;
+  std::int64_t fsync = 1;
+  std::int64_t wal_level = static_cast<std::int64_t>(WalLevel::replica);
+  std::int64_t wal_writer_delay_ms = 200;
+  std::int64_t checkpoint_timeout_s = 300;
+  std::int64_t hot_standby_feedback = 0;
+  std::int64_t max_standby_streaming_delay_ms = 30000;  ///< -1 waits for ever.
+  std::int64_t deadlock_timeout_ms = 1000;
+  std::int64_t statement_timeout_ms = 0;
+  std::int64_t lock_timeout_ms = 0;
+  std::int64_t idle_in_transaction_session_timeout_ms = 0;
+  std::int64_t default_transaction_isolation = static_cast<std::int64_t>(Isolation::read_committed);
+};
+
+enum class SettingType : std::uint8_t { boolean, integer, pages, milliseconds, seconds, choice };
+
+struct SettingInfo {
+  struct Choice {
+    std::string_view name;
+    std::int64_t value;
+  };
+  std::string_view name;
+  std::int64_t Settings::*member;
+  SettingType type;
+  std::int64_t min = 0;
+  std::int64_t max = 1;
+  std::int64_t multiple_of = 1;
+  int since_version = kOldestVersion;
+  std::vector<Choice> choices{};  ///< The first with a value is its usual name.
+};
+std::span<const SettingInfo> setting_table();
+
+/// Buffers in each SLRU.
+struct SlruSizes {
+  int subtransaction;
+  int transaction;
+  int multixact_offset;
+  int multixact_member;
+};
+SlruSizes slru_sizes(int version, const Settings& settings);
+
+enum class XipSearch : std::uint8_t { linear, simd, hash, sort };
+enum class SubxactStart : std::uint8_t { eager, lazy };
+enum class LockReplay : std::uint8_t { list, buckets, bloom, hash };
+enum class LwLockKind : std::uint8_t { cas, fetch_add, fair };
+
+using StrategyFactory = std::function<std::unique_ptr<Strategy>(Server&)>;
+
+/// The keys under `strategy`.
+struct StrategyConfig {
+  /// The `subtrans` design and its own switches (a boolean is 0 or 1); `strategies::Design::configure` sets both.
+  StrategyFactory factory;
+  std::map<std::string, std::int64_t, std::less<>> switches;
+
+  std::optional<XipSearch> xip_search;              ///< Empty: the version's.
+  int xip_hash_threshold = 60;                      ///< Shorter arrays are searched linearly under `hash` and `sort`.
+  SubxactStart subxact_start = SubxactStart::lazy;  ///< Lazy in every version modelled.
+  LockReplay lock_replay = LockReplay::hash;
+  int lock_replay_buckets = 1024;
+  bool lock_replay_flag = true;
+  bool clog_group_update = true;
+  int max_cached_subxids = 64;
+  LwLockKind lwlock = LwLockKind::cas;
+};
+
+struct ServerConfig {
+  machine::MachineConfig machine;
+  int version = 17;
+  Settings settings;
+  StrategyConfig strategy;
+
+  XipSearch xip_search() const;
+};
+
+struct ClusterConfig {
+  ServerConfig primary;
+  std::optional<ServerConfig> standby;
+  /// The first xid handed out: about where a new cluster stands once it has its tables.
+  Xid next_xid = 1000;
+};
+
+/// What a reader of the result should know about these choices: untested designs, version 12.
+std::vector<std::string> caveats(const ClusterConfig& config);
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,144 @@
+#pragma once
+
+// The table access methods: all that an executor needs. They charge for the heap and the indexes; the caller
+// charges for parsing, planning and each row that it filters. Any may throw SqlError. None locks the relation.
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "xactsim/postgres/backend.hpp"
+#include "xactsim/postgres/heap/buffer.hpp"
+#include "xactsim/postgres/heap/catalog.hpp"
+#include "xactsim/postgres/heap/tuple.hpp"
+
+namespace xactsim::postgres {
+
+class Table;
+
+/// A table of the catalog, on this backend's server.
+Table& open_table(Backend& backend, TableId id);
+/// A private, unlogged table that lives as long as the pointer. `def` must outlive it.
+std::shared_ptr<Table> make_temp_table(Backend& backend, const TableDef& def);
+/// What CREATE TABLE costs: an xid, catalog work and its WAL, and an AccessExclusiveLock on the new relation.
+/// Returns the relation's id, which `log_drop_relation` takes.
+sim::Task<TableId> log_create_relation(Backend& backend);
+sim::Task<> log_drop_relation(Backend& backend, TableId relation);
+/// Pages times rows per page: no fewer than the rows that a sequential scan would visit.
+std::int64_t capacity_in_rows(const Table& table);
+
+/// Index entries whose leading columns are `equal`, and whose next column lies between the bounds.
+struct KeyRange {
+  struct Bound {
+    Datum value;
+    bool inclusive = true;
+  };
+  Key equal;
+  std::optional<Bound> low;
+  std::optional<Bound> high;
+  bool backward = false;
+};
+
+/// What one statement does to every row of a range.
+struct RangeWrite {
+  enum class Kind : std::uint8_t { update, erase, lock };
+  Kind kind = Kind::update;
+  TupleLockMode lock_mode = TupleLockMode::exclusive;  ///< For `lock`.
+  /// For `update`: makes the new row from the old. It is called later and often, so it must be pure, own its data,
+  /// never throw, and leave indexed columns alone.
+  std::function<void(Values&)> assign;
+};
+
+/// The row versions that a snapshot sees, one at a time. It keeps the current page pinned, as a real scan does.
+class Scan {
+ public:
+  /// A sequential scan. `snapshot` must outlive the scan.
+  Scan(Backend& backend, Table& table, const Snapshot& snapshot);
+  /// An index scan, in key order.
+  Scan(Backend& backend, Table& table, const Snapshot& snapshot, int index, KeyRange range);
+
+  /// False at the end. It looks no further than the row that it returns.
+  sim::Task<bool> next();
+  Tid tid() const { return tid_; }
+  Datum column(int number) const;
+  Values values() const;
+
+  /// Before the first `next`, when the scan alone decides which rows are written: writes long stretches of
+  /// untouched rows at once, in constant memory, and returns how many. `next` then yields only the others.
+  sim::Task<std::int64_t> write_untouched(RangeWrite write);
+
+ private:
+  struct Skipped {
+    BlockNumber first;
+    BlockNumber end;
+  };
+  sim::Task<bool> next_in_heap();
+  sim::Task<bool> next_in_index();
+  bool refill_from_index();
+
+  Backend& backend_;
+  Table& table_;
+  const Snapshot& snapshot_;
+  int index_ = -1;
+  KeyRange range_;
+  Pin pin_;
+  Tid tid_;
+  boost::container::small_vector<Tid, 4> batch_;  ///< A page's visible tuples, or one key's index entries.
+  std::size_t position_ = 0;
+  bool started_ = false;
+  BlockNumber next_block_ = 0;
+  BlockNumber end_block_ = 0;
+  Key key_;
+  std::optional<Tid> resume_after_;  ///< Set while `key_` has entries beyond this batch.
+  std::vector<Skipped> skipped_;
+};
+
+/// PostgreSQL's TM_Result.
+enum class TmResult : std::uint8_t {
+  ok,
+  self_modified,  ///< This command or a later one of this transaction already changed it.
+  updated,        ///< By a transaction that has committed.
+  deleted,        ///< Likewise.
+  would_block,    ///< Under `WaitPolicy::skip`.
+};
+
+/// Adds a row and its index entries; throws a unique violation. Rows with a NULL or unknown in the key never collide.
+sim::Task<Tid> heap_insert(Backend& backend, Table& table, Values values);
+/// For ON CONFLICT: the committed or own row with the same key in a unique index, after waiting for any
+/// transaction that is writing one. It takes no xid.
+sim::Task<std::optional<Tid>> find_conflict(Backend& backend, Table& table, int index, const Values& values);
+/// As `heap_insert`, but on a collision takes the row back and returns nothing: look for the conflict again.
+sim::Task<std::optional<Tid>> heap_insert_speculative(Backend& backend, Table& table, Values values);
+
+/// These wait for whoever holds the row. `command` is the `command_id()` of the statement's snapshot.
+/// On `updated`, READ COMMITTED goes on with `heap_lock_tuple(follow = true)`, re-checks the row that it returns
+/// and tries again on that; stricter levels fail with a serialization error, which is the caller's to throw.
+struct UpdateResult {
+  TmResult result;
+  Tid new_tid;
+  TupleLockMode mode;  ///< The lock that this update needs.
+};
+sim::Task<UpdateResult> heap_update(Backend& backend, Table& table, Tid tid, Values values, CommandId command);
+sim::Task<TmResult> heap_delete(Backend& backend, Table& table, Tid tid, CommandId command);
+
+struct LockRequest {
+  TupleLockMode mode = TupleLockMode::exclusive;
+  WaitPolicy wait = WaitPolicy::block;
+  bool follow = false;  ///< Go on to the newest version if this one was updated.
+  CommandId command = 0;
+};
+struct LockResult {
+  TmResult result;
+  Tid tid;  ///< The version locked: if it is not the one asked for, re-check it.
+};
+sim::Task<LockResult> heap_lock_tuple(Backend& backend, Table& table, Tid tid, LockRequest request);
+
+/// The columns of a version that a live snapshot sees, or that this transaction has locked or written.
+Values fetch_values(const Table& table, Tid tid);
+
+/// VACUUM: reads every page that has been written, prunes it and makes its free space known.
+sim::Task<> vacuum(Backend& backend, Table& table);
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <utility>
+#include <vector>
+
+#include "xactsim/postgres/heap/catalog.hpp"
+#include "xactsim/postgres/heap/tuple.hpp"
+#include "xactsim/postgres/lock/lwlock.hpp"
+
+namespace xactsim::postgres {
+
+/// A data page's descriptor. The pin count shares a cache line with the content lock.
+struct BufferDesc {
+  LwLock content_lock{WaitEvent::buffer_content};
+  std::uint64_t tag = ~std::uint64_t{0};
+  int pins = 0;  ///< Backends, each counted once.
+  BufferDesc* next = nullptr;
+};
+
+/// Every data page is always cached, so descriptors exist only to be contended for: unpinned ones are recycled,
+/// which keeps memory flat however many pages are read.
+class BufferTable {
+ public:
+  BufferDesc& find(TableId table, BlockNumber block);
+
+ private:
+  static constexpr int kBucketBits = 11;
+  std::vector<BufferDesc> buckets_ = std::vector<BufferDesc>(std::size_t{1} << kBucketBits);
+  std::deque<BufferDesc> overflow_;
+};
+
+/// One backend's pin on a page. While another backend has one, the page cannot be pruned.
+class Pin {
+ public:
+  Pin() = default;
+  Pin(Backend& backend, TableId table, BlockNumber block);
+  Pin(Pin&& other) noexcept { swap(other); }
+  Pin& operator=(Pin&& other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~Pin() {
+    if (buffer_ != nullptr) {
+      unpin();
+    }
+  }
+
+  bool holds(BlockNumber block) const { return buffer_ != nullptr && static_cast<BlockNumber>(buffer_->tag) == block; }
+  LwLock& content_lock() const { return buffer_->content_lock; }
+  /// Whether nothing else, in this backend or another, is looking at the page.
+  bool is_sole() const;
+
+ private:
+  void unpin();
+  void swap(Pin& other) noexcept {
+    std::swap(backend_, other.backend_);
+    std::swap(buffer_, other.buffer_);
+  }
+
+  Backend* backend_ = nullptr;
+  BufferDesc* buffer_ = nullptr;
+};
+
+}  // namespace xactsim::postgres

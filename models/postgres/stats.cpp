@@ -1,0 +1,69 @@
+#include "xactsim/postgres/stats.hpp"
+
+#include <cmath>
+#include <type_traits>
+
+namespace xactsim::postgres {
+namespace {
+
+/// Calls `combine(mine, theirs)` for every counter.
+template <typename Combine>
+void for_each_counter(ServerStats& mine, const ServerStats& theirs, Combine combine) {
+  using S = ServerStats;
+  for (const auto counter :
+       {&S::top_xids, &S::subxids, &S::multixacts, &S::multixact_members, &S::overflowed_transactions, &S::parents_set,
+        &S::snapshots, &S::snapshots_reused, &S::snapshots_overflowed, &S::assignment_records, &S::updates,
+        &S::hot_updates, &S::versions_checked, &S::prunes, &S::deadlocks, &S::wal_bytes, &S::wal_flushes}) {
+    combine(mine.*counter, theirs.*counter);
+  }
+  for (std::size_t i = 0; i < kSlruCount; ++i) {
+    for (const auto counter : {&SlruStats::blks_hit, &SlruStats::blks_read, &SlruStats::blks_zeroed,
+                               &SlruStats::blks_written, &SlruStats::flushes, &SlruStats::truncates}) {
+      combine(mine.slru[i].*counter, theirs.slru[i].*counter);
+    }
+  }
+  for (std::size_t i = 0; i < kTrancheCount; ++i) {
+    for (const auto counter : {&LwLockStats::shared, &LwLockStats::exclusive, &LwLockStats::waits,
+                               &LwLockStats::retries, &LwLockStats::spin_delays}) {
+      combine(mine.lwlocks[i].*counter, theirs.lwlocks[i].*counter);
+    }
+  }
+  for (std::size_t i = 0; i < kWaitEventCount; ++i) {
+    combine(mine.wait_s[i], theirs.wait_s[i]);
+  }
+  for (std::size_t i = 0; i < machine::kSymbolCount; ++i) {
+    combine(mine.cpu_s[i], theirs.cpu_s[i]);
+  }
+}
+
+}  // namespace
+
+std::string_view name_of(SlruKind kind) {
+  static constexpr std::array<std::string_view, kSlruCount> kNames{"subtransaction", "transaction", "multixact_offset",
+                                                                   "multixact_member", "csn"};
+  return kNames[static_cast<std::size_t>(kind)];
+}
+
+ServerStats& ServerStats::operator+=(const ServerStats& other) {
+  for_each_counter(*this, other, [](auto& mine, auto theirs) { mine += theirs; });
+  return *this;
+}
+
+ServerStats operator-(ServerStats later, const ServerStats& earlier) {
+  for_each_counter(later, earlier, [](auto& mine, auto theirs) { mine -= theirs; });
+  return later;
+}
+
+ServerStats ServerStats::scaled(double factor) const {
+  ServerStats result;
+  for_each_counter(result, *this, [factor](auto& mine, auto theirs) {
+    if constexpr (std::is_integral_v<decltype(theirs)>) {
+      mine = std::llround(static_cast<double>(theirs) * factor);
+    } else {
+      mine = theirs * factor;
+    }
+  });
+  return result;
+}
+
+}  // namespace xactsim::postgres

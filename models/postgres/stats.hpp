@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+#include "xactsim/machine/costs.hpp"
+#include "xactsim/postgres/wait_event.hpp"
+#include "xactsim/postgres/xid.hpp"
+#include "xactsim/sim/time.hpp"
+
+namespace xactsim::postgres {
+
+enum class SlruKind : std::uint8_t { subtransaction, transaction, multixact_offset, multixact_member, csn };
+constexpr std::size_t kSlruCount = 5;
+/// PostgreSQL 17's name.
+std::string_view name_of(SlruKind kind);
+
+/// A row of pg_stat_slru.
+struct SlruStats {
+  std::int64_t blks_hit = 0;
+  std::int64_t blks_read = 0;
+  std::int64_t blks_zeroed = 0;
+  std::int64_t blks_written = 0;
+  std::int64_t flushes = 0;
+  std::int64_t truncates = 0;
+
+  std::int64_t accesses() const { return blks_hit + blks_read; }
+};
+
+struct LwLockStats {
+  std::int64_t shared = 0;     ///< Acquisitions.
+  std::int64_t exclusive = 0;  ///< Acquisitions.
+  std::int64_t waits = 0;      ///< Sleeps.
+  std::int64_t retries = 0;    ///< Compare-and-swaps that found the word changed.
+  std::int64_t spin_delays = 0;
+};
+
+/// Counters that only grow: subtract two readings to get an interval's.
+struct ServerStats {
+  std::int64_t top_xids = 0;
+  std::int64_t subxids = 0;
+  std::int64_t multixacts = 0;
+  std::int64_t multixact_members = 0;
+  std::int64_t overflowed_transactions = 0;
+  std::int64_t parents_set = 0;
+  std::int64_t snapshots = 0;
+  std::int64_t snapshots_reused = 0;
+  std::int64_t snapshots_overflowed = 0;
+  std::int64_t assignment_records = 0;  ///< Written by a primary, replayed by a standby.
+  std::int64_t updates = 0;
+  std::int64_t hot_updates = 0;
+  std::int64_t versions_checked = 0;  ///< Row versions whose visibility was tested.
+  std::int64_t prunes = 0;
+  std::int64_t deadlocks = 0;
+  std::int64_t wal_bytes = 0;
+  std::int64_t wal_flushes = 0;
+  std::array<SlruStats, kSlruCount> slru{};
+  std::array<LwLockStats, kTrancheCount> lwlocks{};  ///< By `WaitEvent`.
+  /// By `WaitEvent`, summed over backends. Seconds, as the sum can pass the range of a `Duration`.
+  std::array<double, kWaitEventCount> wait_s{};
+  std::array<double, machine::kSymbolCount> cpu_s{};  ///< By `machine::Symbol`.
+
+  SlruStats& of(SlruKind kind) { return slru[static_cast<std::size_t>(kind)]; }
+  const SlruStats& of(SlruKind kind) const { return slru[static_cast<std::size_t>(kind)]; }
+
+  ServerStats& operator+=(const ServerStats& other);
+  friend ServerStats operator-(ServerStats later, const ServerStats& earlier);
+  /// Counts are rounded.
+  ServerStats scaled(double factor) const;
+};
+
+/// How a server stands at one moment.
+struct ServerStatus {
+  Xid next_xid = kInvalidXid;
+  Xid horizon = kInvalidXid;          ///< No older xid is running or needed by a snapshot.
+  int horizon_holder = -1;            ///< The id of a backend whose xid or xmin is the horizon, if there is one.
+  bool snapshots_overflowed = false;  ///< Whether a snapshot taken now would be.
+  std::int64_t replay_lag_bytes = 0;  ///< Flushed on the primary and not yet replayed here.
+  /// The backend that has been waiting longest for an LWLock: shared lockers can starve an exclusive one.
+  WaitEvent longest_lwlock_wait_event = WaitEvent::none;
+  sim::Duration longest_lwlock_wait{};
+};
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,57 @@
+#include "xactsim/postgres/wait_event.hpp"
+
+#include <array>
+
+namespace xactsim::postgres {
+
+std::string_view name_of(WaitEvent event, int version) {
+  /// An empty name is the same as in 13.
+  struct Names {
+    std::string_view in_13;
+    std::string_view in_12{};
+    std::string_view since_17{};
+  };
+  static constexpr std::array<Names, kWaitEventCount + 1> kNames{{
+      {"LWLock:XidGen", "LWLock:XidGenLock"},
+      {"LWLock:ProcArray", "LWLock:ProcArrayLock"},
+      {"LWLock:SubtransSLRU", "LWLock:SubtransControlLock"},
+      {"LWLock:SubtransBuffer", "LWLock:subtrans"},
+      {"LWLock:XactSLRU", "LWLock:CLogControlLock"},
+      {"LWLock:XactBuffer", "LWLock:clog"},
+      {"LWLock:MultiXactGen", "LWLock:MultiXactGenLock"},
+      {"LWLock:MultiXactOffsetSLRU", "LWLock:MultiXactOffsetControlLock"},
+      {"LWLock:MultiXactOffsetBuffer", "LWLock:multixact_offset"},
+      {"LWLock:MultiXactMemberSLRU", "LWLock:MultiXactMemberControlLock"},
+      {"LWLock:MultiXactMemberBuffer", "LWLock:multixact_member"},
+      {"LWLock:WALInsert", "LWLock:wal_insert"},
+      {"LWLock:WALWrite", "LWLock:WALWriteLock"},
+      {"LWLock:BufferContent", "LWLock:buffer_content"},
+      {"LWLock:LockManager", "LWLock:lock_manager"},
+      {"LWLock:CsnLogSLRU"},
+      {"LWLock:CsnLogBuffer"},
+      {"LWLock:CommitSeqNo"},
+      {"LWLock:SubtransHash"},
+      {"Lock:transactionid"},
+      {"Lock:tuple"},
+      {"Lock:relation"},
+      {"Lock:advisory"},
+      {"IO:SLRURead", "", "IO:SlruRead"},
+      {"IO:SLRUWrite", "", "IO:SlruWrite"},
+      {"IO:SLRUSync", "", "IO:SlruSync"},
+      {"IO:WALWrite", "", "IO:WalWrite"},
+      {"IO:WALSync", "", "IO:WalSync"},
+      {"IPC:ProcArrayGroupUpdate", "", "IPC:ProcarrayGroupUpdate"},
+      {"IPC:XactGroupUpdate", "IPC:ClogGroupUpdate"},
+      {"IPC:RecoveryConflictSnapshot"},
+      {"BufferPin:BufferPin"},
+      {"Timeout:SpinDelay"},
+      {"Timeout:PgSleep"},
+      {"Client:ClientRead"},
+      {"CPU"},
+  }};
+  const Names& names = kNames[static_cast<std::size_t>(event)];
+  const std::string_view special = version < 13 ? names.in_12 : version >= 17 ? names.since_17 : "";
+  return special.empty() ? names.in_13 : special;
+}
+
+}  // namespace xactsim::postgres

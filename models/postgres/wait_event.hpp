@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace xactsim::postgres {
+
+/// What pg_stat_activity would show. The LWLock tranches come first.
+enum class WaitEvent : std::uint8_t {
+  xid_gen,
+  proc_array,
+  subtrans_slru,
+  subtrans_buffer,
+  xact_slru,
+  xact_buffer,
+  multixact_gen,
+  multixact_offset_slru,
+  multixact_offset_buffer,
+  multixact_member_slru,
+  multixact_member_buffer,
+  wal_insert,
+  wal_write_lock,
+  buffer_content,
+  lock_manager,
+  csn_slru,
+  csn_buffer,
+  commit_seq_no,
+  subtrans_hash,
+
+  lock_transactionid,
+  lock_tuple,
+  lock_relation,
+  lock_advisory,
+  slru_read,
+  slru_write,
+  slru_sync,
+  wal_write,
+  wal_sync,
+  procarray_group_update,
+  xact_group_update,
+  recovery_conflict_snapshot,
+  buffer_pin,
+  spin_delay,
+  pg_sleep,
+  client_read,
+  none,  ///< On a CPU, or waiting for one.
+};
+constexpr std::size_t kTrancheCount = static_cast<std::size_t>(WaitEvent::lock_transactionid);
+constexpr std::size_t kWaitEventCount = static_cast<std::size_t>(WaitEvent::none);
+
+/// "Type:Name", as `version` spells it.
+std::string_view name_of(WaitEvent event, int version);
+
+}  // namespace xactsim::postgres
