@@ -12,12 +12,11 @@
 #include <string_view>
 #include <vector>
 
-#include "xactsim/postgres/heap/datum.hpp"
+#include "xactsim/postgres/heap/catalog.hpp"
 #include "xactsim/sim/task.hpp"
 
 namespace xactsim::postgres {
 class Backend;
-class Catalog;
 }  // namespace xactsim::postgres
 
 namespace xactsim::workload::sql {
@@ -96,8 +95,8 @@ class Executor;
 /// The server's side of one connection. The round trip and ClientRead are the caller's.
 class Session {
  public:
-  /// `on_sleep` is called each time that the session enters pg_sleep.
-  Session(Database& database, postgres::Backend& backend, std::function<void()> on_sleep = {});
+  /// `on_sleep` is called each time that the session enters pg_sleep. `seed` starts SQL's own random().
+  Session(Database& database, postgres::Backend& backend, std::function<void()> on_sleep = {}, std::uint64_t seed = 0);
   Session(Session&&) noexcept;
   Session& operator=(Session&&) noexcept;
   ~Session();
