@@ -61,7 +61,8 @@ struct Scenario {
   Scenario with(const std::vector<Override>& overrides) const;
 
   /// The dotted path that an override's key stands for: "parameters.nsubx" for "nsubx".
-  std::string path_of(const std::string& key) const;
+  /// If it stands for none, the error points at `mention`.
+  std::string path_of(const std::string& key, const Json& mention = {}) const;
 
   /// The same scenario with other text in the file that `document` calls `file`.
   Scenario with_file(const std::string& file, std::string text) const;
@@ -79,6 +80,6 @@ Scenario load_scenario(const std::string& name, const std::vector<Override>& ove
 
 /// Checks a scenario made in memory. Its files come from `files`, or else from the working directory.
 Scenario make_scenario(const std::string& name, Json input, std::map<std::string, std::string> files,
-                       const strategies::Registry& registry);
+                       const strategies::Registry& registry, const std::vector<Override>& overrides = {});
 
 }  // namespace xactsim::cli

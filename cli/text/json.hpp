@@ -68,6 +68,7 @@ class Json {
   bool is_null() const;
   bool is_bool() const;
   bool is_number() const;
+  bool is_integer() const;  ///< A number written without a fraction or an exponent.
   bool is_string() const;
   bool is_array() const;
   bool is_object() const;
@@ -97,14 +98,16 @@ class Json {
   /// Adds or replaces a member and returns it; null first becomes an object.
   Json& set(std::string_view key, Json value);
   void erase(std::string_view key);
-  void push_back(Json value);
+  Json& push_back(Json value);
 
   Origin origin() const;
-  void set_origin(Origin origin);
+  void set_origin(Origin origin);  ///< Of this value and of all within it.
   /// Throws sim::InputError: "file:line: path: message".
   [[noreturn]] void fail(const std::string& message) const;
 
  private:
+  class Builder;
+
   std::variant<std::monostate, bool, std::int64_t, double, std::string, Array, Object> value_;
   std::shared_ptr<const Origin> origin_;
 };

@@ -16,6 +16,9 @@ std::vector<std::string> split(std::string_view text, char separator);
 /// The whole of `text`, spaces aside, as a finite number.
 std::optional<double> parse_number(std::string_view text);
 
+/// Counts insertions, deletions, replacements and swaps of neighbours.
+std::size_t edit_distance(std::string_view a, std::string_view b);
+
 /// The known name that `typed` stands for, whatever its letter case and its choice of "-" or "_".
 std::optional<std::string> match_name(std::string_view typed, const std::vector<std::string>& known);
 
@@ -24,6 +27,9 @@ std::optional<std::string> nearest_name(std::string_view typed, const std::vecto
 
 /// Such as: unknown key "cuont"; did you mean "count"? Known: count, rate
 std::string unknown_name(std::string_view what, std::string_view typed, const std::vector<std::string>& known);
+
+/// `text` broken between words into lines of about 100 columns.
+std::string wrapped(std::string_view text, std::string_view first_indent, std::string_view indent);
 
 /// One word that a POSIX shell reads back as `text`.
 std::string shell_word(std::string_view text);

@@ -1,0 +1,144 @@
+// Turns pgbench's command line into a scenario.
+#include <fmt/core.h>
+
+#include "xactsim/cli/commands/commands.hpp"
+
+namespace xactsim::cli {
+namespace {
+
+constexpr const char* kBenchGroup = "clients";
+
+Json from_option(const std::string& name, Json value) {
+  value.set_origin({{"--" + name, 0}, ""});
+  return value;
+}
+
+Json given_option(const Arguments& arguments, const std::string& name, const std::string& unit = "") {
+  return arguments.has(name) ? from_option(name, arguments.text(name) + unit) : Json{};
+}
+
+Json bench_group(const Arguments& arguments) {
+  Json group = Json::object({{"count", given_option(arguments, "client")},
+                             {"transactions", given_option(arguments, "transactions")},
+                             {"rate", given_option(arguments, "rate")},
+                             {"latency_limit", given_option(arguments, "latency-limit", "ms")},
+                             {"protocol", given_option(arguments, "protocol")},
+                             {"max_tries", given_option(arguments, "max-tries")}});
+  if (arguments.has("time") && arguments.has("transactions")) {
+    throw sim::InputError{"give either a number of transactions (-t) or a duration (-T), not both"};
+  }
+  if (!arguments.has("time") && !arguments.has("transactions")) {
+    group.set("transactions", 10);  // As pgbench.
+  }
+  std::vector<std::string> builtins = arguments.all("builtin");
+  builtins.insert(builtins.end(), arguments.all("select-only").size(), "select-only");
+  builtins.insert(builtins.end(), arguments.all("skip-some-updates").size(), "simple-update");
+  if (arguments.has("file")) {
+    group.set("script", from_option("file", Json::array_of(arguments.all("file"))));
+  } else if (builtins.empty()) {
+    builtins.emplace_back("tpcb-like");
+  }
+  if (!builtins.empty()) {
+    group.set("builtin", from_option("builtin", Json::array_of(builtins)));
+  }
+  return group;
+}
+
+Json bench_parameters(const Arguments& arguments) {
+  Json parameters = Json::object();
+  for (const std::string& definition : arguments.all("define")) {
+    const std::size_t equals = definition.find('=');
+    if (equals == std::string::npos) {
+      throw sim::InputError{fmt::format("-D {}: expected NAME=VALUE", definition)};
+    }
+    parameters.set(definition.substr(0, equals), from_option("define", definition.substr(equals + 1)));
+  }
+  return parameters;
+}
+
+Json bench_scenario(const Arguments& arguments) {
+  const Json group = bench_group(arguments);
+  Json parameters = bench_parameters(arguments);
+  const Json scale = arguments.has("scale") ? given_option(arguments, "scale") : Json{1};
+  Json schema = Json::object({{"file", given_option(arguments, "schema")}});
+  // With tables of the user's own and no built-in script, the scale is only a variable.
+  if (!arguments.has("schema") || !group["builtin"].is_null()) {
+    schema.set("pgbench_scale", scale);
+  } else if (parameters["scale"].is_null()) {
+    parameters.set("scale", scale);
+  }
+  return Json::object({{"postgres", Json::object({{"conf", given_option(arguments, "conf")}})},
+                       {"schema", schema},
+                       {"parameters", parameters},
+                       {"clients", Json::object({{kBenchGroup, group}})},
+                       {"duration", given_option(arguments, "time")},
+                       {"interval", given_option(arguments, "progress")},
+                       {"seed", given_option(arguments, "random-seed")}});
+}
+
+ExitStatus run_bench(const Arguments& arguments, Context& context) {
+  if (arguments.has("initialize")) {
+    throw sim::InputError{"-i is not needed: every run starts with fresh tables, whose size -s sets"};
+  }
+  if (arguments.has("connect")) {
+    throw sim::InputError{"-C is not modelled: clients connect once"};
+  }
+  if (!arguments.operands.empty() || arguments.has("host") || arguments.has("port") || arguments.has("username") ||
+      arguments.has("dbname")) {
+    print_warnings({"the server is simulated, so the host, port, user and database are ignored"}, context);
+  }
+  return run_and_print(
+      make_scenario("bench", bench_scenario(arguments), {}, context.registry, overrides_from(arguments)), arguments,
+      context);
+}
+
+}  // namespace
+
+Command bench_command() {
+  std::vector<Option> options{
+      {"client", "N", "number of clients (default: 1)", 'c'},
+      {"time", "SECONDS", "simulated time to run for; a unit, as in 100ms, is allowed", 'T'},
+      {"transactions", "N", "transactions that each client runs (default: 10)", 't'},
+      {"file", "FILE[@W]", "add a script, with weight W", 'f'},
+      {"builtin", "NAME[@W]", "add tpcb-like (the default), simple-update or select-only", 'b'},
+      {"select-only", "", "the same as -b select-only", 'S'},
+      {"skip-some-updates", "", "the same as -b simple-update", 'N'},
+      {"define", "NAME=VALUE", "define a variable for the scripts", 'D'},
+      {"rate", "N", "target transactions a second", 'R'},
+      {"latency-limit", "MS", "count transactions that take longer as late", 'L'},
+      {"protocol", "simple|extended|prepared", "how statements are sent (default: simple)", 'M'},
+      {"scale", "N", "the scale of pgbench's tables (default: 1)", 's'},
+      {"progress", "SECONDS", "print a line for each such interval", 'P'},
+      {"report-per-command", "", "print each statement's mean latency", 'r'},
+      {"max-tries", "N", "tries after a serialization failure or deadlock (default: 1)"},
+      {"random-seed", "N", "the seed (default: 1)"},
+      {"schema", "FILE", "DDL and INSERTs for tables of your own"},
+      {"conf", "FILE", "a postgresql.conf, or a CSV of pg_settings"},
+      {"no-vacuum", "", "accepted; tables always start fresh", 'n'},
+      {"vacuum-all", "", "accepted; tables always start fresh", 'v'},
+      {"failures-detailed", "", "accepted; failures are always given by cause"},
+      {"host", "HOST", "ignored", 'h'},
+      {"port", "PORT", "ignored", 'p'},
+      {"username", "USER", "ignored", 'U'},
+      {"dbname", "NAME", "ignored", 'd'},
+      {"initialize", "", "refused: it is not needed", 'i'},
+      {"connect", "", "refused: it is not modelled", 'C'}};
+  for (Option& option : run_options()) {
+    option.letter = option.name == "jobs" ? 'j' : '\0';
+    options.push_back(std::move(option));
+  }
+  return {
+      .name = "bench",
+      .operands = {"[DBNAME]"},
+      .summary = "simulate a pgbench command line",
+      .description =
+          "Takes pgbench's own flags. The clients are the group \"clients\", and --set reaches the rest "
+          "of the scenario, such as the version and the machine.",
+      .options = options,
+      .examples = {"xactsim bench -c 64 -j 8 -T 10 -s 100 -M prepared -S",
+                   "xactsim bench -n -c 32 -T 60 -f order.sql@9 -f report.sql --schema dump.sql --conf postgresql.conf",
+                   "xactsim bench -c 200 -T 1 -s 50 --set postgres.version=13 --set machine.vcpus=16"},
+      .run = run_bench};
+}
+
+}  // namespace xactsim::cli

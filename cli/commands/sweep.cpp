@@ -1,0 +1,163 @@
+#include "xactsim/cli/study/sweep.hpp"
+
+#include <fmt/core.h>
+
+#include <ostream>
+#include <set>
+
+#include "xactsim/cli/commands/commands.hpp"
+#include "xactsim/cli/report/sweep_output.hpp"
+#include "xactsim/cli/study/folder.hpp"
+#include "xactsim/cli/text/text_file.hpp"
+#include "xactsim/cli/text/words.hpp"
+
+namespace xactsim::cli {
+namespace {
+
+constexpr const char* kTableFile = "results.csv";
+
+Option sweep_format_option() { return {"format", "text|jsonl|csv", "how to print the points (default: text)"}; }
+
+/// A scenario may be valid only with a varied key, as when a setting needs the versions that are swept.
+Scenario base_scenario(const Arguments& arguments, const std::vector<Axis>& varied, const Context& context) {
+  try {
+    return scenario_from(arguments, context);
+  } catch (const sim::InputError&) {
+    std::vector<Override> overrides = overrides_from(arguments);
+    for (const Axis& axis : varied) {
+      overrides.push_back({axis.key, axis.values.front()});
+    }
+    return load_scenario(arguments.operands[0], overrides, context.registry);
+  }
+}
+
+/// The scenario's own axes, but for those that a --set holds at one value.
+std::vector<Axis> own_axes(const Scenario& scenario, const std::vector<Override>& overrides) {
+  std::vector<Axis> axes = scenario.sweep;
+  if (axes.empty()) {
+    throw sim::InputError{{scenario.name, 0},
+                          "nothing to sweep; add --vary KEY=A,B,C, or give the scenario a \"sweep\""};
+  }
+  for (Axis& axis : axes) {
+    for (const Override& change : overrides) {
+      if (scenario.path_of(change.key) == scenario.path_of(axis.key, axis.values.front())) {
+        axis.values = {change.value};
+      }
+    }
+  }
+  return axes;
+}
+
+ExitStatus sweep_points(const Arguments& arguments, Context& context) {
+  SweepOptions options{.repeats = repeats_from(arguments),
+                       .shard = Shard::parse(arguments.text("shard", "1/1")),
+                       .jobs = jobs_from(arguments),
+                       .show_progress = context.err_is_terminal};
+  if (arguments.has("out")) {
+    options.folder = arguments.text("out");
+  }
+  std::vector<Axis> varied;
+  for (const std::string& text : arguments.all("vary")) {
+    varied.push_back(parse_axis(text));
+  }
+  const Scenario base = base_scenario(arguments, varied, context);
+  const SweepPlan plan{varied.empty() ? own_axes(base, overrides_from(arguments)) : varied};
+  std::set<std::string> paths;
+  for (const Axis& axis : plan.axes()) {
+    if (!paths.insert(base.path_of(axis.key, axis.values.front())).second) {
+      axis.values.front().fail("this key is varied twice; put all of its values in one list");
+    }
+  }
+
+  SweepOutput output{arguments.text("format", "text"), context.out};
+  const std::size_t failed =
+      run_sweep(base, plan, options, context.err, [&](const Json& result) { output.add(result); });
+  output.finish();
+  print_warnings(output.warnings(), context);
+  if (options.folder && options.shard.count == 1 && output.size() > 0) {
+    write_file(*options.folder / kTableFile, output.csv());
+  }
+  if (failed > 0) {
+    throw sim::InputError{fmt::format("{} of {} points failed", failed, failed + output.size())};
+  }
+  return ExitStatus::kDone;
+}
+
+ExitStatus merge_folders(const Arguments& arguments, Context& context) {
+  std::vector<SweepFolder> folders;
+  for (const std::string& path : arguments.operands) {
+    folders.push_back(SweepFolder::open(path));
+    folders.back().require_same(folders.front().manifest());
+  }
+  std::optional<SweepFolder> merged;
+  if (arguments.has("out")) {
+    merged = SweepFolder::create(arguments.text("out"), folders.front().manifest());
+    folders.push_back(*merged);
+  }
+  const SweepPlan& plan = folders.front().plan();
+  SweepOutput output{arguments.text("format", "text"), context.out};
+  for (std::size_t index = 0; index < plan.size(); ++index) {
+    std::optional<Json> result;
+    for (auto folder = folders.begin(); !result && folder != folders.end(); ++folder) {
+      result = folder->load(index);
+    }
+    if (!result) {
+      context.err << "xactsim: missing point: " << printable(plan.label_at(index)) << '\n';
+      continue;
+    }
+    output.add(*result);
+    if (merged) {
+      merged->store(index, *result);
+    }
+  }
+  output.finish();
+  if (merged && output.size() > 0) {
+    write_file(merged->path() / kTableFile, output.csv());
+  }
+  if (output.size() < plan.size()) {
+    context.err << fmt::format("xactsim: {} of {} points are missing; the same sweep command runs only those\n",
+                               plan.size() - output.size(), plan.size());
+    return ExitStatus::kCheckFailed;
+  }
+  return ExitStatus::kDone;
+}
+
+}  // namespace
+
+Command sweep_command() {
+  std::vector<Option> options{
+      set_option(),
+      {"vary", "KEY=VALUES",
+       "A,B,C or FROM:TO:STEP with both ends, where a step of x2 doubles; replaces the scenario's sweep"},
+      sweep_format_option(),
+      {"out", "DIR", "keep each point in DIR as it finishes; the same command resumes"},
+      {"shard", "I/N", "run only the Ith of N shares of the points; merge joins them"}};
+  for (Option& option : measuring_options()) {
+    options.push_back(std::move(option));
+  }
+  return {.name = "sweep",
+          .operands = {"SCENARIO"},
+          .summary = "simulate a scenario for every combination of some values",
+          .description =
+              "The first key varies slowest, and every point has the same seed. A point that fails is reported and the "
+              "others go on; the exit status is then 2.",
+          .options = options,
+          .examples =
+              {"xactsim sweep subxid-overflow --out cliff && xactsim plot cliff",
+               "xactsim sweep app.json --vary clients.web.count=1:512:x2 --vary postgres.version=16,17 --format csv"},
+          .run = sweep_points};
+}
+
+Command merge_command() {
+  return {.name = "merge",
+          .operands = {"DIR..."},
+          .summary = "join the shards of a sweep",
+          .description =
+              "Prints the same bytes as one process would have. It refuses folders of different sweeps, names each "
+              "missing point, and exits with 1 if there is one.",
+          .options = {sweep_format_option(), {"out", "DIR", "gather the points in DIR"}},
+          .examples = {"xactsim merge shard-1 shard-2 --out all", "xactsim merge all --format jsonl"},
+          .run = merge_folders};
+}
+
+}  // namespace xactsim::cli

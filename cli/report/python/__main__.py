@@ -1,0 +1,35 @@
+"""Draws results. xactsim unpacks this folder and runs it as: FOLDER plot|report RESULTS.jsonl OUTPUT [GROUP] [X]."""
+
+import json
+import sys
+from pathlib import Path
+
+try:
+    import curves
+    import page
+    import style
+    import timeline
+    from study import Study, StudyError
+except ImportError as error:
+    sys.exit(f"xactsim: {sys.executable}: {error}. Install matplotlib 3.6 or later (Debian: python3-matplotlib), "
+             "or set XACTSIM_PYTHON to a Python that has it.")
+
+
+def main(mode: str, results: str, output: str, group: str = "", x: str = "") -> None:
+    with open(results, encoding="utf-8") as lines:
+        study = Study([json.loads(line) for line in lines], group, x)
+    style.use()
+    if mode == "report":
+        Path(output).write_text(page.page(study), encoding="utf-8")
+    else:
+        figure = curves.throughput(study) if study.keys else timeline.timeline(study, study.results[0])
+        Path(output).write_bytes(style.render(figure, Path(output).suffix[1:].lower()))
+
+
+if __name__ == "__main__":
+    try:
+        main(*sys.argv[1:])
+    except StudyError as error:
+        sys.exit(f"xactsim: {error}")
+    except (KeyError, TypeError, IndexError) as error:
+        sys.exit(f"xactsim: these results are incomplete or were edited: {error!r}")

@@ -1,0 +1,110 @@
+"""Figures of a sweep."""
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+
+import style
+from study import TIME, Curve, Study, active_sessions, short, text, tps
+from timeline import busiest_server, largest_waits, over_time
+
+MOST_LABELLED_CELLS = 150
+
+
+def x_axis(axes: style.Axes, study: Study) -> None:
+    hints = study.hints if study.hints_fit_x() else {}
+    axes.set_xlabel(hints.get("x_label") or ("simulated time (s)" if study.x == TIME else short(study.x)))
+    if study.x == TIME:
+        return
+    values = study.values(study.x)
+    if not study.is_numeric(study.x):
+        axes.set_xticks(range(len(values)), [style.label(text(value)) for value in values])
+        axes.set_xlim(-0.5, len(values) - 0.5)
+        return
+    middle = sorted(values)[len(values) // 2]
+    if min(values) > 0 and hints.get("log_x", max(values) >= 6 * middle >= 24 * min(values)):
+        axes.set_xscale("log")
+        axes.xaxis.set_minor_formatter(NullFormatter())
+        if len(values) <= 12:
+            axes.set_xticks(values)
+            axes.minorticks_off()
+    elif all(isinstance(value, int) for value in values):
+        binary = all(value % 8 == 0 for value in values) and len(values) <= 17
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+        if binary:
+            axes.set_xticks(values)
+    axes.xaxis.set_major_formatter(FuncFormatter(style.number))
+
+
+def draw_curve(axes: style.Axes, study: Study, curve: Curve, group: str, index: int, count: int) -> None:
+    if study.x == TIME:
+        xs, means = over_time(curve.results[0], lambda step: step["groups"].get(group, {}).get("tps"))
+        axes.plot(xs, means, label=style.label(curve.label), **style.line(index, count, len(xs)))
+        return
+    points = sorted((study.position(result), *tps(result, group)) for result in curve.results)
+    xs, means, lows, highs = map(list, zip(*points))
+    look = style.line(index, count, len(xs))
+    if not study.is_numeric(study.x):
+        width = 0.8 / count
+        errors = [high - mean for high, mean in zip(highs, means)] if lows != highs else None
+        axes.bar([x - 0.4 + (index + 0.5) * width for x in xs], means, width, yerr=errors,
+                 label=style.label(curve.label), **style.fill(index))
+        return
+    axes.plot(xs, means, label=style.label(curve.label), **look)
+    if lows != highs:
+        axes.fill_between(xs, lows, highs, color=look["color"], alpha=0.2, linewidth=0,
+                          label="95% interval" if index == count - 1 else None)
+
+
+def throughput(study: Study) -> Figure:
+    figure, panels = style.panels(len(study.groups), study.title, 4.6 if len(study.groups) == 1 else 3)
+    curves = study.curves()
+    for axes, group in zip(panels, study.groups):
+        for index, curve in enumerate(curves):
+            draw_curve(axes, study, curve, group, index, len(curves))
+        if study.is_numeric(study.x):
+            style.published(axes, study.published(group, study.x, study.results))
+        style.finish(axes, f"{style.label(group)}: transactions per second (TPS)")
+    x_axis(panels[-1], study)
+    return figure
+
+
+def heat_map(study: Study) -> Figure:
+    """TPS over the two keys that the sweep varies."""
+    across, down = sorted(study.varied_keys(), key=lambda key: key != study.x)
+    columns, rows = ([text(value) for value in study.values(key)] for key in (across, down))
+    cells = [[float("nan")] * len(columns) for _ in rows]
+    for result in study.results:
+        point = result["point"]
+        cells[rows.index(text(point[down]))][columns.index(text(point[across]))] = tps(result, study.groups[0])[0]
+    figure, (axes,) = style.panels(1, f"TPS of {study.groups[0]}", min(1.2 + 0.45 * len(rows), 8))
+    image = axes.imshow(cells, cmap="cividis", aspect="auto", origin="lower", vmin=0)
+    figure.colorbar(image, ax=axes, label="TPS", format=FuncFormatter(style.number))
+    for axis, names, key in ((axes.xaxis, columns, across), (axes.yaxis, rows, down)):
+        step = 1 + len(names) // 25
+        axis.set_ticks(range(0, len(names), step), names[::step])
+        axis.set_label_text(short(key))
+    axes.grid(False)
+    if len(rows) * len(columns) <= MOST_LABELLED_CELLS:
+        for y, row in enumerate(cells):
+            for x, value in enumerate(row):
+                shown = f"{value / 1000:.0f}k" if value >= 10_000 else f"{value:.0f}"
+                axes.text(x, y, shown if value >= 0 else "", ha="center", va="center", fontsize=8,
+                          color="black" if image.norm(value) > 0.55 else "white")
+    return figure
+
+
+def wait_events(study: Study, curve: Curve) -> Figure:
+    """Average active sessions at each point of one curve, stacked by wait event."""
+    server = busiest_server(study.slowest())
+    results = [result for result in curve.results if server in result["servers"]]
+    stacks = largest_waits([active_sessions(result["servers"][server], result["measured_s"]) for result in results])
+    figure, (axes,) = style.panels(1, f"Active sessions on the {server}: {curve.label}", 3.2)
+    base = [0.0] * len(results)
+    for index, (name, heights) in enumerate(stacks.items()):
+        axes.bar(range(len(results)), heights, bottom=base, label=name, **style.fill(index))
+        base = [below + height for below, height in zip(base, heights)]
+    step = 1 + len(results) // 25
+    axes.set_xticks(range(0, len(results), step), [text(result["point"][study.x]) for result in results[::step]])
+    axes.set_xlabel(short(study.x))
+    style.finish(axes, "average active sessions", reverse_legend=True)
+    return figure

@@ -1,0 +1,147 @@
+"""The report: one HTML file with no script and nothing to fetch."""
+
+import json
+import re
+from html import escape
+from pathlib import Path
+from typing import Iterable
+
+from matplotlib.figure import Figure
+
+import curves
+import style
+import timeline
+from study import TIME, Json, Study, point_label, same, tps, value_of
+
+MOST_PROFILE_ROWS = 12
+MOST_WAIT_FIGURES = 8
+MOST_FINDINGS = 12
+
+
+def tag(name: str, content: object) -> str:
+    """All text that comes from a result goes through here or through matplotlib, and is escaped."""
+    return f"<{name}>{escape(str(content))}</{name}>"
+
+
+def table(header: list[str], rows: Iterable[list[Json]]) -> str:
+    def cell(value: Json) -> str:
+        return f'<td class="number">{style.number(value)}</td>' if isinstance(value, (int, float)) else tag("td", value)
+
+    body = "".join(f"<tr>{''.join(cell('' if value is None else value) for value in row)}</tr>" for row in rows)
+    return f'<div class="scroll"><table><tr>{"".join(tag("th", name) for name in header)}</tr>{body}</table></div>'
+
+
+def folded(summary: str, content: str) -> str:
+    return f"<details>{tag('summary', summary)}{content}</details>"
+
+
+def picture(figure: Figure, description: str) -> str:
+    svg = style.render(figure, "svg").decode()
+    svg = re.sub(r"<metadata>.*?</metadata>", "", svg[svg.index("<svg"):], flags=re.DOTALL)
+    return f'<figure role="img" aria-label="{escape(description)}">{svg}</figure>'
+
+
+def findings(study: Study) -> str:
+    """Each kind once, as it reads at the slowest point that has it."""
+    found: dict[str, list[tuple[Json, Json]]] = {}
+    for result in sorted(study.results, key=lambda result: tps(result, study.groups[0])[0]):
+        for index, finding in enumerate(result.get("findings", [])):
+            found.setdefault(finding["kind"] if study.keys else str(index), []).append((result, finding))
+    items = ""
+    for places in list(found.values())[:MOST_FINDINGS if study.keys else None]:
+        result, finding = places[0]
+        count = len({id(place) for place, _ in places})
+        note = f"At {point_label(result, study.keys)}; found at {count} of {len(study.results)} points."
+        items += (f"<li>{tag('b', finding['severity'])} {tag('span', finding['message'])}"
+                  f"{tag('small', note) if study.keys else ''}</li>")
+    warnings = dict.fromkeys(warning for result in study.results for warning in result["warnings"])
+    items += "".join(f"<li><b>warning</b> {tag('span', warning)}</li>" for warning in list(warnings)[:MOST_FINDINGS])
+    return f'<ul class="findings">{items}</ul>' if items else tag("p", "These results hold no findings.")
+
+
+def numbers(study: Study) -> str:
+    return table(["point", "group", "TPS", "mean latency (ms)", "p99 latency (ms)", "failed"],
+                 ([point_label(result, study.keys), name, tps(result, name)[0], group["latency_ms"]["mean"],
+                   group["latency_ms"]["p99"], group["failed"]]
+                  for result in study.results for name, group in result["groups"].items() if name in study.groups))
+
+
+def profile(result: Json) -> str:
+    rows = [[name, function, 100 * share] for name, server in result["servers"].items()
+            for function, share in sorted(server["profile"].items(), key=lambda item: -item[1])[:MOST_PROFILE_ROWS]]
+    return table(["server", "function", "share of busy CPU (%)"], rows)
+
+
+def simulated_at(study: Study, series: Json, group: str, x: float) -> float | None:
+    for result in study.results:
+        if not all(same(value_of(result, key), value) for key, value in series.get("where", {}).items()):
+            continue
+        if series["x"] == TIME:
+            steps = [step for step in result["timeline"] if 0 <= step["time_s"] - x < step["length_s"]]
+            return float(steps[0]["groups"][group]["tps"]) if steps else None
+        if same(value_of(result, series["x"]), x):
+            return tps(result, group)[0]
+    return None
+
+
+def published(study: Study) -> str:
+    html = ""
+    for group in study.groups:
+        for series in study.published(group, study.x, study.results):
+            rows = []
+            for x, real in series["points"]:
+                ours = simulated_at(study, series, group, x)
+                error = round(100 * (ours / real - 1), 1) if ours is not None and real else None
+                rows.append([x, real, ours, error, "fitted" if x in series.get("fitted", []) else ""])
+            html += folded(series["label"], tag("p", series.get("credit", "")) +
+                           table([series["x"], "published TPS", "simulated TPS", "error (%)", ""], rows))
+    return html
+
+
+def assumptions(result: Json) -> str:
+    costs = result.get("machine_profile", {})
+    assumed = sum(cost["basis"] == "assumed" for cost in costs.values())
+    stated = ["Data pages are always cached, and autovacuum never runs.", *result["scenario"].get("assumptions", [])]
+    if result.get("sampling"):
+        stated.append("The run was sampled: only short windows of it were simulated in full detail.")
+    if result.get("settings", {}).get("unused"):
+        stated.append("These settings have no effect on the model: " + ", ".join(result["settings"]["unused"]))
+    rows = ([name, cost["value"], cost["unit"], cost["basis"], cost["source"]] for name, cost in costs.items())
+    return (f"<ul>{''.join(tag('li', line) for line in stated)}</ul>" +
+            folded(f"Machine profile: {assumed} of {len(costs)} costs are assumed",
+                   table(["cost", "value", "unit", "basis", "source"], rows)) +
+            folded("Scenario", tag("pre", json.dumps(result["scenario"], indent=2, ensure_ascii=False))) +
+            "".join(folded(name, tag("pre", content)) for name, content in result.get("files", {}).items()))
+
+
+def sections(study: Study) -> dict[str, str]:
+    slowest = study.slowest()
+    which = tag("p", f"At the slowest point, {point_label(slowest, study.keys)}.") if study.keys else ""
+    parts = {"Findings": findings(study), "Throughput": numbers(study)}
+    if study.keys:
+        parts["Throughput"] = picture(curves.throughput(study), "TPS curves") + folded("Numbers", numbers(study))
+    if len(study.varied_keys()) == 2:
+        parts["Heat map"] = picture(curves.heat_map(study), "TPS over both keys")
+    parts["Timeline"] = which + picture(timeline.timeline(study, slowest), "TPS, latency and wait events over time")
+    if study.x != TIME:
+        parts["Wait events"] = "".join(picture(curves.wait_events(study, curve), f"Wait events of {curve.label}")
+                                       for curve in study.curves()[:MOST_WAIT_FIGURES])
+    parts["Profile"] = which + profile(slowest)
+    parts["Published points"] = published(study)
+    parts["Assumptions"] = assumptions(slowest)
+    return {heading: content for heading, content in parts.items() if content}
+
+
+def page(study: Study) -> str:
+    parts = sections(study)
+    links = "".join(f'<a href="#s{index}">{heading}</a>' for index, heading in enumerate(parts))
+    body = "".join(f'<section id="s{index}">{tag("h2", heading)}{content}</section>\n'
+                   for index, (heading, content) in enumerate(parts.items()))
+    return f"""<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
+{tag("title", study.title)}<style>{Path(__file__).with_name("page.css").read_text(encoding="utf-8")}</style></head>
+<body>{tag("h1", study.title)}{tag("p", study.scenario.get("description") or "")}<nav>{links}</nav>
+{body}{tag("footer", f"Simulated by xactsim {study.results[0].get('xactsim_version', '')}.")}</body></html>
+"""

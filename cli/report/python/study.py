@@ -1,0 +1,142 @@
+"""The results of a run or a sweep, arranged as curves."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+Json = Any
+TIME = "time_s"
+# Sessions in these classes of wait event are idle, not held up.
+IDLE_WAITS = ("Client:", "Timeout:PgSleep", "Activity:")
+
+
+class StudyError(Exception):
+    """The results cannot be drawn as asked."""
+
+
+def short(key: str) -> str:
+    return key.removeprefix("parameters.")
+
+
+def text(value: Json) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def is_number(value: Json) -> bool:
+    return isinstance(value, (int, float)) and not isinstance(value, bool)
+
+
+def same(a: Json, b: Json) -> bool:
+    return bool(a == b) or text(a).lower() == text(b).lower()
+
+
+def value_of(result: Json, key: str) -> Json:
+    """What a key was in this result, whether or not the sweep varied it."""
+    for typed, value in result.get("point", {}).items():
+        if short(typed) == short(key):
+            return value
+    scenario = result["scenario"]
+    value = scenario if key.split(".")[0] in scenario else scenario.get("parameters", {})
+    for name in key.split("."):
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def tps(result: Json, group: str) -> tuple[float, float, float]:
+    """The mean over seeds and its 95% interval, which is empty for one seed."""
+    spread = result.get("statistics", {}).get("groups", {}).get(group, {}).get("tps")
+    if spread:
+        return spread["mean"], spread["low"], spread["high"]
+    value = result["groups"].get(group, {}).get("tps", float("nan"))
+    return value, value, value
+
+
+def active_sessions(server: Json, seconds: float) -> dict[str, float]:
+    """Average sessions on a CPU or in each wait event."""
+    spent = {"CPU": server.get("cpu_s", 0.0), **server["wait_events"]}
+    return {name: value / seconds for name, value in spent.items() if seconds > 0 and not name.startswith(IDLE_WAITS)}
+
+
+def point_label(result: Json, keys: list[str]) -> str:
+    return ", ".join(f"{short(key)}={text(result['point'][key])}" for key in keys)
+
+
+@dataclass
+class Curve:
+    label: str
+    results: list[Json]
+
+
+class Study:
+    def __init__(self, results: list[Json], group: str = "", x: str = "") -> None:
+        self.results = results
+        self.scenario = results[0]["scenario"]
+        self.title: str = self.scenario.get("title") or "Simulated throughput"
+        self.hints: Json = self.scenario.get("plot") or {}
+        self.keys: list[str] = list(results[0].get("point", {}))
+        self.groups = self._groups(group)
+        self.x = self._x_key(x)
+
+    def values(self, key: str) -> list[Json]:
+        """In the order of the sweep, without repeats."""
+        return list({text(result["point"][key]): result["point"][key] for result in self.results}.values())
+
+    def varied_keys(self) -> list[str]:
+        return [key for key in self.keys if len(self.values(key)) > 1]
+
+    def is_numeric(self, key: str) -> bool:
+        return key == TIME or all(map(is_number, self.values(key)))
+
+    def position(self, result: Json) -> float:
+        """Where a result lies along x."""
+        value = result["point"][self.x]
+        return float(value if self.is_numeric(self.x) else list(map(text, self.values(self.x))).index(text(value)))
+
+    def hints_fit_x(self) -> bool:
+        """The scenario's label and scale were written for its own sweep, not for any --vary."""
+        own = [self.hints["x"]] if self.hints.get("x") else self.scenario.get("sweep") or {}
+        return short(self.x) in map(short, own)
+
+    def curves(self) -> list[Curve]:
+        keys = [key for key in self.varied_keys() if key != self.x]
+        by_label: dict[str, list[Json]] = {}
+        for result in self.results:
+            label = text(result["point"][keys[0]]) if len(keys) == 1 and not self.is_numeric(keys[0]) else ""
+            if label in ("", "true", "false", "on", "off", "null"):
+                label = point_label(result, keys)
+            by_label.setdefault(label or "simulated", []).append(result)
+        return [Curve(label, results) for label, results in by_label.items()]
+
+    def published(self, group: str, x: str, results: list[Json]) -> list[Json]:
+        """The published series that belong beside any of these results."""
+        def belongs(series: Json, result: Json) -> bool:
+            return all(same(value_of(result, key), value) for key, value in series.get("where", {}).items())
+
+        return [series for series in self.scenario.get("published") or []
+                if short(series["x"]) == short(x) and (series.get("group") or self.groups[0]) == group
+                and any(belongs(series, result) for result in results)]
+
+    def slowest(self) -> Json:
+        return min(self.results, key=lambda result: tps(result, self.groups[0])[0])
+
+    def _groups(self, wanted: str) -> list[str]:
+        groups = {name: group for result in self.results for name, group in result["groups"].items()}
+        if wanted and wanted not in groups:
+            raise StudyError(f"--group: unknown group \"{wanted}\". Known: {', '.join(groups)}")
+        if wanted or self.hints.get("group") in groups:
+            return [wanted or self.hints["group"]]
+        busy = [name for name in groups if any(tps(result, name)[0] > 0 for result in self.results)]
+        return [name for name in busy if not groups[name].get("set_up")] or busy or list(groups)
+
+    def _x_key(self, wanted: str) -> str:
+        known = {short(key): key for key in [*self.keys, TIME]}
+        if wanted and short(wanted) not in known:
+            raise StudyError(f"--x: \"{wanted}\" is not varied. Known: {', '.join(known)}")
+        hinted = short(wanted or self.hints.get("x") or "")
+        if hinted in known:
+            return known[hinted]
+        varied = self.varied_keys() or self.keys
+        numeric = [key for key in varied if self.is_numeric(key)]
+        if not numeric and any(series["x"] == TIME for series in self.scenario.get("published") or []):
+            return TIME
+        return max(numeric or varied, key=lambda key: len(self.values(key)), default=TIME)

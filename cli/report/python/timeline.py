@@ -1,0 +1,96 @@
+"""The figure of one run over time."""
+
+from collections import Counter
+from typing import Callable
+
+from matplotlib.figure import Figure
+
+import style
+from study import TIME, Json, Study, active_sessions
+
+MOST_WAIT_EVENTS = 6
+
+
+def over_time(result: Json, value: Callable[[Json], Json]) -> tuple[list[float], list[float]]:
+    """Each interval's end and value; a missing value leaves a gap."""
+    values = [value(step) for step in result["timeline"]]
+    return [step["time_s"] for step in result["timeline"]], [float("nan") if y is None else y for y in values]
+
+
+def busiest_server(result: Json) -> str:
+    return str(max(result["servers"], key=lambda name: sum(active_sessions(result["servers"][name], 1).values())))
+
+
+def largest_waits(samples: list[dict[str, float]]) -> dict[str, list[float]]:
+    """A series for CPU and each of the largest wait events, and one for all the others."""
+    totals: Counter[str] = Counter()
+    for sample in samples:
+        totals.update(sample)
+    least = sum(totals.values()) / 1000
+    names = sorted((name for name, total in totals.most_common(MOST_WAIT_EVENTS) if total > least),
+                   key=lambda name: name != "CPU")
+    series = {name: [sample.get(name, 0.0) for sample in samples] for name in names}
+    others = [sum(value for name, value in sample.items() if name not in names) for sample in samples]
+    return {**series, "other": others} if sum(others) > least else series
+
+
+def draw_lines(axes: style.Axes, result: Json, names: list[str], value: Callable[[Json, str], Json]) -> None:
+    for index, name in enumerate(names):
+        xs, ys = over_time(result, lambda step: value(step, name))
+        axes.plot(xs, ys, label=style.label(name), **style.line(index, len(names), 2 * len(xs)))
+
+
+def draw_waits(axes: style.Axes, result: Json, server: str) -> None:
+    steps = result["timeline"]
+    stacks = largest_waits([active_sessions(step["servers"][server], step["length_s"]) for step in steps])
+    edges = [0.0] + [step["time_s"] for step in steps]
+    base = [0.0] * len(steps)
+    for index, (name, heights) in enumerate(stacks.items()):
+        top = [below + height for below, height in zip(base, heights)]
+        axes.stairs(top, edges, baseline=base, fill=True, label=name, **style.fill(index))
+        base = top
+    style.finish(axes, f"{server}: average\nactive sessions", reverse_legend=True)
+
+
+def shade_overflow(axes: style.Axes, result: Json) -> None:
+    overflowed = [(step["time_s"] - step["length_s"], step["length_s"]) for step in result["timeline"]
+                  if any(server["snapshots_overflowed"] for server in step["servers"].values())]
+    for index, (start, length) in enumerate(overflowed):
+        axes.axvspan(start, start + length, color="#ececec", linewidth=0, zorder=0, antialiased=False,
+                     label=None if index else "snapshots overflowed")
+
+
+def slru_reads(step: Json, server: str) -> float:
+    return float(sum(slru["blks_read"] for slru in step["servers"][server]["slru"].values()) / step["length_s"])
+
+
+def timeline(study: Study, result: Json) -> Figure:
+    servers = list(result["servers"])
+    groups = [group for group in study.groups if group in result["groups"]]
+    any_reads = any(slru_reads(step, server) for step in result["timeline"] for server in servers)
+    figure, panels = style.panels(2 + len(servers) + any_reads + ("standby" in servers), study.title, 2)
+    rest = iter(panels)
+
+    axes = next(rest)
+    draw_lines(axes, result, groups, lambda step, name: step["groups"][name]["tps"])
+    style.published(axes, [series for group in groups for series in study.published(group, TIME, [result])])
+    shade_overflow(axes, result)
+    style.finish(axes, "transactions per\nsecond (TPS)")
+
+    axes = next(rest)
+    draw_lines(axes, result, groups, lambda step, name: step["groups"][name]["latency_ms"]["p99"])
+    style.finish(axes, "99th percentile\nlatency (ms)")
+
+    for server in servers:
+        draw_waits(next(rest), result, server)
+    if any_reads:
+        axes = next(rest)
+        draw_lines(axes, result, servers, slru_reads)
+        style.finish(axes, "SLRU misses\n(pages per second)")
+    if "standby" in servers:
+        axes = next(rest)
+        draw_lines(axes, result, ["standby"], lambda step, name: step["servers"][name]["replay_lag_bytes"] / 1e6)
+        style.finish(axes, "replay lag (MB)")
+    panels[-1].set_xlabel("simulated time (s)")
+    panels[-1].set_xlim(left=0)
+    return figure

@@ -1,0 +1,112 @@
+#include "xactsim/cli/study/measure.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "xactsim/cli/report/result_json.hpp"
+#include "xactsim/cli/study/parallel.hpp"
+#include "xactsim/cli/study/statistics.hpp"
+#include "xactsim/workload/clients/simulate.hpp"
+
+namespace xactsim::cli {
+namespace {
+
+// Fewer would too often agree by chance.
+constexpr std::size_t kFewestSeedsForPrecision = 4;
+
+using SeedOutcome = std::vector<workload::GroupResult>;
+
+std::vector<double> tps_samples(std::span<const SeedOutcome> seeds, std::size_t group) {
+  std::vector<double> samples(seeds.size());
+  std::ranges::transform(seeds, samples.begin(), [&](const SeedOutcome& seed) { return seed[group].throughput.tps; });
+  return samples;
+}
+
+std::vector<double> latency_samples(std::span<const SeedOutcome> seeds, std::size_t group,
+                                    double workload::LatencyMs::*which) {
+  std::vector<double> samples;
+  for (const SeedOutcome& seed : seeds) {
+    if (const auto& latency = seed[group].throughput.latency_ms) {
+      samples.push_back((*latency).*which);
+    }
+  }
+  return samples;
+}
+
+/// The widest TPS interval of any group that is not set-up, as a share of its mean.
+double relative_width(std::span<const SeedOutcome> seeds) {
+  double widest = 0;
+  for (std::size_t group = 0; group < seeds.front().size(); ++group) {
+    const Estimate tps = estimate_mean(tps_samples(seeds, group));
+    if (!seeds.front()[group].set_up && tps.mean > 0) {
+      widest = std::max(widest, tps.half_width / tps.mean);
+    }
+  }
+  return widest;
+}
+
+Json estimate_json(const std::vector<double>& samples) {
+  if (samples.empty()) {
+    return {};
+  }
+  const auto [mean, half_width] = estimate_mean(samples);
+  return Json::object(
+      {{"mean", mean}, {"low", mean - half_width}, {"high", mean + half_width}, {"values", Json::array_of(samples)}});
+}
+
+Json statistics_json(std::span<const SeedOutcome> seeds) {
+  Json groups = Json::object();
+  for (std::size_t group = 0; group < seeds.front().size(); ++group) {
+    const Json latency =
+        Json::object({{"mean", estimate_json(latency_samples(seeds, group, &workload::LatencyMs::mean))},
+                      {"p99", estimate_json(latency_samples(seeds, group, &workload::LatencyMs::p99))}});
+    groups.set(seeds.front()[group].name,
+               Json::object({{"tps", estimate_json(tps_samples(seeds, group))}, {"latency_ms", latency}}));
+  }
+  return Json::object({{"seeds", seeds.size()}, {"confidence", 0.95}, {"groups", groups}});
+}
+
+}  // namespace
+
+Measurement measure(const Scenario& scenario, const Repeats& repeats, int jobs) {
+  Measurement measurement;
+  std::vector<SeedOutcome> seeds;
+  const auto most = static_cast<std::size_t>(repeats.seeds);
+  const auto simulate_more = [&](std::size_t count) {
+    const std::size_t done = seeds.size();
+    seeds.resize(done + count);
+    for_each_index(count, jobs, [&](std::size_t offset) {
+      workload::Experiment experiment = scenario.experiment;
+      experiment.seed += done + offset;
+      workload::Result result = workload::simulate(experiment);
+      seeds[done + offset] = result.groups;
+      if (done + offset == 0) {
+        measurement.first = std::move(result);
+      }
+    });
+  };
+
+  std::size_t used = repeats.precision > 0 ? std::min(most, kFewestSeedsForPrecision) : most;
+  simulate_more(used);
+  // Seeds are run a batch at a time but counted one by one, so that the batch size leaves no trace.
+  while (used < most && relative_width(std::span{seeds}.first(used)) > repeats.precision) {
+    if (++used > seeds.size()) {
+      simulate_more(std::min<std::size_t>(jobs, most - seeds.size()));
+    }
+  }
+  seeds.resize(used);
+
+  if (repeats.precision > 0 && relative_width(seeds) > repeats.precision) {
+    measurement.first.warnings.push_back(
+        fmt::format("after {} seeds TPS is known to {:.2g}%, not the {:.2g}% asked for; raise --seeds or the duration",
+                    used, 100 * relative_width(seeds), 100 * repeats.precision));
+  }
+  measurement.json = result_json(scenario, measurement.first);
+  if (used > 1) {
+    measurement.json.set("statistics", statistics_json(seeds));
+  }
+  return measurement;
+}
+
+}  // namespace xactsim::cli

@@ -1,0 +1,13 @@
+# Writes the files that follow into `output` as C++ initializers, each named by its path in the tree.
+function(xactsim_embed output)
+  set(entries "")
+  foreach(file IN LISTS ARGN)
+    file(READ ${file} bytes HEX)
+    file(SIZE ${file} size)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+    file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${file})
+    string(APPEND entries "{\"${name}\", {\"${bytes}\", ${size}}},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${output} CONTENT "@entries@" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+endfunction()
