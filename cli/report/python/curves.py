@@ -41,7 +41,7 @@ def draw_curve(axes: style.Axes, study: Study, curve: Curve, group: str, index: 
         axes.plot(xs, means, label=style.label(curve.label), **style.line(index, count, len(xs)))
         return
     points = sorted((study.position(result), *tps(result, group)) for result in curve.results)
-    xs, means, lows, highs = map(list, zip(*points))
+    xs, means, lows, highs = ([point[part] for point in points] for part in range(4))
     look = style.line(index, count, len(xs))
     if not study.is_numeric(study.x):
         width = 0.8 / count

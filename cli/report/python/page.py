@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from html import escape
 from pathlib import Path
 from typing import Iterable
@@ -68,7 +69,7 @@ def numbers(study: Study) -> str:
 
 def profile(result: Json) -> str:
     rows = [[name, function, 100 * share] for name, server in result["servers"].items()
-            for function, share in sorted(server["profile"].items(), key=lambda item: -item[1])[:MOST_PROFILE_ROWS]]
+            for function, share in Counter(server["profile"]).most_common(MOST_PROFILE_ROWS)]
     return table(["server", "function", "share of busy CPU (%)"], rows)
 
 
