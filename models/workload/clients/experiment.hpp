@@ -10,6 +10,10 @@
 #include "xactsim/postgres/config.hpp"
 #include "xactsim/sim/time.hpp"
 
+namespace xactsim::postgres {
+class Observer;
+}
+
 namespace xactsim::workload {
 
 /// UTF-8 text with LF line ends, and the name that messages give it.
@@ -66,9 +70,10 @@ struct Group {
   bool cleanup_savepoints = false;
   Timeouts timeouts;  ///< In force for the group: its own, or else the server's settings.
 
-  // Two changes to an application that can be tried without editing its scripts.
+  // Changes to an application that can be tried without editing its scripts.
   bool drop_savepoints = false;              ///< SAVEPOINT, RELEASE and ROLLBACK TO are not sent.
   std::optional<std::int64_t> commit_every;  ///< COMMIT and BEGIN anew once a block has made this many savepoints.
+  int spread = 1;  ///< Each key that a script draws stands for this many rows; see pgbench/spread.hpp.
 };
 
 struct SchemaSource {
@@ -103,6 +108,7 @@ struct Experiment {
   std::uint64_t seed = 1;
   Sampling sampling = Sampling::kAuto;
   std::optional<TraceWindow> trace;
+  postgres::Observer* observer = nullptr;  ///< Sees the whole run, unless there is a trace. It must outlive simulate().
 };
 
 }  // namespace xactsim::workload

@@ -42,6 +42,7 @@ struct StatementResult {
 struct SubxidUse {
   std::int64_t peak_cached = 0;    ///< Most subxids alive at once: open or released, but not rolled back.
   std::int64_t peak_assigned = 0;  ///< Most subxids that one transaction took, rolled-back ones too.
+  bool has_savepoints = false;     ///< The script has a SAVEPOINT.
   bool releases = false;           ///< The script has a RELEASE.
   /// Indexes into ScriptResult::statements.
   std::optional<std::size_t> overflowed_at;  ///< The first statement whose subxid did not fit the backend's cache.
@@ -59,16 +60,17 @@ struct ScriptResult {
 struct GroupResult {
   std::string name;
   int clients = 0;
-  bool set_up = false;  ///< Another group waits for it, or it has an age.
+  bool set_up = false;      ///< Another group waits for it, or it has an age.
+  bool draws_keys = false;  ///< Its scripts draw values that Group::spread would spread.
   Throughput throughput;
   /// Failed transactions by cause: "serialization", "deadlock", "statement_timeout", "lock_timeout",
-  /// "idle_in_transaction_timeout", "out_of_shared_memory", or else the SQLSTATE.
+  /// "idle_in_transaction_timeout", "out_of_shared_memory", "client_aborted", or else the SQLSTATE.
   std::map<std::string, std::int64_t> failures;
   std::int64_t retried = 0;  ///< Transactions that took more than one try.
   std::int64_t retries = 0;
   std::int64_t skipped = 0;                  ///< Already past the latency limit when their turn came.
   std::int64_t late = 0;                     ///< Done, but past the latency limit.
-  int aborted_clients = 0;                   ///< Stopped for good by an error, as pgbench's are; a warning names it.
+  int aborted_clients = 0;                   ///< Stopped for good by a \gset without its one row; a warning names it.
   std::optional<LatencyMs> schedule_lag_ms;  ///< With a rate.
   std::optional<LatencyMs> pool_wait_ms;     ///< With a pool.
   std::vector<ScriptResult> scripts;
@@ -92,7 +94,7 @@ struct Interval {
 
 /// The transaction that held the xmin horizon furthest back.
 struct OldestTransaction {
-  std::string group;
+  std::size_t group = 0;
   std::string file;
   int line = 0;  ///< Where its client was when last seen.
   double age_s = 0;

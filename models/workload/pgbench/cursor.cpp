@@ -20,6 +20,8 @@ sim::Duration sleep_length(const Value& amount, std::size_t unit_us) {
 
 }  // namespace
 
+std::int64_t repeat_count(const Value& count) { return to_double(count) < 1 ? 0 : to_integer(count); }
+
 void Cursor::start(const Script& script) {
   script_ = &script;
   position_ = 0;
@@ -54,11 +56,9 @@ bool Cursor::step(const Instruction& instruction, Variables& variables, sim::Ran
     case Opcode::kJumpUnless:
       position_ = is_true(value()) ? position_ : instruction.operand;
       return false;
-    case Opcode::kRepeat: {
-      const Value count = value();
-      open_loop(instruction, to_double(count) < 1 ? 0 : to_integer(count));
+    case Opcode::kRepeat:
+      open_loop(instruction, repeat_count(value()));
       return false;
-    }
     case Opcode::kEndRepeat:
       if (--passes_left_.back() > 0) {
         position_ = instruction.operand;

@@ -12,6 +12,9 @@ namespace xactsim::workload::pgbench {
 /// A longer \sleep is cut to this, which no run outlasts.
 inline constexpr std::chrono::hours kLongestSleep{24 * 31};
 
+/// The passes of a \repeat: none for a count below 1. Throws ExpressionError.
+std::int64_t repeat_count(const Value& count);
+
 class Cursor {
  public:
   void start(const Script& script);
@@ -26,6 +29,9 @@ class Cursor {
   /// The line of the instruction that ran last.
   [[nodiscard]] int line() const { return line_; }
 
+  /// The passes of every \repeat since start().
+  [[nodiscard]] std::int64_t repeats() const { return passes_in_all_; }
+
  private:
   /// Returns whether the instruction is the caller's to carry out.
   bool step(const Instruction& instruction, Variables& variables, sim::Random& random);
@@ -34,7 +40,7 @@ class Cursor {
   const Script* script_ = nullptr;
   std::size_t position_ = 0;
   int line_ = 0;
-  std::int64_t passes_in_all_ = 0;         ///< Of every \repeat, since start().
+  std::int64_t passes_in_all_ = 0;
   std::vector<std::int64_t> passes_left_;  ///< Of each open \repeat.
   sim::Duration sleep_time_{};
 };

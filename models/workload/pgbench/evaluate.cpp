@@ -4,13 +4,16 @@
 
 #include "xactsim/workload/pgbench/expression.hpp"
 #include "xactsim/workload/pgbench/functions.hpp"
+#include "xactsim/workload/pgbench/spread.hpp"
 
 namespace xactsim::workload::pgbench {
 namespace {
 
 using Arguments = boost::container::static_vector<Value, kMaxArguments>;
 
-bool is_null(const Value& value) { return std::holds_alternative<Null>(value); }
+bool is_missing(const Value& value) {
+  return std::holds_alternative<Null>(value) || std::holds_alternative<Unknown>(value);
+}
 bool is_double(const Value& value) { return std::holds_alternative<double>(value); }
 
 std::int64_t integer_arithmetic(Operation operation, std::int64_t left, std::int64_t right) {
@@ -124,6 +127,8 @@ Value apply_operation(Operation operation, const Arguments& values, sim::Random&
       return hash_fnv1a(integer(0), integer(1));
     case Operation::kPermute:
       return permute(integer(0), integer(1), integer(2));
+    case Operation::kSpread:
+      return spread_key(random, integer(0), integer(1), integer(2), integer(3));
     default:
       return arithmetic(operation, values[0], values[1]);
   }
@@ -134,7 +139,7 @@ Value evaluate_logic(const Expression& expression, const Variables& variables, s
   const bool decisive = expression.operation == Operation::kOr;
   for (const Expression& argument : expression.arguments) {
     const Value value = evaluate(argument, variables, random);
-    if (is_null(value) || to_boolean(value) == decisive) {
+    if (is_missing(value) || to_boolean(value) == decisive) {
       return value;
     }
   }
@@ -161,8 +166,8 @@ Value evaluate_call(const Expression& expression, const Variables& variables, si
   if (expression.operation == Operation::kDebug) {
     return values[0];
   }
-  const bool has_null = std::any_of(values.begin(), values.end(), is_null);
-  return has_null ? Value{} : apply_operation(expression.operation, values, random);
+  const auto missing = std::find_if(values.begin(), values.end(), is_missing);
+  return missing != values.end() ? *missing : apply_operation(expression.operation, values, random);
 }
 
 }  // namespace

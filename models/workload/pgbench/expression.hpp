@@ -20,8 +20,13 @@ enum class Operation : std::uint8_t {
   kAdd, kSubtract, kMultiply, kDivide, kModulo, kBitAnd, kBitOr, kBitXor, kShiftLeft, kShiftRight,
   kAbs, kLeast, kGreatest, kInt, kDouble, kSqrt, kLn, kExp, kPow,
   kRandom, kRandomExponential, kRandomGaussian, kRandomZipfian, kHashMurmur2, kHashFnv1a, kPermute,
+  kSpread,  // Only spread_keys() makes it.
 };
 // clang-format on
+
+constexpr bool is_random(Operation operation) {
+  return operation >= Operation::kRandom && operation <= Operation::kRandomZipfian;
+}
 
 struct Expression {
   Operation operation = Operation::kConstant;

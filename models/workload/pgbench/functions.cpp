@@ -4,9 +4,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <boost/random/normal_distribution.hpp>
-#include <boost/random/uniform_01.hpp>
-#include <boost/random/uniform_int_distribution.hpp>
 #include <cmath>
 
 #include "xactsim/workload/pgbench/value.hpp"
@@ -31,12 +28,10 @@ std::int64_t value_at(std::int64_t low, std::int64_t count, double fraction) {
   return low + static_cast<std::int64_t>(std::min(offset, static_cast<std::uint64_t>(count - 1)));
 }
 
-double draw_fraction(sim::Random& random) { return boost::random::uniform_01<double>{}(random); }
-
 }  // namespace
 
 std::int64_t random_uniform(sim::Random& random, std::int64_t low, std::int64_t high) {
-  return low + boost::random::uniform_int_distribution<std::int64_t>{0, values_between(low, high) - 1}(random);
+  return low + random.between(0, values_between(low, high) - 1);
 }
 
 std::int64_t random_exponential(sim::Random& random, std::int64_t low, std::int64_t high, double parameter) {
@@ -45,7 +40,7 @@ std::int64_t random_exponential(sim::Random& random, std::int64_t low, std::int6
     throw ExpressionError{fmt::format("random_exponential's parameter must be above 0, not {}", parameter)};
   }
   // The inverse of the distribution function, (1 - exp(-px)) / (1 - exp(-p)).
-  return value_at(low, count, -std::log1p(draw_fraction(random) * std::expm1(-parameter)) / parameter);
+  return value_at(low, count, -std::log1p(random.uniform() * std::expm1(-parameter)) / parameter);
 }
 
 std::int64_t random_gaussian(sim::Random& random, std::int64_t low, std::int64_t high, double parameter) {
@@ -54,7 +49,7 @@ std::int64_t random_gaussian(sim::Random& random, std::int64_t low, std::int64_t
     throw ExpressionError{fmt::format("random_gaussian's parameter must be at least 2, not {}", parameter)};
   }
   while (true) {
-    const double deviations = boost::random::normal_distribution<double>{}(random);
+    const double deviations = random.normal();
     if (std::abs(deviations) < parameter) {
       return value_at(low, count, 0.5 + deviations / parameter / 2);
     }
@@ -73,7 +68,7 @@ std::int64_t random_zipfian(sim::Random& random, std::int64_t low, std::int64_t 
   const double first = area_to(1.5) - 1;
   const double last = area_to(static_cast<double>(count) + 0.5);
   while (true) {
-    const double area = first + draw_fraction(random) * (last - first);
+    const double area = first + random.uniform() * (last - first);
     const double x = std::exp(std::log1p(std::max(power * area, -1.0)) / power);
     const double rank = std::clamp(std::round(x), 1.0, static_cast<double>(count));
     if (rank <= x || area >= area_to(rank + 0.5) - std::pow(rank, -skew)) {

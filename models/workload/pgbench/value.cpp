@@ -20,7 +20,8 @@ std::optional<Number> parse_whole_text(std::string_view text) {
 }
 
 [[noreturn]] void cannot_coerce(const Value& value, std::string_view to) {
-  constexpr std::array<std::string_view, 4> kKinds{"null", "boolean", "int", "double"};
+  constexpr std::array<std::string_view, 5> kKinds{"null", "boolean", "int", "double",
+                                                   "a value that the model does not compute"};
   throw ExpressionError{fmt::format("cannot coerce {} to {}", kKinds.at(value.index()), to)};
 }
 
@@ -83,7 +84,7 @@ bool is_true(const Value& value) {
   if (const auto* boolean = std::get_if<bool>(&value)) {
     return *boolean;
   }
-  return !std::holds_alternative<Null>(value) && to_double(value) != 0;
+  return std::holds_alternative<Unknown>(value) || (!std::holds_alternative<Null>(value) && to_double(value) != 0);
 }
 
 }  // namespace xactsim::workload::pgbench

@@ -10,7 +10,11 @@
 namespace xactsim::workload::pgbench {
 
 using Null = std::monostate;
-using Value = std::variant<Null, bool, std::int64_t, double>;
+/// What \gset stores for a column that the model does not compute. It spreads through expressions, and tests as true.
+struct Unknown {
+  bool operator==(const Unknown&) const = default;
+};
+using Value = std::variant<Null, bool, std::int64_t, double, Unknown>;
 
 /// An expression that cannot be parsed or evaluated. Whoever knows the file and line adds them.
 class ExpressionError : public std::runtime_error {

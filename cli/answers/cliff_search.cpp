@@ -1,0 +1,118 @@
+#include "xactsim/cli/answers/cliff_search.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace xactsim::cli {
+namespace {
+
+/// Two values this close, in proportion, count as neighbours even if there are others between them.
+constexpr double kResolution = 0.005;
+
+class CliffFinder {
+ public:
+  explicit CliffFinder(const CliffSearch& search) : search_{search} {
+    const std::vector<Score> scores = search.measure(search.grid);
+    for (std::size_t index = 0; index < scores.size(); ++index) {
+      points_[search.grid[index]] = scores[index];
+    }
+  }
+
+  CliffAnswer find() {
+    std::optional<Cliff> cliff = find_step();
+    if (!cliff) {
+      cliff = find_slope();
+    }
+    return {cliff, points_};
+  }
+
+ private:
+  [[nodiscard]] double step_factor() const { return search_.metric == Metric::kTps ? 1 / 0.85 : 1.5; }
+  [[nodiscard]] double slope_factor() const { return search_.metric == Metric::kTps ? 2 : 5; }
+
+  /// How many times worse things are at `to` than at `from`.
+  [[nodiscard]] double worsening(double from, double to) const {
+    const Score& a = points_.at(from);
+    const Score& b = points_.at(to);
+    if (search_.metric == Metric::kP99) {
+      return b.p99_ms / a.p99_ms;
+    }
+    const bool suffers = b.mean_ms > a.mean_ms * 1.1 || b.failed_share > a.failed_share;
+    return suffers && a.tps > 0 ? a.tps / b.tps : 1;
+  }
+
+  /// Narrows `range` to neighbours. `past` says whether the break lies before the middle that it is given.
+  template <typename Test>
+  Cliff bisect(Cliff range, Test past) {
+    while (true) {
+      const double middle = std::floor((range.last_good + range.first_bad) / 2 / search_.unit) * search_.unit;
+      const auto [low, high] = std::minmax(range.last_good, range.first_bad);
+      if (middle <= low || middle >= high || high - low <= kResolution * high) {
+        return range;
+      }
+      if (!points_.contains(middle)) {
+        points_[middle] = search_.measure({middle}).front();
+      }
+      (past(range, middle) ? range.first_bad : range.last_good) = middle;
+    }
+  }
+
+  /// Twice the work taking twice as long is no cliff: a step must be out of proportion to the change behind it.
+  [[nodiscard]] double excess(const Cliff& range) const {
+    const auto [low, high] = std::minmax(range.last_good, range.first_bad);
+    return worsening(range.last_good, range.first_bad) / (low > 0 ? high / low : 4);
+  }
+
+  std::optional<Cliff> find_step() {
+    std::vector<Cliff> falls;
+    for (std::size_t index = 1; index < search_.grid.size(); ++index) {
+      const double low = search_.grid[index - 1];
+      const double high = search_.grid[index];
+      for (const Cliff fall : {Cliff{low, high, true}, Cliff{high, low, true}}) {
+        if (worsening(fall.last_good, fall.first_bad) >= step_factor()) {
+          falls.push_back(fall);
+        }
+      }
+    }
+    std::stable_sort(falls.begin(), falls.end(),
+                     [this](const Cliff& a, const Cliff& b) { return excess(a) > excess(b); });
+    falls.resize(std::min<std::size_t>(falls.size(), 3));
+    for (const Cliff& fall : falls) {
+      const Cliff step = bisect(fall, [this](const Cliff& range, double middle) {
+        return excess({range.last_good, middle}) > excess({middle, range.first_bad});
+      });
+      if (excess(step) >= step_factor()) {
+        return step;
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// Walks from the best point, up and then down, to the first that is far worse.
+  std::optional<Cliff> find_slope() {
+    const std::vector<double>& grid = search_.grid;
+    const auto quality = [this](double value) {
+      return search_.metric == Metric::kTps ? points_.at(value).tps : -points_.at(value).p99_ms;
+    };
+    const auto best =
+        std::max_element(grid.begin(), grid.end(), [&](double a, double b) { return quality(a) < quality(b); });
+    const auto broken = [&](double value) { return worsening(*best, value) >= slope_factor(); };
+    const auto past = [&](const Cliff& /*range*/, double middle) { return broken(middle); };
+    if (const auto above = std::find_if(best, grid.end(), broken); above != grid.end()) {
+      return bisect({*(above - 1), *above}, past);
+    }
+    if (const auto below = std::find_if(std::make_reverse_iterator(best), grid.rend(), broken); below != grid.rend()) {
+      return bisect({*below.base(), *below}, past);
+    }
+    return std::nullopt;
+  }
+
+  const CliffSearch& search_;
+  std::map<double, Score> points_;
+};
+
+}  // namespace
+
+CliffAnswer find_cliff(const CliffSearch& search) { return CliffFinder{search}.find(); }
+
+}  // namespace xactsim::cli

@@ -1,0 +1,33 @@
+// Runs variants of a scenario, and boils each run down to the figures of one group.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "xactsim/cli/commands/command.hpp"
+#include "xactsim/workload/clients/result.hpp"
+
+namespace xactsim::cli {
+
+/// With no transaction, the latencies are the whole measured time: the least that they can be.
+struct Score {
+  double tps = 0;
+  double mean_ms = 0;
+  double p99_ms = 0;
+  double failed_share = 0;
+};
+
+Option group_option();  ///< --group NAME
+
+/// The index of the group called `name` or, if that is empty, of the one that did the most transactions.
+std::size_t judged_group(const workload::Result& result, const std::string& name = "");
+
+Score score_of(const workload::Result& result, std::size_t group);
+
+/// Simulates each scenario.
+std::vector<Score> score_all(const std::vector<Scenario>& scenarios, std::size_t group, int jobs);
+
+/// The `xactsim run` line for a scenario with these overrides.
+std::string run_command_line(const Scenario& scenario, const std::vector<Override>& overrides);
+
+}  // namespace xactsim::cli

@@ -1,0 +1,252 @@
+#include "xactsim/workload/clients/client_group.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "xactsim/workload/pgbench/functions.hpp"
+
+namespace xactsim::workload {
+namespace {
+
+int connection_count(const Group& group) { return std::min(group.count, group.pool.value_or(group.count)); }
+
+ScriptResult blank_script_result(const PlannedScript& planned, std::int64_t weight) {
+  ScriptResult result{.file = planned.script.file, .weight = weight};
+  for (const pgbench::SqlCommand& command : planned.script.commands) {
+    result.statements.push_back({.line = command.line, .text = command.text});
+  }
+  for (const PlannedStatement& statement : planned.statements) {
+    result.subxids.has_savepoints = result.subxids.has_savepoints || statement.kind == StatementKind::kSavepoint;
+    result.subxids.releases = result.subxids.releases || statement.kind == StatementKind::kRelease;
+  }
+  return result;
+}
+
+void note_subxids(const postgres::SubxactMarks& marks, std::size_t statement, SubxidUse& use) {
+  use.peak_cached = std::max(use.peak_cached, marks.live_subxids);
+  use.peak_assigned = std::max(use.peak_assigned, marks.assigned_subxids);
+  if (marks.overflows > 0 && !use.overflowed_at) {
+    use.overflowed_at = statement;
+  }
+  if (marks.assignment_records > 0 && !use.reported_at) {
+    use.reported_at = statement;
+  }
+}
+
+}  // namespace
+
+ClientGroup::ClientGroup(const World& world, const GroupPlan& plan, std::size_t index)
+    : world_{world},
+      plan_{plan},
+      index_{index},
+      free_count_{world.simulator, connection_count(plan.group)},
+      gate_{world.simulator},
+      schedule_random_{stream(-1)},
+      tally_{plan.scripts.size()} {
+  for (std::size_t script = 0; script < plan.scripts.size(); ++script) {
+    scripts_.push_back(blank_script_result(plan.scripts[script], plan.group.scripts[script].weight));
+  }
+}
+
+// Streams follow from the group's name, so that adding or reordering other groups leaves its draws alone.
+sim::Random ClientGroup::stream(int client) const {
+  std::int64_t hash = client;
+  for (const char c : config().name) {
+    hash = pgbench::hash_murmur2(static_cast<unsigned char>(c), hash);
+  }
+  return sim::Random{world_.seed, static_cast<std::uint64_t>(hash)};
+}
+
+void ClientGroup::launch() {
+  launched_ = true;
+  last_slot_ = simulator().now();
+  const auto role = config().server == Target::kPrimary ? postgres::Role::primary : postgres::Role::standby;
+  for (int number = 0; number < connection_count(config()); ++number) {
+    Connection& connection =
+        connections_.emplace_back(plan_, world_.database, world_.cluster.connect(role), number, world_.seed);
+    if (config().pool) {
+      free_in_pool_.push_back(&connection);
+    }
+    if (world_.tracer != nullptr) {
+      world_.tracer->follow(connection.backend(), index_, number);
+    }
+  }
+  if (config().idle || config().transactions == 0) {
+    return;
+  }
+  unready_ = working_ = connected_ = config().count;
+  for (int id = 0; id < config().count; ++id) {
+    simulator().spawn(clients_.emplace_back(*this, id).run());
+  }
+}
+
+void ClientGroup::stop() {
+  stopping_ = true;
+  gate_.notify_all();
+  for (Connection& connection : connections_) {
+    connection.interrupt();
+  }
+  if (clients_.empty()) {
+    simulator().spawn(close_all());
+  }
+}
+
+void ClientGroup::fast_forward(Gait gait) {
+  gait_ = gait;
+  in_detail_ = false;
+  parked_at_ = simulator().now();
+  for (std::size_t number = 0; !done() && number < connections_.size(); ++number) {
+    connections_[number].backend().process().set_fast_forward(true);
+  }
+}
+
+void ClientGroup::resume_detail() {
+  if (gait_.parked && config().rate) {
+    // The slots that it would have got through meanwhile are gone; the rest remain as lag.
+    const double capacity = static_cast<double>(connections_.size()) / sim::to_seconds(gait_.pace);
+    const double served_s = sim::to_seconds(simulator().now() - parked_at_) * capacity / *config().rate;
+    const double behind_s = std::max(sim::to_seconds(simulator().now() - last_slot_), 0.0);
+    last_slot_ += sim::from_seconds(std::min(served_s, behind_s));
+  }
+  gait_ = {};
+  in_detail_ = true;
+  for (std::size_t number = 0; !done() && number < connections_.size(); ++number) {
+    connections_[number].backend().process().set_fast_forward(false);
+  }
+  gate_.notify_all();
+}
+
+sim::Instant ClientGroup::take_slot() {
+  const double longest_s = sim::to_seconds(pgbench::kLongestSleep);
+  const double gap_s = std::min(-std::log1p(-schedule_random_.uniform()) / *config().rate, longest_s);
+  last_slot_ = std::min(last_slot_ + sim::from_seconds(gap_s), simulator().now() + pgbench::kLongestSleep);
+  return last_slot_;
+}
+
+Connection& ClientGroup::take_connection(int client) {
+  if (!config().pool) {
+    return connections_[client];
+  }
+  Connection& connection = *free_in_pool_.back();
+  free_in_pool_.pop_back();
+  return connection;
+}
+
+void ClientGroup::give_back(Connection& connection) {
+  if (config().pool) {
+    free_in_pool_.push_back(&connection);
+  }
+  free_count_.release();
+}
+
+sim::Task<> ClientGroup::close_connection_of(int client) {
+  --connected_;
+  if (!config().pool) {
+    return connections_[client].close();
+  }
+  return connected_ == 0 ? close_all() : sim::Task<>::ready();
+}
+
+sim::Task<> ClientGroup::close_all() {
+  for (Connection& connection : connections_) {
+    co_await connection.close();
+  }
+}
+
+void ClientGroup::count_busy(int change) {
+  const sim::Instant now = simulator().now();
+  tally_.busy_s += busy_ * sim::to_seconds(now - std::exchange(busy_counted_to_, now));
+  busy_ += change;
+  steps_ += change > 0 ? 1 : 0;
+}
+
+void ClientGroup::statement_ended(Connection& connection, const StatementStart& start) {
+  postgres::Backend& backend = connection.backend();
+  ScriptResult& script = scripts_[start.script];
+  StatementResult& statement = script.statements[start.statement];
+  ++steps_;
+  if (postgres::SubxactMarks& marks = backend.transaction().marks; marks.assigned_subxids > 0) {
+    note_subxids(std::exchange(marks, {}), start.statement, script.subxids);
+  }
+  if (in_detail_) {
+    ++statement.calls;
+    statement.total_s += sim::to_seconds(backend.now() - start.time);
+    statement.row_wait_s += sim::to_seconds(backend.row_lock_wait() - start.row_lock_wait);
+  }
+  if (world_.tracer != nullptr) {
+    world_.tracer->record(backend, false, statement.text, start.time, backend.now());
+  }
+}
+
+void ClientGroup::client_ready() {
+  if (--unready_ == 0) {
+    simulator().stop();
+  }
+}
+
+void ClientGroup::client_done(bool becomes_ready) {
+  if (becomes_ready) {
+    client_ready();
+  }
+  if (--working_ == 0) {
+    simulator().stop();
+  }
+}
+
+void ClientGroup::client_aborted(const sim::SourceLocation& where, const std::string& cause) {
+  ++aborted_;
+  warn(where, fmt::format("{}, so a client of {} aborted, as it does in pgbench; \\aset allows any number of rows",
+                          cause, config().name));
+}
+
+void ClientGroup::warn(const sim::SourceLocation& where, const std::string& message) {
+  warnings_.try_emplace(where.text(), message);
+}
+
+std::vector<std::string> ClientGroup::warnings() const {
+  std::vector<std::string> lines;
+  lines.reserve(warnings_.size());
+  for (const auto& [where, message] : warnings_) {
+    lines.push_back(fmt::format("{}: {}", where, message));
+  }
+  return lines;
+}
+
+void ClientGroup::start_measuring() {
+  for (ScriptResult& script : scripts_) {
+    for (StatementResult& statement : script.statements) {
+      statement = {.line = statement.line, .text = statement.text};
+    }
+  }
+}
+
+GroupTally ClientGroup::take_tally() {
+  count_busy(0);
+  return std::exchange(tally_, GroupTally{plan_.scripts.size()});
+}
+
+GroupResult ClientGroup::result(const GroupTally& total, sim::Duration measured) const {
+  GroupResult result{.name = config().name,
+                     .clients = config().count,
+                     .draws_keys = plan_.draws_keys,
+                     .throughput = total.all_scripts().throughput(measured),
+                     .retried = std::llround(total.retried),
+                     .retries = std::llround(total.retries),
+                     .skipped = std::llround(total.skipped),
+                     .late = std::llround(total.late),
+                     .aborted_clients = aborted_,
+                     .schedule_lag_ms = total.schedule_lag.summary(),
+                     .pool_wait_ms = total.pool_wait.summary(),
+                     .scripts = scripts_};
+  for (const auto& [cause, count] : total.failures) {
+    result.failures[cause] = std::llround(count);
+  }
+  for (std::size_t script = 0; script < scripts_.size(); ++script) {
+    result.scripts[script].throughput = total.scripts[script].throughput(measured);
+  }
+  return result;
+}
+
+}  // namespace xactsim::workload

@@ -1,0 +1,131 @@
+// A group while it runs: its clients, their connections and schedule, and what they have done.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "xactsim/postgres/cluster.hpp"
+#include "xactsim/workload/clients/client.hpp"
+#include "xactsim/workload/clients/tally.hpp"
+#include "xactsim/workload/clients/tracer.hpp"
+
+namespace xactsim::workload {
+
+/// What all the groups of a run share.
+struct World {
+  sim::Simulator& simulator;
+  postgres::Cluster& cluster;
+  sql::Database& database;
+  Tracer* tracer;  ///< Null without a trace.
+  std::uint64_t seed;
+};
+
+struct StatementStart {
+  std::size_t script;
+  std::size_t statement;
+  sim::Instant time;
+  sim::Duration row_lock_wait;  ///< The backend's total until then.
+};
+
+/// How a group spends the time between two windows of full detail.
+struct Gait {
+  bool parked = false;   ///< It starts no transaction.
+  sim::Duration pace{};  ///< The mean time that a transaction takes in full detail; zero if that is not known.
+};
+
+class ClientGroup {
+ public:
+  ClientGroup(const World& world, const GroupPlan& plan, std::size_t index);
+  ClientGroup(const ClientGroup&) = delete;
+  ClientGroup& operator=(const ClientGroup&) = delete;
+
+  [[nodiscard]] const GroupPlan& plan() const { return plan_; }
+  [[nodiscard]] const Group& config() const { return plan_.group; }
+
+  // The driver's side. The simulator is stopped when the group becomes ready, and when it is done.
+  void launch();
+  void stop();
+  [[nodiscard]] bool launched() const { return launched_; }
+  [[nodiscard]] bool ready() const { return launched_ && unready_ == 0; }
+  [[nodiscard]] bool done() const { return launched_ && working_ == 0; }
+  [[nodiscard]] bool stopping() const { return stopping_; }
+  /// Statements and transactions since the launch.
+  [[nodiscard]] std::int64_t steps() const { return steps_; }
+  [[nodiscard]] const std::deque<Connection>& connections() const { return connections_; }
+
+  void fast_forward(Gait gait);
+  void resume_detail();
+
+  /// Forgets the statements' times so far.
+  void start_measuring();
+  /// What has been counted since the last call.
+  GroupTally take_tally();
+  [[nodiscard]] GroupResult result(const GroupTally& total, sim::Duration measured) const;
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
+  // The clients' side.
+  [[nodiscard]] sim::Simulator& simulator() const { return world_.simulator; }
+  [[nodiscard]] sim::Random stream(int client) const;
+  [[nodiscard]] GroupTally& tally() { return tally_; }
+  [[nodiscard]] bool parked() const { return gait_.parked && !stopping_; }
+  [[nodiscard]] sim::Duration pace() const { return gait_.pace; }
+  sim::WaitQueue::Wait unparked() { return gate_.wait_unless(!parked()); }
+
+  /// The next start time of the group's Poisson schedule, which whichever client is free takes.
+  sim::Instant take_slot();
+
+  /// Await the first, then call the second. Without a pool, each client always gets the same one, at once.
+  sim::WaitQueue::Wait connection_free() { return free_count_.acquire(); }
+  Connection& take_connection(int client);
+  void give_back(Connection& connection);
+  /// The last client to leave closes a pool.
+  sim::Task<> close_connection_of(int client);
+
+  void begin_transaction() { count_busy(1); }
+  void end_transaction() { count_busy(-1); }
+  void statement_ended(Connection& connection, const StatementStart& start);
+
+  void client_ready();
+  void client_done(bool becomes_ready);
+  void client_aborted(const sim::SourceLocation& where, const std::string& cause);
+  /// Only the first for each place is kept.
+  void warn(const sim::SourceLocation& where, const std::string& message);
+
+ private:
+  void count_busy(int change);
+  sim::Task<> close_all();
+
+  World world_;
+  const GroupPlan& plan_;
+  std::size_t index_;
+  std::deque<Connection> connections_;
+  std::deque<Client> clients_;
+  sim::Resource free_count_;
+  std::vector<Connection*> free_in_pool_;
+  sim::WaitQueue gate_;
+
+  bool launched_ = false;
+  bool stopping_ = false;
+  int unready_ = 0;
+  int working_ = 0;
+  int connected_ = 0;
+  int aborted_ = 0;
+
+  sim::Random schedule_random_;
+  sim::Instant last_slot_;
+  Gait gait_;
+  bool in_detail_ = true;
+  sim::Instant parked_at_;
+
+  GroupTally tally_;
+  int busy_ = 0;
+  sim::Instant busy_counted_to_;
+  std::int64_t steps_ = 0;
+  std::vector<ScriptResult> scripts_;
+  std::map<std::string, std::string> warnings_;  ///< By place.
+};
+
+}  // namespace xactsim::workload

@@ -1,0 +1,169 @@
+#include "xactsim/workload/clients/connection.hpp"
+
+#include <algorithm>
+
+#include "xactsim/postgres/cluster.hpp"
+#include "xactsim/workload/pgbench/cursor.hpp"
+
+namespace xactsim::workload {
+
+using postgres::WaitEvent;
+
+Connection::Connection(const GroupPlan& plan, sql::Database& database, postgres::Backend& backend, int number,
+                       std::uint64_t seed)
+    : plan_{plan},
+      backend_{backend},
+      session_{database, backend,
+               [this](auto... span) {
+                 if constexpr (sizeof...(span) == 0) {
+                   on_sleep();
+                 } else {
+                   return pg_sleep(span...);
+                 }
+               },
+               seed},
+      protocol_{plan.group.protocol == Protocol::kSimple     ? sql::Protocol::kSimple
+                : plan.group.protocol == Protocol::kExtended ? sql::Protocol::kExtended
+                                                             : sql::Protocol::kPrepared},
+      number_{number},
+      sleeper_{backend.process().machine().simulator()} {
+  backend.settings.statement_timeout = plan.group.timeouts.statement;
+  backend.settings.lock_timeout = plan.group.timeouts.lock;
+  backend.settings.idle_in_transaction_timeout = plan.group.timeouts.idle_in_transaction;
+  backend.begin_wait(WaitEvent::client_read);
+}
+
+sim::Task<> Connection::rest(WaitEvent event) {
+  if (!resting_) {
+    resting_ = true;
+    co_await backend_.process().leave();
+    backend_.begin_wait(event);
+  }
+}
+
+sim::Task<> Connection::wake() {
+  if (resting_) {
+    resting_ = false;
+    co_await backend_.process().start();
+    backend_.end_wait();
+  }
+}
+
+sim::Task<> Connection::close() {
+  co_await wake();
+  co_await session_.rollback();
+  co_await postgres::Cluster::disconnect(backend_);
+  script = nullptr;
+}
+
+sim::Task<> Connection::round_trip() {
+  sim::Duration away = plan_.group.round_trip;
+  if (plan_.group.remote) {
+    away += backend_.process().machine().time_of(machine::Cost::client_statement);
+  } else {
+    co_await backend_.round_trip();
+  }
+  if (away > sim::Duration::zero()) {
+    co_await idle(away);
+  }
+}
+
+sim::Task<> Connection::idle(sim::Duration span) {
+  const sim::Duration timeout = backend_.settings.idle_in_transaction_timeout;
+  const bool times_out = timeout > sim::Duration::zero() && span > timeout && session_.in_block();
+  span = times_out ? timeout : span;
+  if (plan_.group.stop) {
+    co_await sleep_unless_interrupted(span, WaitEvent::client_read);
+  } else {
+    co_await backend_.sleep(span, WaitEvent::client_read);
+  }
+  if (times_out) {
+    throw postgres::SqlError{kIdleInTransactionTimeout, "the session was idle in a transaction for too long"};
+  }
+}
+
+sim::Task<> Connection::pg_sleep(sim::Duration span) {
+  span = std::clamp<sim::Duration>(span, sim::Duration::zero(), pgbench::kLongestSleep) + on_sleep();
+  if (plan_.group.stop) {
+    co_await sleep_unless_interrupted(std::min(span, backend_.statement_deadline() - backend_.now()),
+                                      WaitEvent::pg_sleep);
+    backend_.check_for_interrupts();
+  } else {
+    co_await backend_.pg_sleep(span);
+  }
+}
+
+sim::Task<> Connection::sleep_unless_interrupted(sim::Duration span, WaitEvent event) {
+  const sim::Instant until = backend_.now() + span;
+  co_await rest(event);
+  backend_.process().machine().simulator().call_at(until, [this, alarm = ++alarms_set_] {
+    if (alarm == alarms_set_) {
+      sleeper_.notify_all();
+    }
+  });
+  co_await sleeper_.wait_unless(interrupted_);
+  co_await wake();
+  if (interrupted_) {
+    throw postgres::SqlError{kAdminShutdown, "the client has disconnected"};
+  }
+}
+
+void Connection::interrupt() {
+  interrupted_ = true;
+  sleeper_.notify_all();
+}
+
+sim::Task<> Connection::execute(const PlannedStatement& statement, std::span<const postgres::Datum> variables,
+                                bool sync) {
+  return plan_.autosave == nullptr ? session_.execute(*statement.command, protocol_, variables, sync)
+                                   : execute_adapted(statement, variables, sync);
+}
+
+// pgjdbc sends its savepoint in the same message as the statement. In conservative mode it guards only statements
+// that return rows, since only their cached plans can go stale in the way that it wants to retry.
+sim::Task<> Connection::execute_adapted(const PlannedStatement& statement, std::span<const postgres::Datum> variables,
+                                        bool sync) {
+  const Group& group = plan_.group;
+  if (!session_.in_block()) {
+    savepoints_made_ = 0;
+    open_savepoints_.clear();
+  }
+  const bool autosaves =
+      session_.in_block() && statement.kind == StatementKind::kOrdinary &&
+      (group.autosave == Autosave::kAlways || (group.autosave == Autosave::kConservative && statement.returns_rows));
+  const bool makes_savepoint = autosaves || statement.kind == StatementKind::kSavepoint;
+  if (makes_savepoint && group.commit_every && ++savepoints_made_ > *group.commit_every) {
+    co_await session_.execute(*plan_.commit_and_begin, sql::Protocol::kSimple, variables);
+    savepoints_made_ = 1;
+    open_savepoints_.clear();
+  }
+  if (autosaves) {
+    co_await session_.execute(*plan_.autosave, sql::Protocol::kSimple, variables);
+  }
+  if (!group.commit_every || follow_savepoints(statement)) {
+    co_await session_.execute(*statement.command, protocol_, variables, sync);
+  }
+  results_.assign(session_.results().begin(), session_.results().end());
+  if (autosaves && group.cleanup_savepoints && session_.in_block()) {
+    co_await session_.execute(*plan_.release_autosave, sql::Protocol::kSimple, variables);
+  }
+}
+
+std::span<const sql::StatementResult> Connection::results() const {
+  return plan_.autosave == nullptr ? session_.results() : results_;
+}
+
+bool Connection::follow_savepoints(const PlannedStatement& statement) {
+  if (statement.kind == StatementKind::kSavepoint) {
+    open_savepoints_.emplace_back(statement.savepoint);
+  } else if (statement.kind == StatementKind::kRelease || statement.kind == StatementKind::kRollbackTo) {
+    const auto found = std::find(open_savepoints_.rbegin(), open_savepoints_.rend(), statement.savepoint);
+    if (found == open_savepoints_.rend()) {
+      return false;
+    }
+    open_savepoints_.erase(found.base() - (statement.kind == StatementKind::kRelease ? 1 : 0), open_savepoints_.end());
+  }
+  return true;
+}
+
+}  // namespace xactsim::workload

@@ -1,0 +1,78 @@
+// One connection to a server: a backend, its session, and what a driver does between the two ends.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "xactsim/postgres/backend.hpp"
+#include "xactsim/sim/wait_queue.hpp"
+#include "xactsim/workload/clients/plan.hpp"
+
+namespace xactsim::workload {
+
+inline constexpr std::string_view kIdleInTransactionTimeout = "25P03";
+inline constexpr std::string_view kAdminShutdown = "57P01";
+
+class Connection {
+ public:
+  /// It starts off the CPU.
+  Connection(const GroupPlan& plan, sql::Database& database, postgres::Backend& backend, int number,
+             std::uint64_t seed);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+
+  [[nodiscard]] int number() const { return number_; }
+  [[nodiscard]] postgres::Backend& backend() const { return backend_; }
+  [[nodiscard]] sql::Session& session() { return session_; }
+
+  /// The backend waits off the CPU from rest() until wake(). Each does nothing if that is already so.
+  sim::Task<> rest(postgres::WaitEvent event = postgres::WaitEvent::client_read);
+  sim::Task<> wake();
+  sim::Task<> close();
+
+  /// The client's turn and the network's time, before a message.
+  sim::Task<> round_trip();
+
+  /// Sends a statement, with the savepoints and commits that the group adds to its scripts.
+  sim::Task<> execute(const PlannedStatement& statement, std::span<const postgres::Datum> variables, bool sync);
+  /// What that statement returned.
+  [[nodiscard]] std::span<const sql::StatementResult> results() const;
+
+  /// The client sends nothing for `span`. Throws postgres::SqlError if the server or interrupt() ends the session.
+  sim::Task<> idle(sim::Duration span);
+  /// Ends the present sleep and any later one. Only for a group that has a `stop`.
+  void interrupt();
+
+  /// Called on entering pg_sleep, which lasts longer by what it returns.
+  std::function<sim::Duration()> on_sleep;
+
+  // What the present user of the connection is doing.
+  sim::Instant transaction_start;
+  const pgbench::Script* script = nullptr;
+  int line = 0;
+
+ private:
+  sim::Task<> pg_sleep(sim::Duration span);
+  sim::Task<> sleep_unless_interrupted(sim::Duration span, postgres::WaitEvent event);
+  sim::Task<> execute_adapted(const PlannedStatement& statement, std::span<const postgres::Datum> variables, bool sync);
+  /// Keeps track of the open savepoints. False if the statement names one that an added COMMIT has ended.
+  bool follow_savepoints(const PlannedStatement& statement);
+
+  const GroupPlan& plan_;
+  postgres::Backend& backend_;
+  sql::Session session_;
+  sql::Protocol protocol_;
+  int number_;
+  bool resting_ = true;
+  bool interrupted_ = false;
+  sim::WaitQueue sleeper_;
+  std::uint64_t alarms_set_ = 0;
+  std::int64_t savepoints_made_ = 0;  ///< In this transaction block.
+  std::vector<std::string_view> open_savepoints_;
+  std::vector<sql::StatementResult> results_;  ///< Kept from being overwritten by an added RELEASE.
+};
+
+}  // namespace xactsim::workload

@@ -1,0 +1,77 @@
+#include "xactsim/workload/clients/tally.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace xactsim::workload {
+
+Throughput ScriptTally::throughput(sim::Duration length) const {
+  const std::int64_t whole = std::llround(transactions);
+  return {.transactions = whole,
+          .failed = std::llround(failed),
+          .tps = whole == 0 ? 0 : static_cast<double>(whole) / sim::to_seconds(length),
+          .latency_ms = whole == 0 ? std::nullopt : latency.summary()};
+}
+
+void GroupTally::add_counts(const GroupTally& other, double weight) {
+  for (std::size_t index = 0; index < scripts.size(); ++index) {
+    scripts[index].transactions += other.scripts[index].transactions * weight;
+    scripts[index].failed += other.scripts[index].failed * weight;
+  }
+  for (const auto& [cause, count] : other.failures) {
+    failures[cause] += count * weight;
+  }
+  retried += other.retried * weight;
+  retries += other.retries * weight;
+  skipped += other.skipped * weight;
+  late += other.late * weight;
+  busy_s += other.busy_s * weight;
+}
+
+void GroupTally::add_times(const GroupTally& other, double weight) {
+  for (std::size_t index = 0; index < scripts.size(); ++index) {
+    scripts[index].latency.merge(other.scripts[index].latency, weight);
+  }
+  schedule_lag.merge(other.schedule_lag, weight);
+  pool_wait.merge(other.pool_wait, weight);
+}
+
+ScriptTally GroupTally::all_scripts() const {
+  ScriptTally all;
+  for (const ScriptTally& script : scripts) {
+    all.transactions += script.transactions;
+    all.failed += script.failed;
+    all.latency.merge(script.latency);
+  }
+  return all;
+}
+
+double GroupTally::ended() const {
+  double count = 0;
+  for (const ScriptTally& script : scripts) {
+    count += script.transactions + script.failed;
+  }
+  return count;
+}
+
+Span& Span::operator+=(const Span& next) {
+  if (groups.empty() || next.groups.empty()) {
+    return groups.empty() ? *this = next : *this;
+  }
+  length += next.length;
+  steps += next.steps;
+  xid_range = next.xid_range;
+  for (std::size_t index = 0; index < groups.size(); ++index) {
+    groups[index].add_counts(next.groups[index]);
+    groups[index].add_times(next.groups[index]);
+  }
+  for (std::size_t index = 0; index < servers.size(); ++index) {
+    ServerResult& server = servers[index];
+    server.stats += next.servers[index].stats;
+    server.replay_lag_bytes = std::max(server.replay_lag_bytes, next.servers[index].replay_lag_bytes);
+    server.snapshots_overflowed = server.snapshots_overflowed || next.servers[index].snapshots_overflowed;
+  }
+  return *this;
+}
+
+}  // namespace xactsim::workload

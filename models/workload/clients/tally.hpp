@@ -1,0 +1,53 @@
+// What happened in a stretch of time, in a form that can be added up and scaled.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "xactsim/workload/clients/histogram.hpp"
+#include "xactsim/workload/clients/result.hpp"
+
+namespace xactsim::workload {
+
+/// Counts are doubles because a sampled window stands for a fractional number of windows.
+struct ScriptTally {
+  double transactions = 0;
+  double failed = 0;
+  Histogram latency;
+
+  [[nodiscard]] Throughput throughput(sim::Duration length) const;
+};
+
+struct GroupTally {
+  explicit GroupTally(std::size_t script_count) : scripts(script_count) {}
+
+  void add_counts(const GroupTally& other, double weight = 1);
+  void add_times(const GroupTally& other, double weight = 1);
+  [[nodiscard]] ScriptTally all_scripts() const;
+  /// Transactions that ended, well or badly.
+  [[nodiscard]] double ended() const;
+
+  std::vector<ScriptTally> scripts;
+  std::map<std::string, double> failures;
+  double retried = 0;
+  double retries = 0;
+  double skipped = 0;
+  double late = 0;
+  double busy_s = 0;  ///< Time within transactions, summed over connections.
+  Histogram schedule_lag;
+  Histogram pool_wait;
+};
+
+struct Span {
+  sim::Duration length{};
+  std::vector<GroupTally> groups;
+  std::vector<ServerResult> servers;
+  std::int64_t xid_range = 0;  ///< At its end.
+  double steps = 0;            ///< Events and statements: what simulating it cost.
+
+  /// Appends the span that follows. Either may be empty.
+  Span& operator+=(const Span& next);
+};
+
+}  // namespace xactsim::workload

@@ -1,0 +1,37 @@
+// Records each statement and wait that falls within a window of time.
+#pragma once
+
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "xactsim/postgres/observer.hpp"
+#include "xactsim/workload/clients/experiment.hpp"
+#include "xactsim/workload/clients/result.hpp"
+
+namespace xactsim::workload {
+
+class Tracer : public postgres::Observer {
+ public:
+  Tracer(const TraceWindow& window, int version) : window_{window}, version_{version} {}
+
+  /// Nothing is recorded before this call.
+  void start_measuring(sim::Instant now) { origin_ = now; }
+  void follow(const postgres::Backend& backend, std::size_t group, int connection);
+
+  /// A span that crosses an edge of the window is cut there.
+  void record(const postgres::Backend& backend, bool is_wait, std::string_view name, sim::Instant from,
+              sim::Instant to);
+  void waited(const postgres::Backend& backend, postgres::WaitEvent event, sim::Instant from, sim::Instant to) override;
+
+  [[nodiscard]] const std::vector<TraceSpan>& spans() const { return spans_; }
+
+ private:
+  TraceWindow window_;
+  int version_;
+  std::optional<sim::Instant> origin_;
+  std::unordered_map<const postgres::Backend*, std::pair<std::size_t, int>> tracks_;
+  std::vector<TraceSpan> spans_;
+};
+
+}  // namespace xactsim::workload

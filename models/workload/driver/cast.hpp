@@ -1,0 +1,27 @@
+// The part that each group plays in a run, and whether the parts fit together.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "xactsim/workload/clients/experiment.hpp"
+
+namespace xactsim::workload {
+
+/// Of simulated time in all. It keeps every sum of times within the clock's range.
+inline constexpr std::chrono::hours kLongestRun{24 * 30};
+
+struct Part {
+  std::optional<std::size_t> after;
+  bool set_up = false;    ///< Time zero waits until it is ready.
+  bool ends_run = false;  ///< A run with no duration waits until it is done.
+};
+
+/// One for each group. Throws sim::InputError for a cycle, a name that no group has, or a run with no end.
+std::vector<Part> cast_parts(const Experiment& experiment);
+
+sim::Duration greatest_age(const Experiment& experiment);
+
+}  // namespace xactsim::workload

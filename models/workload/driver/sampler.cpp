@@ -1,0 +1,194 @@
+#include "xactsim/workload/driver/sampler.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace xactsim::workload {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A run of fewer steps takes a few seconds in full detail.
+constexpr double kStepsWorthSkipping = 2e7;
+constexpr sim::Duration kShortestWindow = 2ms;
+/// A window lasts this many transactions of the slowest busy group, and its warm-up a quarter as long.
+constexpr double kTransactionsPerWindow = 12;
+constexpr int kPeriodInWindows = 45;
+/// Without this many transactions in a window, a group that is mostly idle is too thinly sampled to extrapolate.
+constexpr double kLeastCountToPark = 100;
+constexpr double kLeastCountToPace = 20;
+constexpr sim::Duration kStallAfter = 50ms;
+
+sim::Duration times(sim::Duration span, double factor) { return sim::from_seconds(sim::to_seconds(span) * factor); }
+
+/// What parked readers would have added to is taken from the window too.
+void extrapolate_server(const postgres::ServerStats& scaled, bool had_parked, postgres::ServerStats& stats) {
+  stats.wait_s = scaled.wait_s;
+  stats.cpu_s = scaled.cpu_s;
+  stats.lwlocks = scaled.lwlocks;
+  if (!had_parked) {
+    return;
+  }
+  stats.snapshots = scaled.snapshots;
+  stats.snapshots_reused = scaled.snapshots_reused;
+  stats.snapshots_overflowed = scaled.snapshots_overflowed;
+  stats.versions_checked = scaled.versions_checked;
+  for (std::size_t kind = 0; kind < postgres::kSlruCount; ++kind) {
+    stats.slru[kind].blks_hit = scaled.slru[kind].blks_hit;
+    stats.slru[kind].blks_read = scaled.slru[kind].blks_read;
+  }
+}
+
+}  // namespace
+
+Sampler::Sampler(Testbed& testbed, sim::Duration total, sim::Duration least_period, sim::Duration stride)
+    : testbed_{testbed},
+      total_{total},
+      least_period_{least_period},
+      stride_{stride},
+      window_{kShortestWindow},
+      loads_(testbed.groups().size()),
+      extrapolated_(testbed.groups().size()) {}
+
+bool Sampler::worth_skipping() const {
+  // A group that counts its transactions is there for exact counts, unless it is a sleeper.
+  const auto counts_exactly = [](const ClientGroup& group) {
+    return group.launched() && !group.done() && group.config().transactions && !group.plan().sleeps;
+  };
+  return steps_per_s_ * sim::to_seconds(total_) > kStepsWorthSkipping &&
+         std::none_of(testbed_.groups().begin(), testbed_.groups().end(), counts_exactly);
+}
+
+Span Sampler::advance(sim::Instant limit) {
+  const sim::Duration left = limit - testbed_.now();
+  if (!measured_ || !worth_skipping()) {
+    const sim::Duration length = measured_ ? std::max(stride_, window_) : 4 * window_;
+    return run_in_detail(std::min(left, length));
+  }
+  const sim::Duration period = std::max(window_ * kPeriodInWindows, least_period_);
+  const sim::Duration length = left / ((left - sim::Duration{1}) / period + 1);
+  return length < 3 * window_ ? run_in_detail(length) : run_sampled(length);
+}
+
+Span Sampler::run_in_detail(sim::Duration length) {
+  testbed_.run_to(testbed_.now() + length);
+  Span span = testbed_.take_span();
+  report_.detailed_s += sim::to_seconds(length);
+  if (length >= window_) {
+    learn_from(span);
+  }
+  return span;
+}
+
+Span Sampler::run_sampled(sim::Duration length) {
+  const sim::Instant end = testbed_.now() + length;
+  const sim::Duration warm_up = window_ / 4;
+  std::vector<Load> loads = loads_;
+  // Stepping by the golden ratio keeps windows out of step with anything periodic, such as the WAL writer.
+  phase_ = std::fmod(phase_ + std::numbers::phi, 1.0);
+  Span whole = skip(times(length - warm_up - window_, 0.25 + phase_ / 2), loads);
+  testbed_.run_to(testbed_.now() + warm_up);
+  whole += testbed_.take_span();
+  const Span window = run_in_detail(window_);
+  whole += window;
+  for (std::size_t index = 0; index < loads.size(); ++index) {
+    if (loads_[index].gait.pace > sim::Duration::zero()) {
+      loads[index].gait.pace = loads_[index].gait.pace;
+    }
+    extrapolated_[index] = extrapolated_[index] || loads[index].gait.parked;
+  }
+  whole += skip(end - testbed_.now(), loads);
+  ++report_.windows;
+  return estimate(whole, window, loads);
+}
+
+Span Sampler::skip(sim::Duration length, const std::vector<Load>& loads) {
+  testbed_.cluster().set_fast_forward(true);
+  for (std::size_t index = 0; index < loads.size(); ++index) {
+    testbed_.groups()[index].fast_forward(loads[index].gait);
+  }
+  testbed_.run_to(testbed_.now() + length);
+  testbed_.cluster().set_fast_forward(false);
+  for (ClientGroup& group : testbed_.groups()) {
+    group.resume_detail();
+  }
+  return testbed_.take_span();
+}
+
+void Sampler::learn_from(const Span& window) {
+  const double length_s = sim::to_seconds(window.length);
+  measured_ = true;
+  steps_per_s_ = window.steps / length_s;
+  sim::Duration wanted = kShortestWindow;
+  for (std::size_t index = 0; index < loads_.size(); ++index) {
+    const ClientGroup& group = testbed_.groups()[index];
+    const double count = window.groups[index].ended();
+    const double busy_s = window.groups[index].busy_s;
+    const bool saturated = busy_s > length_s * static_cast<double>(group.connections().size()) / 2;
+    Load& load = loads_[index];
+    load = {.tps = count / length_s,
+            .stalled = saturated && count == 0 && (load.stalled || window.length >= kStallAfter)};
+    // Sleeps are real in fast-forward, so a group that sleeps keeps its own pace.
+    if (group.plan().sleeps || load.stalled || (!saturated && count < kLeastCountToPace)) {
+      continue;
+    }
+    if (count == 0) {
+      measured_ = false;
+      wanted = std::max(wanted, window.length);
+      continue;
+    }
+    load.gait.pace = sim::from_seconds(busy_s / count);
+    load.gait.parked = !group.plan().writes && group.config().think == sim::Duration::zero() &&
+                       load.gait.pace > sim::Duration::zero() && (saturated || count >= kLeastCountToPark);
+    wanted = std::max(wanted, times(std::min<sim::Duration>(load.gait.pace, 1h), kTransactionsPerWindow));
+  }
+  window_ = wanted;
+}
+
+Span Sampler::estimate(const Span& whole, const Span& window, const std::vector<Load>& loads) const {
+  const double scale = sim::to_seconds(whole.length) / sim::to_seconds(window.length);
+  Span span = whole;
+  std::array<bool, 2> had_parked{};
+  for (std::size_t index = 0; index < loads.size(); ++index) {
+    const GroupTally& seen = window.groups[index];
+    const GroupTally& ran = whole.groups[index];
+    GroupTally tally{seen.scripts.size()};
+    if (loads[index].gait.parked) {
+      had_parked[static_cast<std::size_t>(testbed_.groups()[index].config().server)] = true;
+      tally.add_counts(seen, scale);
+    } else {
+      tally.add_counts(ran);
+    }
+    // Times from fast-forward lack contention, and so serve only if the window has none.
+    const bool has_times = seen.ended() > 0;
+    tally.add_times(has_times ? seen : ran, has_times ? tally.ended() / seen.ended() : 1);
+    span.groups[index] = std::move(tally);
+  }
+  for (std::size_t index = 0; index < span.servers.size(); ++index) {
+    extrapolate_server(window.servers[index].stats.scaled(scale), had_parked[index], span.servers[index].stats);
+  }
+  return span;
+}
+
+double Sampler::unparked_tps() const {
+  double tps = 0;
+  for (std::size_t index = 0; index < loads_.size(); ++index) {
+    const std::optional<double>& rate = testbed_.groups()[index].config().rate;
+    tps += loads_[index].gait.parked ? 0 : std::min(loads_[index].tps, rate.value_or(loads_[index].tps));
+  }
+  return tps;
+}
+
+std::optional<SamplingReport> Sampler::take_report() {
+  SamplingReport report = std::exchange(report_, {});
+  for (std::size_t index = 0; index < extrapolated_.size(); ++index) {
+    if (extrapolated_[index]) {
+      report.extrapolated_groups.push_back(testbed_.groups()[index].config().name);
+      extrapolated_[index] = false;
+    }
+  }
+  return report.windows > 0 ? std::optional{report} : std::nullopt;
+}
+
+}  // namespace xactsim::workload

@@ -1,0 +1,60 @@
+// Gets through a long run by simulating short windows in full detail and fast-forwarding between them.
+//
+// Between windows, groups that only read are parked and their counts extrapolated. All others really run, so xids,
+// horizons, version chains and SLRU contents move on; they meet no contention there, and are held to the pace that
+// the last window measured.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "xactsim/workload/driver/testbed.hpp"
+
+namespace xactsim::workload {
+
+class Sampler {
+ public:
+  /// It is to get through `total` of simulated time; where that is cheap enough, it skips nothing. `least_period`
+  /// is the least time from one window to the next, and `stride` that between two looks at a load too light to skip.
+  Sampler(Testbed& testbed, sim::Duration total, sim::Duration least_period, sim::Duration stride);
+
+  /// Advances by one window and the time around it, at most to `limit`, and estimates what happened.
+  Span advance(sim::Instant limit);
+
+  /// Says that the load has changed, so that what was measured no longer holds.
+  void disturb() { measured_ = false; }
+
+  /// Transactions a second that really run between windows, as last measured.
+  [[nodiscard]] double unparked_tps() const;
+
+  /// Empty if nothing was skipped since the last call.
+  std::optional<SamplingReport> take_report();
+
+ private:
+  struct Load {
+    Gait gait;
+    double tps = 0;
+    bool stalled = false;  ///< It is blocked or in a long statement, and no window could measure its pace.
+  };
+
+  [[nodiscard]] bool worth_skipping() const;
+  Span run_in_detail(sim::Duration length);
+  Span run_sampled(sim::Duration length);
+  Span skip(sim::Duration length, const std::vector<Load>& loads);
+  void learn_from(const Span& window);
+  [[nodiscard]] Span estimate(const Span& whole, const Span& window, const std::vector<Load>& loads) const;
+
+  Testbed& testbed_;
+  sim::Duration total_;
+  sim::Duration least_period_;
+  sim::Duration stride_;
+  sim::Duration window_;
+  std::vector<Load> loads_;
+  double steps_per_s_ = 0;
+  bool measured_ = false;
+  double phase_ = 0.5;  ///< Where in its period the next window lies.
+  SamplingReport report_;
+  std::vector<bool> extrapolated_;
+};
+
+}  // namespace xactsim::workload

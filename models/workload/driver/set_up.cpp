@@ -1,0 +1,168 @@
+#include "xactsim/workload/driver/set_up.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "xactsim/workload/driver/sampler.hpp"
+#include "xactsim/workload/driver/watchdog.hpp"
+
+namespace xactsim::workload {
+namespace {
+
+using namespace std::chrono_literals;
+
+sim::Task<> stop_when_caught_up(Testbed& testbed, std::shared_ptr<bool> caught_up) {
+  co_await testbed.cluster().catch_up_standby();
+  *caught_up = true;
+  testbed.simulator().stop();
+}
+
+class SetUp {
+ public:
+  SetUp(Testbed& testbed, const std::vector<Part>& parts)
+      : testbed_{testbed}, groups_{testbed.groups()}, parts_{parts} {}
+
+  std::vector<std::string> run() {
+    check_all_can_get_ready();
+    // The oldest go first. Each younger one joins when as much time is left as its own age.
+    std::set<sim::Duration, std::greater<>> ages{sim::Duration::zero()};
+    for (const ClientGroup& group : groups_) {
+      ages.insert(group.config().age);
+    }
+    for (auto age = ages.begin(); age != ages.end(); ++age) {
+      if (age != ages.begin()) {
+        grow_older(*std::prev(age) - *age);
+      }
+      get_ready(*age);
+    }
+    catch_up_standby();
+    warn_of_failures();
+    return warnings_;
+  }
+
+ private:
+  void check_all_can_get_ready() const {
+    for (std::size_t index = 0; index < groups_.size(); ++index) {
+      const Group& group = groups_[index].config();
+      if (parts_[index].set_up && !group.transactions && !group.idle && !groups_[index].plan().sleeps) {
+        throw sim::InputError{fmt::format(
+            "clients.{}: this set-up never gets ready: give it transactions, or a \\sleep in its script", group.name)};
+      }
+    }
+  }
+
+  /// Whether a set-up group's turn has come, when `age_left` remains until time zero.
+  [[nodiscard]] bool is_due(std::size_t index, sim::Duration age_left) const {
+    const sim::Duration age = groups_[index].config().age;
+    const std::optional<std::size_t> after = parts_[index].after;
+    return parts_[index].set_up && (age == sim::Duration::zero() || age >= age_left) &&
+           (!after || is_due(*after, age_left));
+  }
+
+  void get_ready(sim::Duration age_left) {
+    const sim::Instant began = testbed_.now();
+    Watchdog watchdog{testbed_, [&](std::size_t index) { return is_due(index, age_left) && !groups_[index].ready(); },
+                      "is set-up, and never gets ready"};
+    while (watchdog.waiting()) {
+      if (!launch_one(age_left)) {
+        watchdog.run();
+      }
+    }
+    if (const sim::Duration took = testbed_.now() - began; took > 10min) {
+      warnings_.push_back(
+          fmt::format("set-up took {:.0f} s of simulated time; was one group waiting for another's "
+                      "lock until that one had finished sleeping?",
+                      sim::to_seconds(took)));
+    }
+  }
+
+  bool launch_one(sim::Duration age_left) {
+    for (std::size_t index = 0; index < groups_.size(); ++index) {
+      const std::optional<std::size_t> after = parts_[index].after;
+      if (!groups_[index].launched() && is_due(index, age_left) && (!after || groups_[*after].ready())) {
+        if (groups_[index].config().server == Target::kStandby) {
+          catch_up_standby();
+        }
+        groups_[index].launch();
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void catch_up_standby() {
+    if (!testbed_.cluster().has_standby()) {
+      return;
+    }
+    const auto caught_up = std::make_shared<bool>(false);
+    const sim::Instant deadline = testbed_.now() + 1h;
+    testbed_.simulator().spawn(stop_when_caught_up(testbed_, caught_up));
+    while (!*caught_up) {
+      if (testbed_.now() >= deadline) {
+        throw sim::InputError{
+            "set-up never ends: the standby has not caught up in an hour; a query there blocks replay"};
+      }
+      testbed_.simulator().run(deadline);
+    }
+  }
+
+  /// The load that is there at time zero has been there all along.
+  void launch_standing_load() {
+    catch_up_standby();
+    for (std::size_t index = 0; index < groups_.size(); ++index) {
+      const Group& group = groups_[index].config();
+      const std::optional<std::size_t> after = parts_[index].after;
+      if (!parts_[index].set_up && !groups_[index].launched() && !group.transactions &&
+          group.start == sim::Duration::zero() && (!after || groups_[*after].ready())) {
+        groups_[index].launch();
+      }
+    }
+  }
+
+  void grow_older(sim::Duration span) {
+    launch_standing_load();
+    const sim::Instant end = testbed_.now() + span;
+    so_far_ += testbed_.take_span();
+    // Only its paces matter, so it skips whatever it can, with few windows.
+    Sampler sampler{testbed_, kLongestRun, span / 40, span / 40};
+    while (testbed_.now() < end) {
+      so_far_ += sampler.advance(end);
+      const double transactions = sampler.unparked_tps() * sim::to_seconds(end - testbed_.now());
+      if (transactions > kMostTransactionsToAge) {
+        throw sim::InputError{
+            fmt::format("age: at {:.0f} transactions a second, it takes {:.0f} million to get there, "
+                        "and the limit is {:.0f} million; give the writers a rate, or a lower age",
+                        sampler.unparked_tps(), transactions / 1e6, kMostTransactionsToAge / 1e6)};
+      }
+    }
+  }
+
+  /// They are not in the result's counts, and a holder that failed holds nothing.
+  void warn_of_failures() {
+    so_far_ += testbed_.take_span();
+    for (std::size_t index = 0; index < groups_.size(); ++index) {
+      for (const auto& [cause, count] : so_far_.groups[index].failures) {
+        if (parts_[index].set_up) {
+          warnings_.push_back(fmt::format("the set-up group {} had {:.0f} transaction(s) fail before time zero: {}",
+                                          groups_[index].config().name, count, cause));
+        }
+      }
+    }
+  }
+
+  Testbed& testbed_;
+  std::deque<ClientGroup>& groups_;
+  const std::vector<Part>& parts_;
+  Span so_far_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace
+
+std::vector<std::string> run_to_time_zero(Testbed& testbed, const std::vector<Part>& parts) {
+  return SetUp{testbed, parts}.run();
+}
+
+}  // namespace xactsim::workload

@@ -1,0 +1,148 @@
+#include "xactsim/workload/driver/testbed.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace xactsim::workload {
+namespace {
+
+using postgres::Role;
+
+/// A statement costs the host about as much as this many events.
+constexpr double kEventsPerStatement = 5;
+
+sql::SchemaSource sql_schema(const SchemaSource& schema) {
+  sql::SchemaSource source{.pgbench_scale = schema.pgbench_scale.value_or(0), .rows = schema.rows};
+  if (schema.ddl) {
+    source.files.push_back({schema.ddl->file, 1, schema.ddl->text});
+  }
+  return source;
+}
+
+/// The oldest xid that a backend keeps from being frozen or pruned away, if any.
+postgres::Xid oldest_xid_of(const postgres::PgProc& proc) {
+  const bool has_both = proc.xid != postgres::kInvalidXid && proc.xmin != postgres::kInvalidXid;
+  return has_both ? std::min(proc.xid, proc.xmin) : std::max(proc.xid, proc.xmin);
+}
+
+}  // namespace
+
+Testbed::Testbed(const Experiment& experiment) : experiment_{experiment}, database_{sql_schema(experiment.schema)} {
+  for (const Group& group : experiment.groups) {
+    plans_.emplace_back(experiment, group, database_);
+  }
+  if (experiment.trace) {
+    tracer_.emplace(*experiment.trace, experiment.cluster.primary.version);
+  }
+  Tracer* const tracer = tracer_ ? &*tracer_ : nullptr;
+  cluster_.emplace(simulator_, experiment.cluster, database_.catalog(), experiment.seed,
+                   tracer_ ? tracer : experiment.observer);
+  for (const GroupPlan& plan : plans_) {
+    groups_.emplace_back(World{simulator_, *cluster_, database_, tracer, experiment.seed}, plan, groups_.size());
+  }
+}
+
+Testbed::~Testbed() { simulator_.abandon(); }
+
+void Testbed::run_to(sim::Instant moment) {
+  do {
+    simulator_.run(moment);
+  } while (now() < moment);
+}
+
+std::vector<Role> Testbed::roles() const {
+  return cluster_->has_standby() ? std::vector{Role::primary, Role::standby} : std::vector{Role::primary};
+}
+
+void Testbed::start_measuring() {
+  take_span();
+  oldest_.reset();
+  for (ClientGroup& group : groups_) {
+    group.start_measuring();
+  }
+  if (tracer_) {
+    tracer_->start_measuring(now());
+  }
+}
+
+Span Testbed::take_span() {
+  Span span{.length = now() - std::exchange(read_at_, now())};
+  auto steps = static_cast<double>(simulator_.events_scheduled());
+  for (ClientGroup& group : groups_) {
+    span.groups.push_back(group.take_tally());
+    steps += kEventsPerStatement * static_cast<double>(group.steps());
+  }
+  span.steps = steps - std::exchange(last_steps_, steps);
+  for (const Role role : roles()) {
+    const postgres::ServerStats total = cluster_->stats(role);
+    const postgres::ServerStatus status = cluster_->status(role);
+    ServerResult& server = span.servers.emplace_back();
+    server.name = role == Role::primary ? "primary" : "standby";
+    server.stats = total - std::exchange(last_stats_[static_cast<std::size_t>(role)], total);
+    server.snapshots_overflowed = server.stats.snapshots_overflowed > 0 || status.snapshots_overflowed;
+    if (role == Role::primary) {
+      span.xid_range = static_cast<std::int64_t>(status.next_xid - std::min(status.horizon, status.next_xid));
+      look_for_oldest_transaction(status.next_xid);
+    } else {
+      server.replay_lag_bytes = cluster_->take_max_replay_lag_bytes();
+    }
+  }
+  return span;
+}
+
+// Later snapshots inherit the oldest xid as their xmin, so the transaction to blame is the one that began first.
+void Testbed::look_for_oldest_transaction(postgres::Xid next_xid) {
+  const bool feedback = experiment_.cluster.standby && experiment_.cluster.standby->settings.hot_standby_feedback != 0;
+  for (std::size_t index = 0; index < groups_.size(); ++index) {
+    if (groups_[index].done() || (groups_[index].config().server == Target::kStandby && !feedback)) {
+      continue;
+    }
+    for (const Connection& connection : groups_[index].connections()) {
+      const postgres::Xid xid = oldest_xid_of(connection.backend().proc);
+      const double age_s = sim::to_seconds(now() - connection.transaction_start);
+      if (xid != postgres::kInvalidXid && connection.script != nullptr && age_s > (oldest_ ? oldest_->age_s : 0)) {
+        oldest_ = {index, connection.script->file, connection.line, age_s, static_cast<std::int64_t>(next_xid - xid)};
+      }
+    }
+  }
+}
+
+void Testbed::warn_of_starvation(Result& result) const {
+  for (const Role role : roles()) {
+    const postgres::ServerStatus status = cluster_->status(role);
+    const double waited_s = sim::to_seconds(status.longest_lwlock_wait);
+    if (waited_s > std::clamp(result.measured_s / 2, 0.02, 1.0)) {
+      result.warnings.push_back(fmt::format(
+          "a backend of the {} never got {}: it had waited for {:.3g} s when the run ended, starved by other lockers",
+          result.servers[static_cast<std::size_t>(role)].name,
+          postgres::name_of(status.longest_lwlock_wait_event, experiment_.cluster.primary.version), waited_s));
+    }
+  }
+}
+
+Result Testbed::result(const Span& total) const {
+  Result result{.measured_s = sim::to_seconds(total.length),
+                .servers = total.servers,
+                .oldest_transaction = oldest_,
+                .warnings = postgres::caveats(experiment_.cluster),
+                .events = simulator_.events_scheduled()};
+  const auto add_warnings = [&result](const std::vector<std::string>& lines) {
+    result.warnings.insert(result.warnings.end(), lines.begin(), lines.end());
+  };
+  add_warnings(database_.warnings());
+  for (std::size_t index = 0; index < groups_.size(); ++index) {
+    result.groups.push_back(groups_[index].result(total.groups[index], total.length));
+    add_warnings(groups_[index].warnings());
+  }
+  warn_of_starvation(result);
+  if (tracer_) {
+    result.trace = tracer_->spans();
+    if (result.trace.size() == experiment_.trace->max_spans) {
+      result.warnings.push_back(fmt::format("the trace stops early, at its limit of {} spans", result.trace.size()));
+    }
+  }
+  return result;
+}
+
+}  // namespace xactsim::workload

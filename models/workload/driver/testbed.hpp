@@ -1,0 +1,56 @@
+// The servers and client groups of one experiment, with a clock to turn and meters to read.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "xactsim/workload/clients/client_group.hpp"
+
+namespace xactsim::workload {
+
+class Testbed {
+ public:
+  /// Compiles the schema and the scripts, and starts the servers but no client. Throws sim::InputError.
+  explicit Testbed(const Experiment& experiment);
+  Testbed(const Testbed&) = delete;
+  Testbed& operator=(const Testbed&) = delete;
+  ~Testbed();
+
+  [[nodiscard]] const Experiment& experiment() const { return experiment_; }
+  [[nodiscard]] sim::Simulator& simulator() { return simulator_; }
+  [[nodiscard]] postgres::Cluster& cluster() { return *cluster_; }
+  [[nodiscard]] std::deque<ClientGroup>& groups() { return groups_; }
+  [[nodiscard]] sim::Instant now() const { return simulator_.now(); }
+
+  /// Runs up to `moment`, whatever stops the simulator on the way.
+  void run_to(sim::Instant moment);
+
+  void start_measuring();
+  /// What has happened since the last call.
+  Span take_span();
+
+  /// All of a result but what the driver knows: the timeline, set-up and sampling.
+  [[nodiscard]] Result result(const Span& total) const;
+
+ private:
+  [[nodiscard]] std::vector<postgres::Role> roles() const;
+  void look_for_oldest_transaction(postgres::Xid next_xid);
+  void warn_of_starvation(Result& result) const;
+
+  const Experiment& experiment_;
+  sim::Simulator simulator_;
+  sql::Database database_;
+  std::deque<GroupPlan> plans_;
+  std::optional<Tracer> tracer_;
+  std::optional<postgres::Cluster> cluster_;
+  std::deque<ClientGroup> groups_;
+
+  sim::Instant read_at_;
+  std::array<postgres::ServerStats, 2> last_stats_{};  ///< By role.
+  double last_steps_ = 0;
+  std::optional<OldestTransaction> oldest_;
+};
+
+}  // namespace xactsim::workload
