@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <iostream>
 
+#include "xactsim/cli/answers/commands.hpp"
 #include "xactsim/cli/commands/commands.hpp"
 #include "xactsim/cli/commands/help.hpp"
 #include "xactsim/cli/commands/parse.hpp"
@@ -31,6 +32,7 @@ Command describing_command(std::string name, std::string summary, std::string ex
 std::vector<Command> all_commands() {
   const std::vector<std::vector<Command>> parts{
       {run_command(), sweep_command(), plot_command(), report_command(), bench_command()},
+      answer_commands(),
       {merge_command(), list_command(), init_command(), schema_command(),
        describing_command("manual", "print the manual page", "xactsim manual | man -l -", manual_page),
        describing_command("completion", "print the completion script for bash", "source <(xactsim completion)",

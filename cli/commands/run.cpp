@@ -30,37 +30,6 @@ Repeats repeats_from(const Arguments& arguments) {
   return {static_cast<int>(arguments.integer("seeds", 100, 2, kMaxSeeds)), percent / 100};
 }
 
-std::vector<Option> run_options() {
-  std::vector<Option> options{set_option(),
-                              {"format", "text|json", "how to print the result (default: text)"},
-                              {"out", "DIR", "also write DIR/result.json, for plot, report and compare"}};
-  for (Option& option : measuring_options()) {
-    options.push_back(std::move(option));
-  }
-  return options;
-}
-
-ExitStatus run_and_print(const Scenario& scenario, const Arguments& arguments, Context& context) {
-  const std::filesystem::path result_file = arguments.has("out") ? run_result_file(arguments.text("out")) : "";
-  auto [first, result] = measure(scenario, repeats_from(arguments), jobs_from(arguments));
-
-  print_warnings(scenario.warnings, context);
-  print_warnings(first.warnings, context);
-  if (arguments.has("progress")) {
-    context.err << timeline_text(result);
-  }
-  if (arguments.text("format") == "json") {
-    context.out << result.pretty() << '\n';
-  } else {
-    context.out << result_text(result) << (arguments.has("report-per-command") ? statements_text(result) : "")
-                << findings_text(result);
-  }
-  if (!result_file.empty()) {
-    write_file(result_file, result.pretty() + "\n");
-  }
-  return ExitStatus::kDone;
-}
-
 Command run_command() {
   return {
       .name = "run",

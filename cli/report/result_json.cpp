@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "xactsim/cli/answers/findings.hpp"
 #include "xactsim/cli/scenario/keys.hpp"
 #include "xactsim/cli/scenario/settings.hpp"
 #include "xactsim/cli/text/resources.hpp"
@@ -236,6 +237,7 @@ Json result_json(const Scenario& scenario, const workload::Result& result) {
   }
   json.set("timeline", timeline_json(result, cluster.primary.version));
   json.set("sampling", sampling_json(result.sampling));
+  json.set("findings", findings(scenario, result));
   json.set("events", result.events);
   Json& warnings = json.set("warnings", Json::array_of(scenario.warnings));
   for (const std::string& warning : result.warnings) {

@@ -85,7 +85,7 @@ Json read_postgres(Json input, Scenario& scenario) {
       shown.set(name, value);
     }
   }
-  return keys;
+  return filled(keys, postgres_fields());
 }
 
 Json read_server_strategy(const Json& input, postgres::ServerConfig& server, Scenario& scenario) {

@@ -128,6 +128,7 @@ void read_behaviour(const Json& keys, workload::Group& group) {
   if (!keys["commit_every"].is_null()) {
     group.commit_every = keys["commit_every"].as_integer();
   }
+  group.spread = static_cast<int>(keys["spread"].as_integer());
   if (group.stop && *group.stop < group.start) {
     keys["stop"].fail("is before the group's start");
   }

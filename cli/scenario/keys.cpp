@@ -107,6 +107,7 @@ const Fields& group_fields() {
       {"cleanup_savepoints", kBool, "pgjdbc releases each such savepoint.", false},
       {"drop_savepoints", kBool, "SAVEPOINT, RELEASE and ROLLBACK TO are not sent.", false},
       {"commit_every", kInteger, "Commit and begin anew once a block has made this many savepoints.", {}, 1},
+      {"spread", kInteger, "Each key that a script draws stands for this many rows.", 1, 1, 1000},
       {"statement_timeout", kDuration, "In place of the server's setting; 0 never fires."},
       {"lock_timeout", kDuration, "In place of the server's setting; 0 never fires."},
       {"idle_in_transaction_session_timeout", kDuration, "In place of the server's setting; 0 never fires."},

@@ -71,7 +71,7 @@ Json read_strategy(const Json& input, const strategies::Registry& registry, post
   config.clog_group_update = keys["clog_group_update"].as_bool();
   config.max_cached_subxids = static_cast<int>(keys["max_cached_subxids"].as_integer());
   config.lwlock = chosen_enum<postgres::LwLockKind>(keys, fields, "lwlock");
-  return keys;
+  return filled(keys, fields);
 }
 
 }  // namespace xactsim::cli

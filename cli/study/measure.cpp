@@ -79,6 +79,9 @@ Measurement measure(const Scenario& scenario, const Repeats& repeats, int jobs) 
     for_each_index(count, jobs, [&](std::size_t offset) {
       workload::Experiment experiment = scenario.experiment;
       experiment.seed += done + offset;
+      if (done + offset > 0) {
+        experiment.trace.reset();
+      }
       workload::Result result = workload::simulate(experiment);
       seeds[done + offset] = result.groups;
       if (done + offset == 0) {

@@ -45,7 +45,7 @@ def picture(figure: Figure, description: str) -> str:
 def findings(study: Study) -> str:
     """Each kind once, as it reads at the slowest point that has it."""
     found: dict[str, list[tuple[Json, Json]]] = {}
-    for result in sorted(study.results, key=lambda result: tps(result, study.groups[0])[0]):
+    for result in sorted(study.results, key=study.latency_ms, reverse=True):
         for index, finding in enumerate(result.get("findings", [])):
             found.setdefault(finding["kind"] if study.keys else str(index), []).append((result, finding))
     items = ""

@@ -116,8 +116,12 @@ class Study:
                 if short(series["x"]) == short(x) and (series.get("group") or self.groups[0]) == group
                 and any(belongs(series, result) for result in results)]
 
+    def latency_ms(self, result: Json) -> float:
+        return float(result["groups"].get(self.groups[0], {}).get("latency_ms", {}).get("mean") or 0)
+
     def slowest(self) -> Json:
-        return min(self.results, key=lambda result: tps(result, self.groups[0])[0])
+        """By latency: the least TPS is often just the point with fewest clients."""
+        return max(self.results, key=self.latency_ms)
 
     def _groups(self, wanted: str) -> list[str]:
         groups = {name: group for result in self.results for name, group in result["groups"].items()}

@@ -81,7 +81,7 @@ def label(name: str) -> str:
 
 
 def published(axes: Axes, all_series: list[Any]) -> None:
-    """Published points are black and unjoined; those that the model was fitted to are ringed."""
+    """Published points are black and unjoined; those that the model was fitted to lie on a grey disc."""
     fitted: list[list[float]] = []
     for index, series in enumerate(all_series):
         name = series["label"] if "published" in series["label"].lower() else f"published: {series['label']}"
@@ -89,8 +89,8 @@ def published(axes: Axes, all_series: list[Any]) -> None:
                   marker=PUBLISHED_MARKERS[index % len(PUBLISHED_MARKERS)], label=label(name), zorder=5)
         fitted += [point for point in series["points"] if point[0] in series.get("fitted", [])]
     if fitted:
-        axes.plot(*zip(*fitted), linestyle="none", color="black", marker="o", markersize=18, markeredgewidth=0.7,
-                  markerfacecolor="none", label="used for fitting")
+        axes.plot(*zip(*fitted), linestyle="none", color="#c8c8c8", marker="o", markersize=21, markeredgewidth=0,
+                  zorder=1.8, label="used for fitting")
     credits = "; ".join(dict.fromkeys(series["credit"] for series in all_series if series.get("credit")))
     if credits:
         axes.figure.supxlabel(textwrap.fill(f"Published points: {credits}", 160), x=0.01, ha="left", fontsize=8)
