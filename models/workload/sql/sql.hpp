@@ -14,6 +14,7 @@
 
 #include "xactsim/postgres/heap/catalog.hpp"
 #include "xactsim/sim/task.hpp"
+#include "xactsim/sim/time.hpp"
 
 namespace xactsim::postgres {
 class Backend;
@@ -90,13 +91,16 @@ struct StatementResult {
   std::vector<postgres::Datum> last_row;  ///< In the order of CommandTraits::columns.
 };
 
+/// Does pg_sleep's waiting in place of Backend::pg_sleep. It may throw postgres::SqlError.
+using SleepHook = std::function<sim::Task<>(sim::Duration)>;
+
 class Executor;
 
 /// The server's side of one connection. The round trip and ClientRead are the caller's.
 class Session {
  public:
-  /// `on_sleep` is called each time that the session enters pg_sleep. `seed` starts SQL's own random().
-  Session(Database& database, postgres::Backend& backend, std::function<void()> on_sleep = {}, std::uint64_t seed = 0);
+  /// `seed` starts SQL's own random().
+  Session(Database& database, postgres::Backend& backend, SleepHook sleep = {}, std::uint64_t seed = 0);
   Session(Session&&) noexcept;
   Session& operator=(Session&&) noexcept;
   ~Session();
