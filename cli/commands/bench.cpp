@@ -13,17 +13,16 @@ Json from_option(const std::string& name, Json value) {
   return value;
 }
 
-Json given_option(const Arguments& arguments, const std::string& name, const std::string& unit = "") {
-  return arguments.has(name) ? from_option(name, arguments.text(name) + unit) : Json{};
-}
-
 Json bench_group(const Arguments& arguments) {
-  Json group = Json::object({{"count", given_option(arguments, "client")},
-                             {"transactions", given_option(arguments, "transactions")},
-                             {"rate", given_option(arguments, "rate")},
-                             {"latency_limit", given_option(arguments, "latency-limit", "ms")},
-                             {"protocol", given_option(arguments, "protocol")},
-                             {"max_tries", given_option(arguments, "max-tries")}});
+  Json group = Json::object({{"count", arguments.value("client")},
+                             {"transactions", arguments.value("transactions")},
+                             {"rate", arguments.value("rate")},
+
+                             {"protocol", arguments.value("protocol")},
+                             {"max_tries", arguments.value("max-tries")}});
+  if (arguments.has("latency-limit")) {
+    group.set("latency_limit", from_option("latency-limit", arguments.text("latency-limit") + "ms"));
+  }
   if (arguments.has("time") && arguments.has("transactions")) {
     throw sim::InputError{"give either a number of transactions (-t) or a duration (-T), not both"};
   }
@@ -59,21 +58,21 @@ Json bench_parameters(const Arguments& arguments) {
 Json bench_scenario(const Arguments& arguments) {
   const Json group = bench_group(arguments);
   Json parameters = bench_parameters(arguments);
-  const Json scale = arguments.has("scale") ? given_option(arguments, "scale") : Json{1};
-  Json schema = Json::object({{"file", given_option(arguments, "schema")}});
+  const Json scale = arguments.has("scale") ? arguments.value("scale") : Json{1};
+  Json schema = Json::object({{"file", arguments.value("schema")}});
   // With tables of the user's own and no built-in script, the scale is only a variable.
   if (!arguments.has("schema") || !group["builtin"].is_null()) {
     schema.set("pgbench_scale", scale);
   } else if (parameters["scale"].is_null()) {
     parameters.set("scale", scale);
   }
-  return Json::object({{"postgres", Json::object({{"conf", given_option(arguments, "conf")}})},
+  return Json::object({{"postgres", Json::object({{"conf", arguments.value("conf")}})},
                        {"schema", schema},
                        {"parameters", parameters},
                        {"clients", Json::object({{kBenchGroup, group}})},
-                       {"duration", given_option(arguments, "time")},
-                       {"interval", given_option(arguments, "progress")},
-                       {"seed", given_option(arguments, "random-seed")}});
+                       {"duration", arguments.value("time")},
+                       {"interval", arguments.value("progress")},
+                       {"seed", arguments.value("random-seed")}});
 }
 
 ExitStatus run_bench(const Arguments& arguments, Context& context) {

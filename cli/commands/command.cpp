@@ -8,15 +8,6 @@
 #include "xactsim/cli/text/words.hpp"
 
 namespace xactsim::cli {
-namespace {
-
-Json option_value(const Arguments& arguments, const std::string& name) {
-  Json value{arguments.text(name)};
-  value.set_origin({{"--" + name, 0}, ""});
-  return value;
-}
-
-}  // namespace
 
 bool Arguments::has(const std::string& name) const { return options.contains(name); }
 
@@ -28,13 +19,19 @@ std::string Arguments::text(const std::string& name, const std::string& fallback
   return has(name) ? options.at(name).back() : fallback;
 }
 
+Json Arguments::value(const std::string& name) const {
+  Json result = has(name) ? Json{text(name)} : Json{};
+  result.set_origin({{"--" + name, 0}, ""});
+  return result;
+}
+
 std::int64_t Arguments::integer(const std::string& name, std::int64_t fallback, std::int64_t min,
                                 std::int64_t max) const {
-  return has(name) ? option_value(*this, name).as_integer(min, max) : fallback;
+  return has(name) ? value(name).as_integer(min, max) : fallback;
 }
 
 double Arguments::number(const std::string& name, double fallback, double min, double max) const {
-  return has(name) ? option_value(*this, name).as_number(min, max) : fallback;
+  return has(name) ? value(name).as_number(min, max) : fallback;
 }
 
 Option set_option() {

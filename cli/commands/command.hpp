@@ -37,6 +37,8 @@ struct Arguments {
   bool has(const std::string& name) const;
   std::vector<std::string> all(const std::string& name) const;
   std::string text(const std::string& name, const std::string& fallback = "") const;
+  /// The option as a value whose errors name it; null if it was not given.
+  Json value(const std::string& name) const;
   std::int64_t integer(const std::string& name, std::int64_t fallback, std::int64_t min, std::int64_t max) const;
   double number(const std::string& name, double fallback, double min, double max) const;
 };

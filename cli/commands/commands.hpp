@@ -16,12 +16,15 @@ Command list_command();
 Command init_command();
 Command schema_command();
 
-/// --seeds, --precision, --no-sampling and --jobs.
+/// --seeds, --precision, --no-sampling, --fail-if and --jobs.
 std::vector<Option> measuring_options();
 Repeats repeats_from(const Arguments& arguments);
 
+/// Prints each --fail-if condition that holds, and returns whether any does.
+bool report_met_conditions(const Arguments& arguments, const Json& result, Context& context);
+
 /// The options of `run`, and what it does once it has its scenario; `bench` shares both.
 std::vector<Option> run_options();
-ExitStatus run_and_print(const Scenario& scenario, const Arguments& arguments, Context& context);
+ExitStatus run_and_print(Scenario scenario, const Arguments& arguments, Context& context);
 
 }  // namespace xactsim::cli

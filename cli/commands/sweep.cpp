@@ -5,6 +5,7 @@
 #include <ostream>
 #include <set>
 
+#include "xactsim/cli/answers/fail_if.hpp"
 #include "xactsim/cli/commands/commands.hpp"
 #include "xactsim/cli/report/sweep_output.hpp"
 #include "xactsim/cli/study/folder.hpp"
@@ -49,6 +50,7 @@ std::vector<Axis> own_axes(const Scenario& scenario, const std::vector<Override>
 }
 
 ExitStatus sweep_points(const Arguments& arguments, Context& context) {
+  check_conditions(arguments.all("fail-if"));
   SweepOptions options{.repeats = repeats_from(arguments),
                        .shard = Shard::parse(arguments.text("shard", "1/1")),
                        .jobs = jobs_from(arguments),
@@ -70,8 +72,11 @@ ExitStatus sweep_points(const Arguments& arguments, Context& context) {
   }
 
   SweepOutput output{arguments.text("format", "text"), context.out};
-  const std::size_t failed =
-      run_sweep(base, plan, options, context.err, [&](const Json& result) { output.add(result); });
+  bool condition_met = false;
+  const std::size_t failed = run_sweep(base, plan, options, context.err, [&](const Json& result) {
+    output.add(result);
+    condition_met = report_met_conditions(arguments, result, context) || condition_met;
+  });
   output.finish();
   print_warnings(output.warnings(), context);
   if (options.folder && options.shard.count == 1 && output.size() > 0) {
@@ -80,7 +85,7 @@ ExitStatus sweep_points(const Arguments& arguments, Context& context) {
   if (failed > 0) {
     throw sim::InputError{fmt::format("{} of {} points failed", failed, failed + output.size())};
   }
-  return ExitStatus::kDone;
+  return condition_met ? ExitStatus::kCheckFailed : ExitStatus::kDone;
 }
 
 ExitStatus merge_folders(const Arguments& arguments, Context& context) {

@@ -51,6 +51,9 @@ Json read_postgres(Json input, Scenario& scenario) {
   Json conf;
   if (!input["conf"].is_null()) {
     conf = read_conf(input["conf"], *scenario.files, scenario.warnings);
+    if (conf.members().empty()) {
+      add_warning(scenario, input["conf"].as_string() + " holds no settings");
+    }
     scenario.embedded[input["conf"].as_string()] = conf_for_sharing(conf);
   }
   // pg_settings says which server it came from, and people write a version as that does: "16.4".

@@ -22,7 +22,22 @@ Json text_at(std::string text, const sim::SourceLocation& where, const std::stri
   return value;
 }
 
+bool is_setting_character(unsigned char c) {
+  return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '$' || c == '-';
+}
+
+/// No-break spaces come with text that is copied from a web page.
+std::string with_plain_spaces(std::string text) {
+  for (std::size_t at = text.find("\xC2\xA0"); at != std::string::npos; at = text.find("\xC2\xA0", at)) {
+    text[at] = text[at + 1] = ' ';
+  }
+  return text;
+}
+
 void add_setting(Json& settings, const std::string& name, Json value) {
+  if (!std::ranges::all_of(name, is_setting_character)) {
+    value.fail("this is not the name of a setting");
+  }
   if (settings.members().size() >= kMaxJsonKeys) {
     value.fail(fmt::format("more than the limit of {} settings", kMaxJsonKeys));
   }
@@ -33,8 +48,8 @@ void add_setting(Json& settings, const std::string& name, Json value) {
 std::string take_quoted(std::string_view& rest, const sim::SourceLocation& where) {
   std::string value;
   for (std::size_t at = 1; at < rest.size(); ++at) {
-    const bool escape = at + 1 < rest.size() && (rest[at] == '\\' || (rest[at] == '\'' && rest[at + 1] == '\''));
-    if (!escape && rest[at] == '\'') {
+    const bool escape = at + 1 < rest.size() && (rest[at] == '\\' || (rest[at] == rest[0] && rest[at + 1] == rest[0]));
+    if (!escape && rest[at] == rest[0]) {
       rest.remove_prefix(at + 1);
       return value;
     }
@@ -45,13 +60,12 @@ std::string take_quoted(std::string_view& rest, const sim::SourceLocation& where
 
 /// NAME [=] VALUE [# comment]
 Json::Member conf_line(std::string_view rest, const sim::SourceLocation& where) {
-  const auto* name_end = std::ranges::find_if_not(
-      rest, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '$' || c == '-'; });
+  const auto* name_end = std::ranges::find_if_not(rest, is_setting_character);
   const std::string name = lower_case({rest.begin(), name_end});
   rest = trimmed(rest.substr(name.size()));
   rest = trimmed(rest.substr(rest.starts_with('=') ? 1 : 0));
   std::string value;
-  const bool quoted = rest.starts_with('\'');
+  const bool quoted = rest.starts_with('\'') || rest.starts_with('"');
   if (quoted) {
     value = take_quoted(rest, where);
     rest = trimmed(rest);
@@ -73,7 +87,7 @@ class ConfReader {
 
   void read(const std::string& file, const std::string& text, int depth) {
     int number = 0;
-    for (const std::string& line : split(text, '\n')) {
+    for (const std::string& line : split(with_plain_spaces(text), '\n')) {
       ++number;
       if (trimmed(line).empty() || trimmed(line).starts_with('#')) {
         continue;
@@ -191,7 +205,7 @@ Json settings_from(const CsvRecords& records, const std::string& file) {
 /// Reads a table of pg_settings if one of the first lines is its header, whatever separates the columns.
 std::optional<Json> read_pg_settings(const std::string& file, const std::string& text) {
   constexpr std::size_t kMostTitleLines = 10;
-  const std::vector<std::string> lines = split(text, '\n');
+  const std::vector<std::string> lines = split(with_plain_spaces(text), '\n');
   for (std::size_t index = 0; index < std::min(lines.size(), kMostTitleLines); ++index) {
     for (const char separator : {',', ';', '\t', '|'}) {
       const CsvRecords line = parse_csv({lines[index]}, 0, separator);

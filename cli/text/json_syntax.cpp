@@ -127,6 +127,8 @@ class Json::Builder final : public nlohmann::json_sax<Plain> {
     cause.erase(std::min(cause.find("; last read"), cause.size()));
     if (token.ends_with('\'') || token.ends_with('\xE2')) {
       cause += "; write strings in straight double quotes";
+    } else if (cause == "invalid literal") {
+      cause += "; keys, and any value but a number, true, false or null, go in double quotes";
     } else if (cause.starts_with("unexpected string literal")) {
       cause += "; is a comma missing before it?";
     }

@@ -135,7 +135,7 @@ TEST_CASE_FIXTURE(ScenarioFixture, "a group on the standby implies one, which di
 
 TEST_CASE_FIXTURE(ScenarioFixture,
                   "postgresql.conf has units, quotes, comments and includes, and the last value wins") {
-  files["more.conf"] = "deadlock_timeout 2min\nfsync = f";
+  files["more.conf"] = "deadlock_timeout \"2min\"\nfsync\u00A0= f";
   const postgres::Settings settings = settings_from_conf(
       "shared_buffers = 1MB\nShared_Buffers='1.5 GB' # big\nlog_line_prefix = 'it''s # \\' '\ninclude 'more.conf'\n"
       "include_if_exists 'absent.conf'\nwork_mem = 4MB");

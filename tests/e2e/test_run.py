@@ -106,6 +106,22 @@ def test_bench_is_the_scenario_that_its_flags_describe(xactsim):
     assert bench["groups"]["clients"]["transactions"] == 80
 
 
+def test_fail_if_sets_the_exit_status_and_still_prints_the_result(xactsim):
+    short = ["subxid-overflow", "--set", "duration=2ms", "--fail-if", "overflow"]
+    xactsim("run", *short, "--set", "nsubx=64")
+    assert "tps = " in xactsim("run", *short, "--set", "nsubx=65", status=1).stdout
+    errors = xactsim("sweep", *short, "--vary", "nsubx=64,65", status=1).stderr
+    assert '{"nsubx":65}' in errors and '{"nsubx":64}' not in errors
+
+
+def test_a_trace_covers_its_window_and_changes_no_count(xactsim, small):
+    traced = xactsim.json("run", small, "--trace", "t.json", "--trace-from", "4ms", "--trace-for", "1ms")
+    assert traced["groups"] == xactsim.json("run", small)["groups"]
+    events = json.loads((xactsim.folder / "t.json").read_text())["traceEvents"]
+    starts_us = [event["ts"] for event in events if event["ph"] == "X"]
+    assert 3500 < min(starts_us) < 4100 and 4900 < max(starts_us) <= 5000
+
+
 def test_init_writes_a_scenario_that_runs_and_overwrites_nothing(xactsim):
     xactsim("init", "mine")
     assert xactsim.json("run", "mine/scenario.json", "--set", "duration=5ms")["groups"]["web"]["tps"] > 0
