@@ -13,15 +13,7 @@ Connection::Connection(const GroupPlan& plan, sql::Database& database, postgres:
                        std::uint64_t seed)
     : plan_{plan},
       backend_{backend},
-      session_{database, backend,
-               [this](auto... span) {
-                 if constexpr (sizeof...(span) == 0) {
-                   on_sleep();
-                 } else {
-                   return pg_sleep(span...);
-                 }
-               },
-               seed},
+      session_{database, backend, [this](sim::Duration span) { return pg_sleep(span); }, seed},
       protocol_{plan.group.protocol == Protocol::kSimple     ? sql::Protocol::kSimple
                 : plan.group.protocol == Protocol::kExtended ? sql::Protocol::kExtended
                                                              : sql::Protocol::kPrepared},
