@@ -5,8 +5,8 @@
 namespace xactsim::sim {
 namespace {
 
-Task<> call_later(Simulator& simulator, Instant at,
-                  std::function<void()> action) {  // NOLINT(performance-unnecessary-value-param): the frame owns it
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the frame must own it
+Task<> call_later(Simulator& simulator, Instant at, std::function<void()> action) {
   co_await simulator.until(at);
   action();
 }

@@ -10,8 +10,8 @@ namespace xactsim::sim {
 using Duration = std::chrono::duration<std::int64_t, std::pico>;
 
 constexpr Duration from_seconds(double seconds) {
-  return Duration{static_cast<std::int64_t>(seconds * 1e12 + 0.5)};
-}  // NOLINT(bugprone-incorrect-roundings): never negative
+  return std::chrono::round<Duration>(std::chrono::duration<double, std::pico>{seconds * 1e12});
+}
 constexpr Duration from_nanoseconds(double nanoseconds) { return from_seconds(nanoseconds * 1e-9); }
 constexpr double to_seconds(Duration span) { return static_cast<double>(span.count()) / 1e12; }
 

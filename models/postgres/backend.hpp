@@ -39,10 +39,11 @@ struct LocalCaches {
   Xid finished_xid = kInvalidXid;         ///< The last one found not to be in progress.
   Xid fetched_xid = kInvalidXid;          ///< The last one found in clog with a final status.
   bool fetched_committed = false;
-  bool is_multixact_member = false;
+  MultiXactId oldest_member_multixact = 0;
   MultiXactId oldest_visible_multixact = 0;
   std::vector<MultiXactId> multixacts;  ///< Most recently used last.
   std::vector<BufferDesc*> pins;
+  std::size_t wal_insert_lock = 0;
   std::vector<std::pair<std::uint32_t, BlockNumber>> insert_targets;  ///< By table id.
 };
 
@@ -84,6 +85,9 @@ class Backend {
   sim::Task<> sleep(sim::Duration span, WaitEvent event);
   /// As `sleep`, but the statement timeout ends it with an error.
   sim::Task<> pg_sleep(sim::Duration span);
+
+  /// TransactionXmin: no xid before it is of interest to this transaction.
+  Xid transaction_xmin() const { return proc.xmin != kInvalidXid ? proc.xmin : caches.recent_xmin; }
 
   /// Starts the statement timeout's clock.
   void begin_statement() {

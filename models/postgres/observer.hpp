@@ -32,9 +32,9 @@ class Observer {
   virtual void visibility_tested(const Backend& /*backend*/, const SnapshotData& /*snapshot*/,
                                  const Version& /*version*/, bool /*visible*/) {}
 
-  /// The backend is about to sleep, in a lock queue or for a fixed time, because `holder` has its row.
-  virtual void row_wait_began(const Backend& /*backend*/, Xid /*holder*/) {}
-  virtual void row_wait_ended(const Backend& /*backend*/, Xid /*holder*/) {}
+  /// The backend is about to sleep because `holder` has its row: in the queue of `awaited`'s lock, or, if that is
+  /// invalid, for a fixed time.
+  virtual void row_wait_began(const Backend& /*backend*/, Xid /*holder*/, Xid /*awaited*/) {}
   virtual void row_claimed(const Backend& /*backend*/, TableId /*table*/, Tid /*tid*/, const Locker& /*claim*/) {}
   virtual void version_created(const Backend& /*backend*/, TableId /*table*/, Tid /*tid*/) {}
 };

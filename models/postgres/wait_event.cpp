@@ -43,7 +43,6 @@ std::string_view name_of(WaitEvent event, int version) {
       {"IPC:ProcArrayGroupUpdate", "", "IPC:ProcarrayGroupUpdate"},
       {"IPC:XactGroupUpdate", "IPC:ClogGroupUpdate"},
       {"IPC:RecoveryConflictSnapshot"},
-      {"BufferPin:BufferPin"},
       {"Timeout:SpinDelay"},
       {"Timeout:PgSleep"},
       {"Client:ClientRead"},

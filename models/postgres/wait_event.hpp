@@ -40,7 +40,6 @@ enum class WaitEvent : std::uint8_t {
   procarray_group_update,
   xact_group_update,
   recovery_conflict_snapshot,
-  buffer_pin,
   spin_delay,
   pg_sleep,
   client_read,

@@ -70,6 +70,7 @@ class Scan {
   sim::Task<std::int64_t> write_untouched(RangeWrite write);
 
  private:
+  /// Pages that `write_untouched` wrote or made.
   struct Skipped {
     BlockNumber first;
     BlockNumber end;
@@ -77,6 +78,8 @@ class Scan {
   sim::Task<bool> next_in_heap();
   sim::Task<bool> next_in_index();
   bool refill_from_index();
+  const Skipped* skipped_at(BlockNumber block) const;
+  void pass_over_skipped();
 
   Backend& backend_;
   Table& table_;

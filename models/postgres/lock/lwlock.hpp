@@ -44,11 +44,11 @@ class LwLock {
   bool is_grantable(LwMode mode) const { return (state_ & (mode == LwMode::shared ? kExclusive : kHolders)) == 0; }
   void grant(LwMode mode) { state_ += mode == LwMode::shared ? 1 : kExclusive; }
   bool decide(Backend& backend, LwMode mode);
-  sim::Task<bool> attempt(Backend& backend, LwMode mode, bool queue_if_refused);
+  sim::Task<bool> attempt(Backend& backend, LwMode mode);
   sim::Task<bool> attempt_or_sleep(Backend& backend, LwMode mode, LwMode queue_as);
   sim::Task<> lock_wait_list(Backend& backend);
   sim::Task<> queue_self(Backend& backend, LwMode mode);
-  sim::Task<> dequeue_self(Backend& backend);
+  sim::Task<bool> dequeue_self(Backend& backend);
   sim::Task<> wake_waiters(Backend& backend);
   std::vector<Waiter> choose_as_released();
   std::vector<Waiter> choose_in_order();

@@ -61,6 +61,7 @@ class Transaction {
   sim::Task<Xid> current_xid();
   sim::Task<Xid> top_xid();
   Xid top_xid_if_any() const { return own_xids_.empty() ? kInvalidXid : own_xids_.front(); }
+  Xid current_xid_if_any() const { return levels_.empty() ? kInvalidXid : levels_.back(); }
   /// Models TransactionIdIsCurrentTransactionId().
   bool is_own(Xid xid) const { return !own_xids_.empty() && xid >= own_xids_.front() && has_xid(xid); }
 
@@ -90,9 +91,9 @@ class Transaction {
   bool has_xid(Xid xid) const;
   sim::Task<Xid> assign_xids(std::size_t depth);
   sim::Task<> report_subxid(Xid xid);
+  sim::Task<> end_top_level(bool committed);
   sim::Task<> record_end(bool committed);
-  sim::Task<> finish(bool committed);
-  sim::Task<bool> lock_for_standbys(LockTag tag, WaitPolicy policy);
+  sim::Task<bool> lock_for_standbys(LockTag tag, WaitPolicy policy, int level);
   SnapshotData& unused_snapshot();
   void reset_xmin_if_unused();
   void reset();

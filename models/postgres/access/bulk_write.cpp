@@ -1,0 +1,115 @@
+#include <algorithm>
+
+#include "xactsim/postgres/access/logging.hpp"
+#include "xactsim/postgres/server.hpp"
+
+namespace xactsim::postgres {
+namespace {
+
+/// Shorter stretches are written row by row, which is exact in every detail.
+constexpr std::int64_t kMinBulkRows = 20'000;
+constexpr BlockNumber kMinBulkPages = 8;
+
+struct Stretch {
+  BlockNumber first;
+  BlockNumber end;
+};
+
+/// The whole pages among the slots [first, end) that nobody has written.
+void add_untouched(const Table& table, std::int64_t first, std::int64_t end, std::vector<Stretch>& stretches) {
+  if (end - first < kMinBulkRows) {
+    return;
+  }
+  const ImplicitRows& rows = table.implicit();
+  const std::vector<BlockNumber> written = table.written_blocks();
+  const BlockNumber limit = rows.tid_of(end).block;
+  for (BlockNumber block = rows.tid_of(first + table.layout().rows_per_page() - 1).block; block < limit;) {
+    const auto next_written = std::ranges::lower_bound(written, block);
+    const BlockNumber stop =
+        std::min({limit, rows.next_bulk_written(block), next_written != written.end() ? *next_written : limit});
+    if (stop - block >= kMinBulkPages) {
+      stretches.push_back({block, stop});
+    }
+    const BulkWrite* earlier = rows.bulk_write_at(stop);
+    block = earlier != nullptr ? std::max(earlier->end, stop + 1) : stop + 1;
+  }
+}
+
+bool is_untouched(const Table& table, Stretch stretch) {
+  for (BlockNumber block = stretch.first; block < stretch.end; ++block) {
+    if (table.written_page(block) != nullptr) {
+      return false;
+    }
+  }
+  return table.implicit().next_bulk_written(stretch.first) >= stretch.end;
+}
+
+BulkWrite describe(const Table& table, const RangeWrite& write, Stretch stretch, Xid xid, CommandId command) {
+  const bool is_update = write.kind == RangeWrite::Kind::update;
+  const bool only_locks = write.kind == RangeWrite::Kind::lock;
+  const TupleLockMode mode = only_locks  ? write.lock_mode
+                             : is_update ? TupleLockMode::no_key_exclusive
+                                         : TupleLockMode::exclusive;
+  BulkWrite bulk{.first = stretch.first,
+                 .end = stretch.end,
+                 .old_header = {.xmax = {{xid, mode, !only_locks}}, .cmax = command, .xmax_hint = Hint::none},
+                 .new_header = {.xmin = xid, .cmin = command, .xmin_hint = Hint::none},
+                 .moved_to = table.block_count()};
+  if (is_update) {
+    bulk.assign = write.assign ? write.assign : [](Values&) {};
+    bulk.hot_per_page = std::min(table.layout().rows_per_page(), table.layout().spare_rows_per_page());
+  }
+  return bulk;
+}
+
+}  // namespace
+
+sim::Task<std::int64_t> Scan::write_untouched(RangeWrite write) {
+  const auto find_stretches = [this] {
+    std::vector<Stretch> stretches;
+    const std::vector<std::int64_t>& starts = table_.implicit().run_starts();
+    for (std::size_t run = 0; run + 1 < starts.size(); ++run) {
+      if (!table_.def().rows[run].vacuumed) {
+        const auto [first, end] = index_ >= 0 ? table_.indexes()[index_].consecutive_slots(range_, run)
+                                              : std::pair{starts[run], starts[run + 1]};
+        add_untouched(table_, first, end, stretches);
+      }
+    }
+    return stretches;
+  };
+  if (table_.implicit().run_starts().back() < kMinBulkRows || find_stretches().empty()) {
+    co_return 0;
+  }
+  const Xid xid = co_await backend_.transaction().current_xid();
+  co_await backend_.server().multixacts.set_oldest_member(backend_);
+
+  ServerStats& stats = backend_.server().stats;
+  std::int64_t total = 0;
+  for (const Stretch stretch : find_stretches()) {
+    // Logging the last stretch took time, in which others may have come to this one.
+    const ImplicitRows& implicit = table_.implicit();
+    if (total > 0 && !is_untouched(table_, stretch)) {
+      continue;
+    }
+    HeapChange change = describe(table_, write, stretch, xid, snapshot_.command_id());
+    const BulkWrite& bulk = std::get<BulkWrite>(change);
+    const std::int64_t rows = implicit.slot_of({stretch.end, 0}) - implicit.slot_of({stretch.first, 0});
+    const std::int64_t records = record_count(table_, change);
+    stats.updates += bulk.assign ? rows : 0;
+    stats.hot_updates += std::int64_t{stretch.end - stretch.first} * bulk.hot_per_page;
+    const BlockNumber moved_to = bulk.moved_to;
+    sim::Task<> logging = change_table(backend_, table_, std::move(change));
+    skipped_.push_back({stretch.first, stretch.end});
+    skipped_.push_back({moved_to, table_.block_count()});
+    co_await logging;
+    backend_.charge(write.kind == RangeWrite::Kind::update ? Cost::heap_write : Cost::heap_lock, rows);
+    backend_.charge(Cost::index_insert, records - rows);
+    backend_.charge(Cost::wal_record, table_.is_logged() ? records : 0);
+    total += rows;
+  }
+  std::erase_if(skipped_, [](const Skipped& pages) { return pages.first == pages.end; });
+  std::ranges::sort(skipped_, {}, &Skipped::first);
+  co_return total;
+}
+
+}  // namespace xactsim::postgres

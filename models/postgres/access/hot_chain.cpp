@@ -1,0 +1,66 @@
+#include "xactsim/postgres/access/hot_chain.hpp"
+
+#include "xactsim/postgres/server.hpp"
+
+namespace xactsim::postgres {
+
+sim::Task<ChainSearch> search_hot_chain(Backend& backend, Table& table, Tid root, const Pin& pin,
+                                        const Snapshot* snapshot) {
+  co_await pin.content_lock().acquire(backend, LwMode::shared);
+  ChainSearch search;
+  Tid tid = root;
+  ItemView item = table.view(tid);
+  if (item.state == ItemState::redirect) {
+    tid = item.ctid;
+    item = table.view(tid);
+  }
+  // A slot that pruning freed may hold another row by now, hence the check of xmin.
+  for (Xid expected_xmin = kInvalidXid;
+       item.state == ItemState::normal && (expected_xmin == kInvalidXid || item.header->xmin == expected_xmin);) {
+    const TupleRef tuple{table, tid, *item.header};
+    DirtyVerdict verdict;
+    if (snapshot != nullptr) {
+      verdict.exists = co_await satisfies_mvcc(backend, tuple, *snapshot);
+    } else {
+      verdict = co_await satisfies_dirty(backend, tuple);
+    }
+    if (verdict.exists) {
+      search = {tid, verdict.depends_on, false};
+      break;
+    }
+    if (search.all_dead) {
+      search.all_dead = co_await is_surely_dead(backend, *item.header);
+    }
+    if (!item.is_hot_updated()) {
+      break;
+    }
+    expected_xmin = backend.server().multixacts.known_updater(item.header->xmax);
+    tid = item.ctid;
+    item = table.view(tid);
+  }
+  // A standby cannot trust its own horizon. It drops an entry once the primary has pruned the whole chain.
+  if (backend.in_recovery()) {
+    search.all_dead = tid == root && item.state == ItemState::dead;
+  }
+  co_await pin.content_lock().release(backend);
+  co_return search;
+}
+
+std::optional<Tid> collect_entries(Table& table, int index, const Key& key, std::optional<Tid> after, std::size_t limit,
+                                   Tids& tids) {
+  tids.clear();
+  table.indexes()[index].collect(key, after, limit, tids);
+  const std::size_t count = tids.size();
+  const std::optional<Tid> last = count == limit ? std::optional{tids.back()} : std::nullopt;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (const std::optional<Tid> moved = table.implicit().moved_version_of(tids[i])) {
+      tids.push_back(*moved);
+    }
+  }
+  if (tids.size() > count && !std::ranges::is_sorted(tids)) {
+    std::ranges::sort(tids);
+  }
+  return last;
+}
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "xactsim/postgres/access/visibility.hpp"
+
+namespace xactsim::postgres {
+
+struct ChainSearch {
+  std::optional<Tid> found;
+  Xid depends_on = kInvalidXid;  ///< As in `DirtyVerdict`.
+  bool all_dead = true;          ///< To every snapshot, so the index entry can be killed.
+};
+
+/// Models heap_hot_search_buffer() with the share lock around it: follows an index entry's HOT chain, oldest
+/// version first, to the first that `snapshot` sees. Without a snapshot it looks for the present truth.
+sim::Task<ChainSearch> search_hot_chain(Backend& backend, Table& table, Tid root, const Pin& pin,
+                                        const Snapshot* snapshot);
+
+/// The entries of `key` after `after`, at most `limit` of them, and with them the entries of the versions that bulk
+/// updates moved. Returns the last of the former if there may be more.
+std::optional<Tid> collect_entries(Table& table, int index, const Key& key, std::optional<Tid> after, std::size_t limit,
+                                   Tids& tids);
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,72 @@
+#include "xactsim/postgres/access/logging.hpp"
+
+#include "xactsim/postgres/server.hpp"
+
+namespace xactsim::postgres {
+namespace {
+
+constexpr std::uint64_t kHeapRecordBytes = 54;
+constexpr std::uint64_t kIndexRecordBytes = 64;
+
+std::uint64_t wal_bytes(const Table& table, const HeapChange& change) {
+  const std::uint64_t with_tuple = kHeapRecordBytes + table.layout().tuple_bytes() - 19;
+  if (std::holds_alternative<NewVersion>(change) || std::holds_alternative<VersionUpdate>(change)) {
+    return with_tuple;
+  }
+  if (const auto* pruning = std::get_if<Pruning>(&change)) {
+    return kHeapRecordBytes + 3 * pruning->items.size();
+  }
+  if (const auto* bulk = std::get_if<BulkWrite>(&change)) {
+    const std::uint64_t rows = std::uint64_t{bulk->end - bulk->first} * table.layout().rows_per_page();
+    return rows * (bulk->assign ? with_tuple : kHeapRecordBytes) +
+           (record_count(table, change) - rows) * kIndexRecordBytes;
+  }
+  return std::holds_alternative<IndexInsertion>(change) ? kIndexRecordBytes : kHeapRecordBytes;
+}
+
+}  // namespace
+
+std::int64_t record_count(const Table& table, const HeapChange& change) {
+  const auto* bulk = std::get_if<BulkWrite>(&change);
+  if (bulk == nullptr) {
+    return 1;
+  }
+  const int rows = table.layout().rows_per_page();
+  const std::int64_t index_entries = bulk->assign ? (rows - bulk->hot_per_page) * std::ssize(table.def().indexes) : 0;
+  return std::int64_t{bulk->end - bulk->first} * (rows + index_entries);
+}
+
+std::optional<BlockNumber> block_of(const HeapChange& change) {
+  return std::visit(
+      []<typename Change>(const Change& one) -> std::optional<BlockNumber> {
+        if constexpr (std::is_same_v<Change, VersionUpdate>) {
+          return one.old.tid.block;
+        } else if constexpr (std::is_same_v<Change, Pruning>) {
+          return one.block;
+        } else if constexpr (std::is_same_v<Change, IndexInsertion> || std::is_same_v<Change, BulkWrite>) {
+          return std::nullopt;
+        } else {
+          return one.tid.block;
+        }
+      },
+      change);
+}
+
+sim::Task<> change_table(Backend& backend, Table& table, HeapChange change) {
+  table.apply(change);
+  if (!table.is_logged()) {
+    co_return;
+  }
+  Wal& wal = backend.server().wal;
+  const std::uint64_t bytes = wal_bytes(table, change);
+  if (const std::optional<BlockNumber> block = block_of(change)) {
+    table.page(*block).lsn = wal.inserted() + bytes;
+  }
+  WalPayload record;
+  if (wal.is_shipped()) {
+    record = HeapRecord{table.id(), std::move(change)};
+  }
+  co_await wal.insert(backend, bytes, std::move(record));
+}
+
+}  // namespace xactsim::postgres

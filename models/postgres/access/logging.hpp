@@ -1,0 +1,16 @@
+#pragma once
+
+#include "xactsim/postgres/heap/table.hpp"
+
+namespace xactsim::postgres {
+
+/// Applies a change on the primary and logs it. The caller holds the content lock of each page that it touches.
+sim::Task<> change_table(Backend& backend, Table& table, HeapChange change);
+
+/// How many WAL records a real server would write for it.
+std::int64_t record_count(const Table& table, const HeapChange& change);
+
+/// The page whose content lock replay takes, if there is just one that matters.
+std::optional<BlockNumber> block_of(const HeapChange& change);
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,152 @@
+#include <algorithm>
+
+#include "xactsim/postgres/access/index_insert.hpp"
+#include "xactsim/postgres/access/logging.hpp"
+#include "xactsim/postgres/access/placement.hpp"
+#include "xactsim/postgres/access/row_claim.hpp"
+#include "xactsim/postgres/server.hpp"
+
+namespace xactsim::postgres {
+namespace {
+
+TupleHeader header_by(Xid xid, CommandId command) { return {.xmin = xid, .cmin = command, .xmin_hint = Hint::none}; }
+
+void observe_creation(Backend& backend, const Table& table, Tid tid) {
+  if (Observer* observer = backend.server().observer) {
+    observer->version_created(backend, table.id(), tid);
+  }
+}
+
+sim::Task<std::optional<Tid>> insert_row(Backend& backend, Table& table, Values values, bool speculative) {
+  const Xid xid = co_await backend.transaction().current_xid();
+  const TargetPage target = co_await find_page_with_room(backend, table);
+  const Tid tid = table.next_free_tid(target.block);
+  backend.charge(Cost::heap_write);
+  observe_creation(backend, table, tid);
+  HeapChange change = NewVersion{tid, header_by(xid, backend.transaction().command_id()), false, values};
+  co_await change_table(backend, table, std::move(change));
+  co_await target.pin.content_lock().release(backend);
+
+  const bool indexed = co_await insert_index_entries(backend, table, tid, values, speculative);
+  if (indexed) {
+    co_return tid;
+  }
+  co_await target.pin.content_lock().acquire(backend, LwMode::exclusive);
+  change = Retraction{tid};
+  co_await change_table(backend, table, std::move(change));
+  co_await target.pin.content_lock().release(backend);
+  co_return std::nullopt;
+}
+
+/// Claims a version in order to update or delete it. Unless the result is `ok`, the claim is released again.
+sim::Task<TmResult> claim_for_write(Backend& backend, const Table& table, Tid tid, RowClaim& claim, Locker writer) {
+  Server& server = backend.server();
+  const TmResult result = co_await claim.acquire();
+  if (result != TmResult::ok) {
+    co_await claim.release();
+    co_return result;
+  }
+  co_await server.multixacts.set_oldest_member(backend);
+  if (server.observer != nullptr) {
+    server.observer->row_claimed(backend, table.id(), tid, writer);
+  }
+  co_return result;
+}
+
+/// Whoever still has the old version locked has the new one locked too.
+TupleHeader successor_header(const RowClaim& claim, Xid xid, CommandId command) {
+  TupleHeader header = header_by(xid, command);
+  const TupleHeader& old = *claim.item().header;
+  if (claim.lockers_remain() && old.xmax_hint != Hint::invalid) {
+    header.xmax = old.xmax;
+    header.xmax.updates = false;  // Any updater among them has aborted.
+    header.xmax.mode = old.xmax.is_multi ? old.xmax.mode : TupleLockMode::key_share;
+    header.xmax_hint = Hint::none;
+  }
+  return header;
+}
+
+sim::Task<TargetPage> leave_page(Backend& backend, Table& table, const RowClaim& claim, NewXmax lock) {
+  HeapChange change = lock;
+  co_await change_table(backend, table, std::move(change));
+  co_await claim.pin().content_lock().release(backend);
+  co_return co_await find_page_with_room(backend, table, &claim.pin(), lock.tid.block);
+}
+
+}  // namespace
+
+sim::Task<Tid> heap_insert(Backend& backend, Table& table, Values values) {
+  const std::optional<Tid> tid = co_await insert_row(backend, table, std::move(values), false);
+  co_return *tid;
+}
+
+sim::Task<std::optional<Tid>> heap_insert_speculative(Backend& backend, Table& table, Values values) {
+  return insert_row(backend, table, std::move(values), true);
+}
+
+sim::Task<UpdateResult> heap_update(Backend& backend, Table& table, Tid tid, Values values, CommandId command) {
+  const Xid xid = co_await backend.transaction().current_xid();
+  const Values before = table.values(tid);
+  const bool changes_index =
+      std::ranges::any_of(table.indexes(), [&](const Index& index) { return index.is_affected(before, values); });
+  const bool changes_key = changes_index && std::ranges::any_of(table.indexes(), [&](const Index& index) {
+                             return index.def().unique && index.key_differs(before, values);
+                           });
+  const Locker writer{xid, changes_key ? TupleLockMode::exclusive : TupleLockMode::no_key_exclusive, true};
+
+  RowClaim claim{backend, table, tid, {writer.mode, true, command}};
+  const TmResult result = co_await claim_for_write(backend, table, tid, claim, writer);
+  if (result != TmResult::ok) {
+    co_return UpdateResult{result, tid, writer.mode};
+  }
+  TupleHeader header = successor_header(claim, xid, command);
+  Xmax xmax = co_await claim.xmax_with(writer);
+  const bool stays = table.free_bytes(tid.block) >= table.layout().tuple_bytes();
+  std::optional<TargetPage> other;
+  if (!stays) {
+    // The old version is marked as locked while its page is let go to find another.
+    const Locker stand_in{xid, writer.mode, false};
+    const Xmax locked = co_await claim.xmax_with(stand_in);
+    other = co_await leave_page(backend, table, claim, NewXmax{tid, locked});
+    if (claim.item().header->xmax != locked) {  // Someone took FOR KEY SHARE meanwhile.
+      header.xmax = claim.item().header->xmax;
+      header.xmax_hint = Hint::none;
+      xmax = co_await claim.xmax_with(writer);
+    }
+  }
+
+  const bool is_hot = stays && !changes_index;
+  const Tid new_tid = table.next_free_tid(stays ? tid.block : other->block);
+  ServerStats& stats = backend.server().stats;
+  ++stats.updates;
+  stats.hot_updates += is_hot ? 1 : 0;
+  backend.charge(Cost::heap_write);
+  observe_creation(backend, table, new_tid);
+  HeapChange change = VersionUpdate{{tid, xmax, command, xid}, {new_tid, header, is_hot, values}};
+  co_await change_table(backend, table, std::move(change));
+  if (other) {
+    co_await other->pin.content_lock().release(backend);
+  }
+  co_await claim.release();
+  if (!is_hot) {
+    co_await insert_index_entries(backend, table, new_tid, values, false);
+  }
+  co_return UpdateResult{TmResult::ok, new_tid, writer.mode};
+}
+
+sim::Task<TmResult> heap_delete(Backend& backend, Table& table, Tid tid, CommandId command) {
+  const Xid xid = co_await backend.transaction().current_xid();
+  const Locker writer{xid, TupleLockMode::exclusive, true};
+  RowClaim claim{backend, table, tid, {writer.mode, true, command}};
+  const TmResult result = co_await claim_for_write(backend, table, tid, claim, writer);
+  if (result == TmResult::ok) {
+    const Xmax xmax = co_await claim.xmax_with(writer);
+    backend.charge(Cost::heap_lock);
+    HeapChange change = NewXmax{tid, xmax, command, xid};
+    co_await change_table(backend, table, std::move(change));
+    co_await claim.release();
+  }
+  co_return result;
+}
+
+}  // namespace xactsim::postgres

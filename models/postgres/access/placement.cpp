@@ -1,0 +1,66 @@
+#include "xactsim/postgres/access/placement.hpp"
+
+#include <algorithm>
+
+namespace xactsim::postgres {
+namespace {
+
+BlockNumber first_candidate(Backend& backend, Table& table) {
+  const auto& targets = backend.caches.insert_targets;
+  const auto last_used = std::ranges::find(targets, table.id(), &std::pair<std::uint32_t, BlockNumber>::first);
+  if (last_used != targets.end()) {
+    return last_used->second;
+  }
+  if (!table.free_space_map().empty()) {
+    return *table.free_space_map().begin();
+  }
+  return table.block_count() > 0 ? table.block_count() - 1 : table.extend();
+}
+
+BlockNumber next_candidate(Table& table, BlockNumber without_room) {
+  table.free_space_map().erase(without_room);
+  return table.free_space_map().empty() ? table.extend() : *table.free_space_map().begin();
+}
+
+void remember_target(Backend& backend, const Table& table, BlockNumber block) {
+  // Temporary tables come and go, so only the latest tables are kept.
+  constexpr std::size_t kTablesKept = 64;
+  auto& targets = backend.caches.insert_targets;
+  std::erase_if(targets, [&](const auto& target) { return target.first == table.id(); });
+  targets.insert(targets.begin(), {table.id(), block});
+  targets.resize(std::min(targets.size(), kTablesKept));
+}
+
+bool has_room(Table& table, BlockNumber block) {
+  const PageLayout& layout = table.layout();
+  return table.item_count(block) == 0 || table.free_bytes(block) >= layout.tuple_bytes() + layout.reserve_bytes();
+}
+
+}  // namespace
+
+sim::Task<TargetPage> find_page_with_room(Backend& backend, Table& table, const Pin* other, BlockNumber other_block) {
+  for (BlockNumber block = first_candidate(backend, table);; block = next_candidate(table, block)) {
+    if (other != nullptr && block == other_block) {
+      continue;
+    }
+    TargetPage target{block, Pin{backend, table.id(), block}};
+    // Two pages are always locked in order of their numbers.
+    if (other != nullptr && other_block < block) {
+      co_await other->content_lock().acquire(backend, LwMode::exclusive);
+    }
+    co_await target.pin.content_lock().acquire(backend, LwMode::exclusive);
+    if (other != nullptr && other_block > block) {
+      co_await other->content_lock().acquire(backend, LwMode::exclusive);
+    }
+    if (has_room(table, block)) {
+      remember_target(backend, table, block);
+      co_return target;
+    }
+    co_await target.pin.content_lock().release(backend);
+    if (other != nullptr) {
+      co_await other->content_lock().release(backend);
+    }
+  }
+}
+
+}  // namespace xactsim::postgres

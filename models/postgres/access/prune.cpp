@@ -1,0 +1,137 @@
+#include "xactsim/postgres/access/prune.hpp"
+
+#include <vector>
+
+#include "xactsim/postgres/access/logging.hpp"
+#include "xactsim/postgres/access/visibility.hpp"
+#include "xactsim/postgres/server.hpp"
+#include "xactsim/postgres/transam/xid_status.hpp"
+
+namespace xactsim::postgres {
+namespace {
+
+struct JudgedItem {
+  ItemView view;
+  VacuumVerdict verdict;
+  bool in_chain = false;
+
+  bool is_dead() const { return verdict.kind == VacuumVerdict::Kind::dead; }
+};
+
+/// Models heap_prune_chain(). Everything up to the last dead version goes; the root stays for the indexes to find.
+void prune_chain(const MultiXactLog& multixacts, std::vector<JudgedItem>& items, OffsetNumber root, Pruning& pruning) {
+  const bool is_redirect = items[root].view.state == ItemState::redirect;
+  boost::container::small_vector<OffsetNumber, 16> chain;
+  std::size_t doomed = 0;
+  Xid expected_xmin = kInvalidXid;
+  for (OffsetNumber offset = is_redirect ? items[root].view.ctid.offset : root;;) {
+    JudgedItem& item = items[offset];
+    if (item.view.state != ItemState::normal || item.in_chain ||
+        (expected_xmin != kInvalidXid && item.view.header->xmin != expected_xmin)) {
+      break;
+    }
+    item.in_chain = true;
+    chain.push_back(offset);
+    doomed = item.is_dead() ? chain.size() : doomed;
+    if (item.verdict.kind == VacuumVerdict::Kind::live || !item.view.is_hot_updated()) {
+      break;
+    }
+    expected_xmin = multixacts.known_updater(item.view.header->xmax);
+    offset = item.view.ctid.offset;
+  }
+  if (doomed == 0) {
+    return;
+  }
+  for (std::size_t i = 0; i < doomed; ++i) {
+    pruning.latest_removed = std::max(pruning.latest_removed, items[chain[i]].verdict.deleter);
+    items[chain[i]].verdict.kind = VacuumVerdict::Kind::dead;
+    if (chain[i] != root) {
+      pruning.items.push_back({chain[i], ItemState::unused});
+    }
+  }
+  pruning.items.push_back(doomed == chain.size() ? Pruning::Item{root, ItemState::dead}
+                                                 : Pruning::Item{root, ItemState::redirect, chain[doomed]});
+}
+
+/// Models heap_page_prune(). The caller has the cleanup lock.
+sim::Task<> prune_page(Backend& backend, Table& table, BlockNumber block) {
+  std::vector<JudgedItem> items(table.item_count(block));
+  backend.charge(Cost::prune_tuple, std::ssize(items));
+  for (std::size_t offset = 0; offset < items.size(); ++offset) {
+    const Tid tid{block, static_cast<OffsetNumber>(offset)};
+    const ItemView view = items[offset].view = table.view(tid);
+    if (view.state == ItemState::normal &&
+        (view.header->xmin_hint != Hint::committed || view.header->may_be_superseded())) {
+      const TupleRef tuple{table, tid, *view.header};
+      items[offset].verdict = co_await satisfies_vacuum(backend, tuple);
+    }
+  }
+
+  Pruning pruning{block};
+  for (std::size_t offset = 0; offset < items.size(); ++offset) {
+    const ItemView& view = items[offset].view;
+    if (view.state == ItemState::redirect || (view.state == ItemState::normal && !view.heap_only)) {
+      prune_chain(backend.server().multixacts, items, static_cast<OffsetNumber>(offset), pruning);
+    }
+  }
+  Page& page = table.page(block);
+  page.full = false;
+  page.prune_xid = kInvalidXid;
+  for (std::size_t offset = 0; offset < items.size(); ++offset) {
+    const JudgedItem& item = items[offset];
+    if (item.is_dead() && !item.in_chain && !item.view.is_hot_updated()) {
+      pruning.items.push_back({static_cast<OffsetNumber>(offset), ItemState::unused});  // Left by an aborted update.
+    } else if (!item.is_dead() && item.verdict.deleter != kInvalidXid) {
+      page.note_prunable(item.verdict.deleter);
+    }
+  }
+  if (!pruning.items.empty()) {
+    ++backend.server().stats.prunes;
+    HeapChange change = std::move(pruning);
+    co_await change_table(backend, table, std::move(change));
+  }
+}
+
+sim::Task<> prune_if_alone(Backend& backend, Table& table, BlockNumber block, const Pin& pin) {
+  const bool locked = co_await pin.content_lock().conditional_acquire(backend, LwMode::exclusive);
+  if (locked) {
+    if (pin.is_sole()) {
+      co_await prune_page(backend, table, block);
+    }
+    co_await pin.content_lock().release(backend);
+  }
+}
+
+sim::Task<> prune_if_removable(Backend& backend, Table& table, BlockNumber block, const Pin& pin) {
+  const Page& page = table.page(block);
+  const bool removable = co_await is_removable(backend, page.prune_xid);
+  const int wanted_bytes = std::max(table.layout().reserve_bytes(), PageLayout::kPageBytes / 10);
+  if (removable && (page.full || table.free_bytes(page) < wanted_bytes)) {
+    co_await prune_if_alone(backend, table, block, pin);
+  }
+}
+
+}  // namespace
+
+sim::Task<> prune_on_access(Backend& backend, Table& table, BlockNumber block, const Pin& pin) {
+  const Page* page = table.written_page(block);
+  const bool is_candidate = page != nullptr && page->prune_xid != kInvalidXid && !backend.in_recovery();
+  return is_candidate ? prune_if_removable(backend, table, block, pin) : sim::Task<>::ready();
+}
+
+sim::Task<> vacuum(Backend& backend, Table& table) {
+  const Xid horizon = co_await backend.server().strategy().compute_horizon(backend);
+  backend.caches.horizon = std::max(backend.caches.horizon, horizon);
+  // Holding the horizon back keeps the logs that the tests below consult from being truncated.
+  const Snapshot snapshot = co_await backend.transaction().latest_snapshot();
+  for (const BlockNumber block : table.written_blocks()) {
+    backend.check_for_interrupts();
+    const Pin pin{backend, table.id(), block};
+    co_await prune_if_alone(backend, table, block, pin);
+    if (table.free_bytes(block) >= table.layout().tuple_bytes() + table.layout().reserve_bytes()) {
+      table.free_space_map().insert(block);
+    }
+  }
+}
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "xactsim/postgres/heap/table.hpp"
+
+namespace xactsim::postgres {
+
+/// Models heap_page_prune_opt(): on arriving at a page, prunes it if that looks worthwhile and nobody else has it
+/// pinned.
+sim::Task<> prune_on_access(Backend& backend, Table& table, BlockNumber block, const Pin& pin);
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,135 @@
+#include "xactsim/postgres/access/logging.hpp"
+#include "xactsim/postgres/access/row_claim.hpp"
+#include "xactsim/postgres/server.hpp"
+#include "xactsim/postgres/transam/xid_status.hpp"
+
+namespace xactsim::postgres {
+namespace {
+
+/// A version, and the xid that must have made it if the slot has not been reused.
+struct Link {
+  Tid tid;
+  Xid xmin;
+};
+
+struct VersionLock {
+  TmResult result;
+  std::optional<Link> successor;
+};
+
+/// Records the lock on a claimed version. A row that is only looked at takes no xid, so that comes last.
+sim::Task<> record_lock(Backend& backend, Table& table, Tid tid, RowClaim& claim, TupleLockMode mode) {
+  Server& server = backend.server();
+  std::exception_ptr error;
+  Xid xid = kInvalidXid;
+  try {
+    xid = co_await backend.transaction().current_xid();
+  } catch (const SqlError&) {
+    error = std::current_exception();
+  }
+  if (error) {
+    co_await claim.release();
+    std::rethrow_exception(error);
+  }
+  co_await server.multixacts.set_oldest_member(backend);
+  const Locker locker{xid, mode, false};
+  const Xmax xmax = co_await claim.xmax_with(locker);
+  backend.charge(Cost::heap_lock);
+  if (server.observer != nullptr) {
+    server.observer->row_claimed(backend, table.id(), tid, locker);
+  }
+  HeapChange change = NewXmax{tid, xmax};
+  co_await change_table(backend, table, std::move(change));
+}
+
+sim::Task<VersionLock> lock_version(Backend& backend, Table& table, Link link, RowClaim::Request request) {
+  RowClaim claim{backend, table, link.tid, request};
+  VersionLock lock{co_await claim.acquire()};
+  const auto is_expected = [&] {
+    return claim.item().state == ItemState::normal &&
+           (link.xmin == kInvalidXid || claim.item().header->xmin == link.xmin);
+  };
+  if (!is_expected()) {
+    lock.result = TmResult::deleted;
+  } else {
+    if (lock.result == TmResult::ok && !claim.is_already_held()) {
+      co_await record_lock(backend, table, link.tid, claim, request.mode);
+    }
+    if (const ItemView item = claim.item(); item.header->may_be_superseded() && item.ctid != link.tid) {
+      lock.successor = {item.ctid, backend.server().multixacts.known_updater(item.header->xmax)};
+    }
+  }
+  co_await claim.release();
+  co_return lock;
+}
+
+/// Models the walk in heapam_tuple_lock(): to the newest version, waiting on the way without the tuple lock.
+sim::Task<LockResult> find_last_version(Backend& backend, Table& table, Link link, LockRequest request) {
+  for (;;) {
+    const Pin pin{backend, table.id(), link.tid.block};
+    co_await pin.content_lock().acquire(backend, LwMode::shared);
+    const ItemView item = table.view(link.tid);
+    const bool is_there = item.state == ItemState::normal && item.header->xmin == link.xmin;
+    DirtyVerdict verdict;
+    Xid updater = kInvalidXid;
+    if (is_there) {
+      const TupleRef tuple{table, link.tid, *item.header};
+      verdict = co_await satisfies_dirty(backend, tuple);
+      updater = backend.server().multixacts.known_updater(item.header->xmax);
+    }
+    co_await pin.content_lock().release(backend);
+
+    if (verdict.depends_on != kInvalidXid) {
+      const bool ended = co_await xact_lock_table_wait(backend, verdict.depends_on, request.wait);
+      if (!ended) {
+        co_return LockResult{TmResult::would_block, link.tid};
+      }
+    } else if (verdict.exists) {
+      co_return LockResult{TmResult::ok, link.tid};
+    } else if (!is_there || item.ctid == link.tid) {
+      co_return LockResult{TmResult::deleted, link.tid};
+    } else {
+      link = {item.ctid, updater};
+    }
+  }
+}
+
+/// Models heap_lock_updated_tuple(): a lock taken beside an update must hold on the newer versions too.
+sim::Task<TmResult> lock_successors(Backend& backend, Table& table, Link first, LockRequest request) {
+  const RowClaim::Request unqueued{request.mode, false, request.command, request.wait, false};
+  for (std::optional<Link> link = first; link;) {
+    const VersionLock lock = co_await lock_version(backend, table, *link, unqueued);
+    if (lock.result != TmResult::ok) {
+      // The version of an aborted update is gone or about to go, and needs no lock.
+      const bool aborted = co_await did_abort(backend, link->xmin);
+      co_return aborted ? TmResult::ok : lock.result;
+    }
+    link = lock.successor;
+  }
+  co_return TmResult::ok;
+}
+
+}  // namespace
+
+sim::Task<LockResult> heap_lock_tuple(Backend& backend, Table& table, Tid tid, LockRequest request) {
+  if (backend.in_recovery()) {
+    throw SqlError{sqlstate::kReadOnlyTransaction, "cannot lock rows in a read-only transaction"};
+  }
+  const RowClaim::Request claim{request.mode, false, request.command, request.wait};
+  for (;;) {
+    VersionLock lock = co_await lock_version(backend, table, Link{tid, kInvalidXid}, claim);
+    if (lock.result == TmResult::ok && lock.successor) {
+      lock.result = co_await lock_successors(backend, table, *lock.successor, request);
+    }
+    if (lock.result != TmResult::updated || !request.follow || !lock.successor) {
+      co_return LockResult{lock.result, tid};
+    }
+    const LockResult last = co_await find_last_version(backend, table, *lock.successor, request);
+    if (last.result != TmResult::ok) {
+      co_return last;
+    }
+    tid = last.tid;
+  }
+}
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,148 @@
+#include <algorithm>
+
+#include "xactsim/postgres/access/hot_chain.hpp"
+#include "xactsim/postgres/access/prune.hpp"
+#include "xactsim/postgres/server.hpp"
+
+namespace xactsim::postgres {
+namespace {
+
+/// About a leaf page of them.
+constexpr std::size_t kEntriesPerBatch = 256;
+
+}  // namespace
+
+Scan::Scan(Backend& backend, Table& table, const Snapshot& snapshot)
+    : backend_{backend}, table_{table}, snapshot_{snapshot}, end_block_{table.block_count()} {}
+
+Scan::Scan(Backend& backend, Table& table, const Snapshot& snapshot, int index, KeyRange range)
+    : backend_{backend}, table_{table}, snapshot_{snapshot}, index_{index}, range_{std::move(range)} {}
+
+Datum Scan::column(int number) const { return table_.column(tid_, number); }
+
+Values Scan::values() const { return table_.values(tid_); }
+
+sim::Task<bool> Scan::next() {
+  if (index_ >= 0) {
+    return next_in_index();
+  }
+  if (position_ < batch_.size()) {
+    tid_ = batch_[position_++];
+    return sim::Task<bool>::ready(true);
+  }
+  return next_in_heap();
+}
+
+const Scan::Skipped* Scan::skipped_at(BlockNumber block) const {
+  const auto after = std::ranges::upper_bound(skipped_, block, {}, &Skipped::first);
+  return after != skipped_.begin() && block < std::prev(after)->end ? &*std::prev(after) : nullptr;
+}
+
+/// Models heapgetpage(): a page's tuples are all tested at once, under one share lock.
+sim::Task<bool> Scan::next_in_heap() {
+  batch_.clear();
+  while (batch_.empty() && next_block_ < end_block_) {
+    if (const Skipped* skipped = skipped_at(next_block_)) {
+      next_block_ = skipped->end;
+      continue;
+    }
+    const BlockNumber block = next_block_++;
+    pin_ = Pin{backend_, table_.id(), block};
+    co_await prune_on_access(backend_, table_, block, pin_);
+    co_await pin_.content_lock().acquire(backend_, LwMode::shared);
+    const bool all_visible = table_.is_all_visible(block) && !backend_.in_recovery();
+    for (Tid tid{block, 0}; tid.offset < table_.item_count(block); ++tid.offset) {
+      const ItemView item = table_.view(tid);
+      bool visible = item.state == ItemState::normal;
+      if (visible && !all_visible) {
+        const TupleRef tuple{table_, tid, *item.header};
+        visible = co_await satisfies_mvcc(backend_, tuple, snapshot_);
+      }
+      if (visible) {
+        batch_.push_back(tid);
+      }
+    }
+    co_await pin_.content_lock().release(backend_);
+    backend_.check_for_interrupts();
+  }
+  position_ = 1;
+  if (batch_.empty()) {
+    pin_ = {};
+    co_return false;
+  }
+  tid_ = batch_.front();
+  co_return true;
+}
+
+/// Moves on to the next entries; false after the last.
+bool Scan::refill_from_index() {
+  Index& index = table_.indexes()[index_];
+  if (!resume_after_) {
+    const bool is_one_key = range_.equal.size() == index.def().columns.size();
+    if (is_one_key && started_) {
+      return false;
+    }
+    if (is_one_key) {
+      key_ = range_.equal;
+    } else if (std::optional<Key> key = index.next_key(range_, started_ ? &key_ : nullptr)) {
+      key_ = std::move(*key);
+    } else {
+      return false;
+    }
+    started_ = true;
+  }
+  resume_after_ = collect_entries(table_, index_, key_, resume_after_, kEntriesPerBatch, batch_);
+  position_ = 0;
+  if (!skipped_.empty()) {
+    pass_over_skipped();
+  }
+  backend_.charge(Cost::index_entry, std::ssize(batch_));
+  return true;
+}
+
+/// Drops the entries of rows that `write_untouched` wrote, and leaps to the end of their stretch.
+void Scan::pass_over_skipped() {
+  const Skipped* stretch = batch_.empty() ? nullptr : skipped_at(batch_.front().block);
+  const auto is_written = [&](Tid tid) { return skipped_at(tid.block) != nullptr; };
+  batch_.erase(std::remove_if(batch_.begin(), batch_.end(), is_written), batch_.end());
+  if (stretch == nullptr || stretch->end > table_.implicit().initial_blocks() || resume_after_ || !batch_.empty()) {
+    return;
+  }
+  const ImplicitRows& rows = table_.implicit();
+  const Tid last =
+      rows.tid_of(range_.backward ? rows.slot_of({stretch->first, 0}) : rows.slot_of({stretch->end, 0}) - 1);
+  Index& index = table_.indexes()[index_];
+  key_ = index.leap(range_, key_, index.key_of(rows.values(last)));
+}
+
+sim::Task<bool> Scan::next_in_index() {
+  if (!started_) {
+    backend_.charge(Cost::index_descent);
+  }
+  while (position_ < batch_.size() || refill_from_index()) {
+    if (position_ == batch_.size()) {
+      continue;
+    }
+    const Tid entry = batch_[position_++];
+    if (table_.is_killed(index_, entry)) {
+      continue;
+    }
+    if (!pin_.holds(entry.block)) {
+      pin_ = Pin{backend_, table_.id(), entry.block};
+      co_await prune_on_access(backend_, table_, entry.block, pin_);
+    }
+    const ChainSearch search = co_await search_hot_chain(backend_, table_, entry, pin_, &snapshot_);
+    backend_.check_for_interrupts();
+    if (search.found) {
+      tid_ = *search.found;
+      co_return true;
+    }
+    if (search.all_dead) {
+      table_.kill_entry(index_, key_, entry);
+    }
+  }
+  pin_ = {};
+  co_return false;
+}
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,200 @@
+#include "xactsim/postgres/access/visibility.hpp"
+
+#include "xactsim/postgres/server.hpp"
+#include "xactsim/postgres/transam/xid_status.hpp"
+
+namespace xactsim::postgres {
+namespace {
+
+enum class Fate : std::uint8_t { own, running, committed, aborted };
+
+/// Models SetHintBits(): a commit is not hinted before its WAL is on disk, unless the page must wait for later WAL
+/// anyway.
+void set_hint(Backend& backend, const TupleRef& tuple, Hint& hint, Xid xid, bool committed) {
+  const Server& server = backend.server();
+  const Lsn commit = committed ? server.clog.commit_lsn(xid) : 0;
+  if (commit <= server.wal.flushed() || commit <= tuple.table.lsn_of(tuple.tid.block)) {
+    hint = committed ? Hint::committed : Hint::invalid;
+  }
+}
+
+/// What became of `xid`: for `snapshot` if there is one, and otherwise by now. `hint` is null for a MultiXact's member.
+sim::Task<Fate> ask_fate(Backend& backend, TupleRef tuple, Xid xid, Hint* hint, SnapshotData* snapshot) {
+  const bool is_hinted = hint != nullptr && *hint == Hint::committed;
+  // A hint saves the clog lookup, never the question to the snapshot.
+  sim::Task<bool> question =
+      snapshot != nullptr ? xid_in_snapshot(backend, *snapshot, xid) : is_in_progress(backend, xid);
+  const bool running = co_await question;
+  if (running || is_hinted) {
+    co_return running ? Fate::running : Fate::committed;
+  }
+  const bool committed = co_await did_commit(backend, xid);
+  if (hint != nullptr) {
+    set_hint(backend, tuple, *hint, xid, committed);
+  }
+  co_return committed ? Fate::committed : Fate::aborted;
+}
+
+sim::Task<Fate> fate_of(Backend& backend, const TupleRef& tuple, Xid xid, Hint* hint, SnapshotData* snapshot) {
+  const Hint known = hint != nullptr ? *hint : Hint::none;
+  if (known == Hint::invalid) {
+    return sim::Task<Fate>::ready(Fate::aborted);
+  }
+  if (known == Hint::committed && (snapshot == nullptr || xid < snapshot->xmin)) {
+    return sim::Task<Fate>::ready(Fate::committed);
+  }
+  if (known == Hint::none && backend.transaction().is_own(xid)) {
+    return sim::Task<Fate>::ready(Fate::own);
+  }
+  return ask_fate(backend, tuple, xid, hint, snapshot);
+}
+
+sim::Task<Fate> inserter_fate(Backend& backend, const TupleRef& tuple, SnapshotData* snapshot = nullptr) {
+  return fate_of(backend, tuple, tuple.header.xmin, &tuple.header.xmin_hint, snapshot);
+}
+
+sim::Task<Fate> multi_deleter_fate(Backend& backend, TupleRef tuple, SnapshotData* snapshot) {
+  MultiXactLog& multixacts = backend.server().multixacts;
+  co_await multixacts.members(backend, tuple.header.xmax);
+  co_return co_await fate_of(backend, tuple, multixacts.known_updater(tuple.header.xmax), nullptr, snapshot);
+}
+
+/// A version that nobody has updated or deleted reads as one whose deleter aborted.
+sim::Task<Fate> deleter_fate(Backend& backend, const TupleRef& tuple, SnapshotData* snapshot = nullptr) {
+  TupleHeader& header = tuple.header;
+  if (!header.may_be_superseded()) {
+    return sim::Task<Fate>::ready(Fate::aborted);
+  }
+  return header.xmax.is_multi ? multi_deleter_fate(backend, tuple, snapshot)
+                              : fate_of(backend, tuple, header.xmax.xid, &header.xmax_hint, snapshot);
+}
+
+void count_check(Backend& backend) {
+  backend.charge(Cost::tuple_check);
+  ++backend.server().stats.versions_checked;
+}
+
+sim::Task<bool> test_mvcc(Backend& backend, TupleRef tuple, const Snapshot& snapshot) {
+  const TupleHeader& header = tuple.header;
+  Server& server = backend.server();
+  const Fate inserter = co_await inserter_fate(backend, tuple, &snapshot.data());
+  Fate deleter = Fate::aborted;
+  bool visible = inserter == Fate::committed || (inserter == Fate::own && header.cmin < snapshot.command_id());
+  if (visible) {
+    deleter = co_await deleter_fate(backend, tuple, &snapshot.data());
+    visible = deleter != Fate::committed && (deleter != Fate::own || header.cmax >= snapshot.command_id());
+  }
+  if (server.observer != nullptr && !backend.proc.recovery_conflict) {
+    server.observer->visibility_tested(
+        backend, snapshot.data(),
+        {tuple.table.id(), tuple.tid, header.xmin, server.multixacts.known_updater(header.xmax)}, visible);
+  }
+  // HeapCheckForSerializableConflictOut() finds the top xid of a writer that the snapshot does not see.
+  if (backend.transaction().isolation() == Isolation::serializable &&
+      (inserter == Fate::running || deleter == Fate::running)) {
+    co_await server.strategy().topmost(
+        backend, inserter == Fate::running ? header.xmin : server.multixacts.known_updater(header.xmax));
+  }
+  co_return visible;
+}
+
+sim::Task<bool> any_locker_running(Backend& backend, Xmax xmax) {
+  const Lockers lockers = co_await lockers_of(backend, xmax);
+  if (std::ranges::any_of(lockers, [&](const Locker& locker) { return backend.transaction().is_own(locker.xid); })) {
+    co_return true;
+  }
+  for (const Locker& locker : lockers) {
+    const bool running = co_await is_in_progress(backend, locker.xid);
+    if (running) {
+      co_return true;
+    }
+  }
+  co_return false;
+}
+
+}  // namespace
+
+sim::Task<Lockers> lockers_of(Backend& backend, Xmax xmax) {
+  return xmax.is_multi ? backend.server().multixacts.members(backend, xmax) : sim::Task<Lockers>::ready({xmax});
+}
+
+sim::Task<bool> satisfies_mvcc(Backend& backend, TupleRef tuple, const Snapshot& snapshot) {
+  count_check(backend);
+  const bool is_untouched = tuple.header.xmin == kFrozenXid && !tuple.header.xmax.updates;
+  return is_untouched ? sim::Task<bool>::ready(true) : test_mvcc(backend, tuple, snapshot);
+}
+
+sim::Task<Updatability> satisfies_update(Backend& backend, TupleRef tuple, CommandId command) {
+  count_check(backend);
+  TupleHeader& header = tuple.header;
+  const Fate inserter = co_await inserter_fate(backend, tuple);
+  if (inserter == Fate::own && header.cmin >= command) {
+    co_return Updatability::self_modified;
+  }
+  const Fate deleter = co_await deleter_fate(backend, tuple);
+  if (deleter != Fate::aborted) {
+    co_return deleter == Fate::own ? Updatability::self_modified
+    : deleter == Fate::running     ? Updatability::claimed
+                                   : Updatability::superseded;
+  }
+  if (header.xmax_hint != Hint::invalid) {
+    const bool locked = co_await any_locker_running(backend, header.xmax);
+    if (locked) {
+      co_return Updatability::claimed;
+    }
+    header.xmax_hint = Hint::invalid;
+  }
+  co_return Updatability::free;
+}
+
+sim::Task<DirtyVerdict> satisfies_dirty(Backend& backend, TupleRef tuple) {
+  count_check(backend);
+  const Fate inserter = co_await inserter_fate(backend, tuple);
+  if (inserter == Fate::aborted || inserter == Fate::running) {
+    co_return inserter == Fate::running ? DirtyVerdict{true, tuple.header.xmin} : DirtyVerdict{};
+  }
+  const Fate deleter = co_await deleter_fate(backend, tuple);
+  if (deleter == Fate::running) {
+    co_return DirtyVerdict{true, backend.server().multixacts.known_updater(tuple.header.xmax)};
+  }
+  co_return DirtyVerdict{deleter == Fate::aborted};
+}
+
+sim::Task<VacuumVerdict> satisfies_vacuum(Backend& backend, TupleRef tuple) {
+  using Kind = VacuumVerdict::Kind;
+  const Fate inserter = co_await inserter_fate(backend, tuple);
+  if (inserter == Fate::aborted) {
+    co_return VacuumVerdict{Kind::dead};
+  }
+  const Xid xid = backend.server().multixacts.known_updater(tuple.header.xmax);
+  if (inserter != Fate::committed) {
+    co_return VacuumVerdict{Kind::live, xid};
+  }
+  const Fate deleter = co_await deleter_fate(backend, tuple);
+  if (deleter != Fate::committed) {
+    co_return VacuumVerdict{Kind::live, deleter == Fate::aborted ? kInvalidXid : xid};
+  }
+  const bool removable = co_await is_removable(backend, xid);
+  co_return VacuumVerdict{removable ? Kind::dead : Kind::recently_dead, xid};
+}
+
+sim::Task<bool> is_surely_dead(Backend& backend, const TupleHeader& header) {
+  if (header.xmin_hint != Hint::committed || !header.xmax.updates || header.xmax_hint != Hint::committed) {
+    return sim::Task<bool>::ready(header.xmin_hint == Hint::invalid);
+  }
+  return is_removable(backend, header.xmax.xid);
+}
+
+sim::Task<> hint_finished_xmax(Backend& backend, TupleRef tuple) {
+  TupleHeader& header = tuple.header;
+  if (header.xmax_hint != Hint::none) {
+    co_return;
+  }
+  bool committed = false;
+  if (header.xmax.updates) {
+    committed = co_await did_commit(backend, header.xmax.xid);
+  }
+  set_hint(backend, tuple, header.xmax_hint, header.xmax.xid, committed);
+}
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,53 @@
+#include "xactsim/postgres/background.hpp"
+
+#include "xactsim/postgres/server.hpp"
+
+namespace xactsim::postgres {
+namespace {
+
+/// Models LogStandbySnapshot().
+sim::Task<> log_running_xacts(Backend& backend) {
+  Server& server = backend.server();
+  co_await server.proc_array.lock.acquire(backend, LwMode::shared);
+  co_await server.xids.lock.acquire(backend, LwMode::shared);
+  server.proc_array.charge_scan(backend, Symbol::snapshot);
+  const RunningXactsRecord record{std::min(server.proc_array.oldest_xid(), server.xids.next())};
+  co_await server.wal.insert(backend, 50 + 4 * server.proc_array.running().size(), record);
+  co_await server.xids.lock.release(backend);
+  co_await server.proc_array.lock.release(backend);
+}
+
+}  // namespace
+
+sim::Task<> checkpoint_slrus(Backend& checkpointer) {
+  Server& server = checkpointer.server();
+  co_await server.clog.checkpoint(checkpointer);
+  co_await server.multixacts.checkpoint(checkpointer);
+  co_await server.strategy().checkpoint(checkpointer);
+}
+
+sim::Task<> run_checkpointer(Backend& checkpointer) {
+  Server& server = checkpointer.server();
+  for (Lsn last = 0;;) {
+    co_await checkpointer.process().sleep(std::chrono::seconds{server.config.settings.checkpoint_timeout_s});
+    if (server.wal.inserted() != last) {
+      co_await checkpoint_slrus(checkpointer);
+      co_await log_running_xacts(checkpointer);
+      last = co_await server.wal.insert(checkpointer, 114, CheckpointRecord{});
+      co_await server.wal.flush(checkpointer, last);
+    }
+  }
+}
+
+sim::Task<> run_background_writer(Backend& writer) {
+  const Wal& wal = writer.server().wal;
+  for (Lsn last = 0;;) {
+    co_await writer.process().sleep(std::chrono::seconds{15});
+    if (wal.inserted() != last) {
+      co_await log_running_xacts(writer);
+      last = wal.inserted();
+    }
+  }
+}
+
+}  // namespace xactsim::postgres

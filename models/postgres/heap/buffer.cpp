@@ -1,0 +1,51 @@
+#include "xactsim/postgres/heap/buffer.hpp"
+
+#include <algorithm>
+
+#include "xactsim/postgres/server.hpp"
+
+namespace xactsim::postgres {
+
+BufferDesc& BufferTable::find(TableId table, BlockNumber block) {
+  const std::uint64_t tag = std::uint64_t{table} << 32 | block;
+  BufferDesc& head = buckets_[(tag * 0x9e3779b97f4a7c15) >> (64 - kBucketBits)];
+  BufferDesc* spare = nullptr;
+  for (BufferDesc* buffer = &head; buffer != nullptr; buffer = buffer->next) {
+    if (buffer->tag == tag) {
+      return *buffer;
+    }
+    spare = spare == nullptr && buffer->pins == 0 ? buffer : spare;
+  }
+  if (spare == nullptr) {
+    spare = &overflow_.emplace_back();
+    spare->next = std::exchange(head.next, spare);
+  }
+  spare->tag = tag;
+  spare->content_lock.line() = {};
+  return *spare;
+}
+
+// The count changes by an atomic on the content lock's line, which is paid for but does not queue.
+Pin::Pin(Backend& backend, TableId table, BlockNumber block)
+    : backend_{&backend}, buffer_{&backend.server().buffers.find(table, block)} {
+  std::vector<BufferDesc*>& pins = backend.caches.pins;
+  backend.charge(Cost::buffer_lookup);
+  if (std::ranges::find(pins, buffer_) == pins.end()) {
+    ++buffer_->pins;
+    backend.process().store(buffer_->content_lock.line(), Symbol::buffer_pin);
+  }
+  pins.push_back(buffer_);
+}
+
+void Pin::unpin() {
+  std::vector<BufferDesc*>& pins = backend_->caches.pins;
+  pins.erase(std::ranges::find(pins, buffer_));
+  if (std::ranges::find(pins, buffer_) == pins.end()) {
+    --buffer_->pins;
+    backend_->process().store(buffer_->content_lock.line(), Symbol::buffer_pin);
+  }
+}
+
+bool Pin::is_sole() const { return buffer_->pins == 1 && std::ranges::count(backend_->caches.pins, buffer_) == 1; }
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,72 @@
+#pragma once
+
+// Every way in which a table changes. The primary applies one and logs it; a standby applies the same value.
+
+#include <functional>
+#include <variant>
+#include <vector>
+
+#include "xactsim/postgres/heap/catalog.hpp"
+#include "xactsim/postgres/heap/tuple.hpp"
+
+namespace xactsim::postgres {
+
+/// The state of a line pointer.
+enum class ItemState : std::uint8_t { unused, normal, redirect, dead };
+
+struct NewVersion {
+  Tid tid;
+  TupleHeader header;
+  bool heap_only = false;
+  Values values;
+};
+
+/// A lock or a delete.
+struct NewXmax {
+  Tid tid;
+  Xmax xmax;
+  CommandId command = 0;
+  Xid deleter = kInvalidXid;  ///< Who deletes or updates the version by this change; nobody, for a lock.
+};
+
+struct VersionUpdate {
+  NewXmax old;
+  NewVersion next;
+};
+
+/// Takes back a speculative insertion.
+struct Retraction {
+  Tid tid;
+};
+
+struct IndexInsertion {
+  int index;
+  Key key;
+  Tid tid;
+};
+
+struct Pruning {
+  struct Item {
+    OffsetNumber offset;
+    ItemState state;
+    OffsetNumber redirect_to = 0;
+  };
+  BlockNumber block;
+  std::vector<Item> items;
+  Xid latest_removed = kInvalidXid;  ///< Standby snapshots that may take this as running conflict with it.
+};
+
+/// One statement's write to every row of some full, untouched pages.
+struct BulkWrite {
+  BlockNumber first;
+  BlockNumber end;
+  TupleHeader old_header;
+  TupleHeader new_header;
+  std::function<void(Values&)> assign;  ///< Empty unless it is an update.
+  int hot_per_page = 0;                 ///< The first rows of each page, whose new versions stay on it.
+  BlockNumber moved_to = 0;             ///< The first of the new pages that take the rest.
+};
+
+using HeapChange = std::variant<NewVersion, NewXmax, VersionUpdate, Retraction, IndexInsertion, Pruning, BulkWrite>;
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,245 @@
+#include "xactsim/postgres/heap/table.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "xactsim/sim/error.hpp"
+
+namespace xactsim::postgres {
+namespace {
+
+/// About 4 GB of them.
+constexpr std::int64_t kMaxStoredTuples = 16'000'000;
+
+}  // namespace
+
+Table::Table(TableId id, const TableDef& def, bool logged)
+    : id_{id},
+      def_{def},
+      logged_{logged},
+      layout_{def},
+      implicit_{def, layout_},
+      block_count_{implicit_.initial_blocks()},
+      width_{def.rows.empty() ? 0 : def.rows.back().columns.size()} {
+  for (const IndexDef& index : def.indexes) {
+    indexes_.emplace_back(def, index, implicit_);
+  }
+  const std::vector<std::int64_t>& starts = implicit_.run_starts();
+  for (std::size_t run = 0; run < def.rows.size(); ++run) {
+    if (def.rows[run].vacuumed && def.rows[run].count > 0) {
+      for (BlockNumber block = implicit_.tid_of(starts[run]).block;
+           block <= implicit_.tid_of(starts[run + 1] - 1).block; ++block) {
+        free_space_map_.insert(free_space_map_.end(), block);
+      }
+    }
+  }
+}
+
+const Page* Table::written_page(BlockNumber block) const {
+  if (pages_.empty()) {
+    return nullptr;
+  }
+  const auto found = pages_.find(block);
+  return found != pages_.end() ? &found->second : nullptr;
+}
+
+Page* Table::written_page(BlockNumber block) { return const_cast<Page*>(std::as_const(*this).written_page(block)); }
+
+std::vector<BlockNumber> Table::written_blocks() const {
+  std::vector<BlockNumber> blocks;
+  blocks.reserve(pages_.size());
+  for (const auto& [block, page] : pages_) {
+    blocks.push_back(block);
+  }
+  std::ranges::sort(blocks);
+  return blocks;
+}
+
+Page& Table::page(BlockNumber block) {
+  const auto [entry, is_new] = pages_.try_emplace(block);
+  Page& page = entry->second;
+  if (!is_new) {
+    return page;
+  }
+  block_count_ = std::max(block_count_, block + 1);
+  page.item_count = page.tuple_count = implicit_.item_count(block);
+  for (OffsetNumber offset = 0; implicit_.has_gaps() && offset < page.item_count; ++offset) {
+    if (implicit_.view({block, offset}).state == ItemState::unused) {
+      page.items.push_back({.offset = offset});
+      --page.tuple_count;
+      ++page.unused_count;
+    }
+  }
+  if (const BulkWrite* write = implicit_.bulk_write_at(block);
+      write != nullptr && block < write->end && write->old_header.xmax.updates) {
+    page.prune_xid = write->old_header.xmax.xid;
+  }
+  return page;
+}
+
+Lsn Table::lsn_of(BlockNumber block) const {
+  const Page* page = written_page(block);
+  return !logged_ ? std::numeric_limits<Lsn>::max() : page != nullptr ? page->lsn : 0;
+}
+
+int Table::item_count(BlockNumber block) const {
+  const Page* page = written_page(block);
+  return page != nullptr ? page->item_count : implicit_.item_count(block);
+}
+
+const Page::Item* Table::stored_item(Tid tid) const {
+  const Page* page = written_page(tid.block);
+  if (page == nullptr) {
+    return nullptr;
+  }
+  const auto found = std::ranges::lower_bound(page->items, tid.offset, {}, &Page::Item::offset);
+  return found != page->items.end() && found->offset == tid.offset ? &*found : nullptr;
+}
+
+Page::Item& Table::item(Tid tid, bool with_tuple) {
+  std::vector<Page::Item>& items = page(tid.block).items;
+  const auto place = std::ranges::lower_bound(items, tid.offset, {}, &Page::Item::offset);
+  if (place != items.end() && place->offset == tid.offset) {
+    return *place;
+  }
+  const ItemView was = implicit_.view(tid);
+  Page::Item stored{tid.offset, was.state, was.heap_only, was.has_hot_successor, 0, was.ctid};
+  if (with_tuple) {
+    stored.tuple = std::make_unique<Page::Tuple>(*was.header, implicit_.values(tid));
+    ++stored_tuples_;
+  }
+  return *items.insert(place, std::move(stored));
+}
+
+ItemView Table::view(Tid tid) {
+  const Page::Item* stored = stored_item(tid);
+  if (stored == nullptr) {
+    return implicit_.view(tid);
+  }
+  return {stored->state, stored->heap_only, stored->has_hot_successor, stored->ctid,
+          stored->tuple ? &stored->tuple->header : nullptr};
+}
+
+// A standby may remove a version under a query that it has just cancelled, hence the cases with no tuple.
+Datum Table::column(Tid tid, int number) const {
+  const Page::Item* stored = stored_item(tid);
+  return stored == nullptr ? implicit_.column(tid, number) : stored->tuple ? stored->tuple->values[number] : Datum{};
+}
+
+Values Table::values(Tid tid) const {
+  const Page::Item* stored = stored_item(tid);
+  return stored == nullptr ? implicit_.values(tid) : stored->tuple ? stored->tuple->values : Values(width_);
+}
+
+int Table::free_bytes(const Page& page) const {
+  const bool has_item = page.item_count < PageLayout::kMaxItems || page.unused_count > 0;
+  return has_item ? layout_.free_bytes(page.item_count, page.tuple_count) : 0;
+}
+
+Tid Table::next_free_tid(BlockNumber block) {
+  const Page& target = page(block);
+  if (target.unused_count > 0) {
+    return {block, std::ranges::find(target.items, ItemState::unused, &Page::Item::state)->offset};
+  }
+  return {block, static_cast<OffsetNumber>(target.item_count)};
+}
+
+bool Table::is_killed(int index, Tid tid) const {
+  const Page::Item* stored = stored_item(tid);
+  return stored != nullptr && index < 32 && (stored->killed_in >> index & 1U) != 0;
+}
+
+void Table::kill_entry(int index, const Key& key, Tid tid) {
+  const bool is_bulk_written = implicit_.bulk_write_at(tid.block) != nullptr;
+  // An initial row's entry may be computed, or lead to the entry of its moved version, so it is only marked.
+  if (!is_bulk_written && !(implicit_.is_initial_row(tid) && indexes_[index].is_computed())) {
+    indexes_[index].erase(key, tid);
+  } else if (stored_item(tid) != nullptr && index < 32) {
+    item(tid, false).killed_in |= 1U << index;
+  }
+}
+
+void Table::apply(const HeapChange& change) {
+  std::visit([this](const auto& one) { apply_one(one); }, change);
+  if (stored_tuples_ > kMaxStoredTuples) {
+    throw sim::InputError{"table " + def_.name + " has more than " + std::to_string(kMaxStoredTuples) +
+                          " written row versions, more than a run can hold; shorten the run or write fewer rows"};
+  }
+}
+
+void Table::apply_one(const NewVersion& change) {
+  Page& target = page(change.tid.block);
+  if (change.tid.offset < target.item_count) {
+    --target.unused_count;
+  } else {
+    target.item_count = change.tid.offset + 1;
+  }
+  ++target.tuple_count;
+  ++stored_tuples_;
+  width_ = change.values.size();
+  item(change.tid, false) = {change.tid.offset,
+                             ItemState::normal,
+                             change.heap_only,
+                             false,
+                             0,
+                             change.tid,
+                             std::make_unique<Page::Tuple>(change.header, change.values)};
+}
+
+void Table::apply_one(const NewXmax& change) {
+  Page::Item& target = item(change.tid, true);
+  TupleHeader& header = target.tuple->header;
+  header.xmax = change.xmax;
+  header.xmax_hint = Hint::none;
+  // A lock taken beside a running update leaves the link to the new version alone.
+  if (change.deleter != kInvalidXid || !change.xmax.updates) {
+    header.cmax = change.command;
+    target.ctid = change.tid;
+    target.has_hot_successor = false;
+  }
+  if (change.deleter != kInvalidXid) {
+    page(change.tid.block).note_prunable(change.deleter);
+  }
+}
+
+void Table::apply_one(const VersionUpdate& change) {
+  apply_one(change.old);
+  apply_one(change.next);
+  Page::Item& old = item(change.old.tid, true);
+  old.ctid = change.next.tid;
+  old.has_hot_successor = change.next.heap_only;
+  page(change.old.tid.block).full |= change.next.tid.block != change.old.tid.block;
+}
+
+void Table::apply_one(const Retraction& change) {
+  TupleHeader& header = item(change.tid, true).tuple->header;
+  header.xmin_hint = Hint::invalid;
+  page(change.tid.block).note_prunable(header.xmin);
+}
+
+void Table::apply_one(const IndexInsertion& change) { indexes_[change.index].insert(change.key, change.tid); }
+
+void Table::apply_one(const Pruning& change) {
+  Page& target = page(change.block);
+  for (const Pruning::Item& pruned : change.items) {
+    Page::Item& stored = item({change.block, pruned.offset}, false);
+    target.tuple_count -= stored.state == ItemState::normal ? 1 : 0;
+    target.unused_count += pruned.state == ItemState::unused ? 1 : 0;
+    stored_tuples_ -= stored.tuple ? 1 : 0;
+    stored = {pruned.offset, pruned.state, false, false, stored.killed_in, {change.block, pruned.redirect_to}};
+  }
+}
+
+void Table::apply_one(const BulkWrite& change) {
+  const BlockNumber end = implicit_.add(change);
+  if (end > change.moved_to && change.moved_to > 0 && implicit_.bulk_write_at(change.moved_to - 1) == nullptr) {
+    // Row by row, the moved versions would have filled the last page before any new one.
+    Page& last = page(change.moved_to - 1);
+    while (free_bytes(last) >= layout_.tuple_bytes() + layout_.reserve_bytes()) {
+      ++last.tuple_count;
+    }
+  }
+  block_count_ = std::max(block_count_, end);
+}
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+#include "xactsim/postgres/heap/index.hpp"
+
+namespace xactsim::postgres {
+
+/// A page that has been written. Only the line pointers that differ from `ImplicitRows` are stored.
+struct Page {
+  struct Tuple {
+    TupleHeader header;
+    Values values;
+  };
+  struct Item {
+    OffsetNumber offset = 0;
+    ItemState state = ItemState::unused;
+    bool heap_only = false;
+    bool has_hot_successor = false;
+    std::uint32_t killed_in = 0;  ///< The indexes, as bits, whose computed entry for it is known to be dead.
+    Tid ctid;
+    std::unique_ptr<Tuple> tuple;
+  };
+
+  std::vector<Item> items;  ///< By offset.
+  int item_count = 0;
+  int tuple_count = 0;
+  int unused_count = 0;
+  bool full = false;            ///< An update found no room.
+  Xid prune_xid = kInvalidXid;  ///< The oldest xid whose commit may leave something to prune.
+  Lsn lsn = 0;
+
+  void note_prunable(Xid xid) { prune_xid = prune_xid == kInvalidXid ? xid : std::min(prune_xid, xid); }
+};
+
+/// One server's copy of a table and its indexes: data only. `access.hpp` has the rules and their costs.
+class Table {
+ public:
+  Table(TableId id, const TableDef& def, bool logged);
+  Table(const Table&) = delete;
+  Table& operator=(const Table&) = delete;
+
+  TableId id() const { return id_; }
+  const TableDef& def() const { return def_; }
+  bool is_logged() const { return logged_; }
+  const PageLayout& layout() const { return layout_; }
+  const ImplicitRows& implicit() const { return implicit_; }
+  std::deque<Index>& indexes() { return indexes_; }
+
+  BlockNumber block_count() const { return block_count_; }
+  BlockNumber extend() { return block_count_++; }
+  /// Null for a page that has not been written, except in bulk.
+  Page* written_page(BlockNumber block);
+  const Page* written_page(BlockNumber block) const;
+  std::vector<BlockNumber> written_blocks() const;
+  /// Whether the page holds frozen rows only.
+  bool is_all_visible(BlockNumber block) const {
+    return written_page(block) == nullptr && implicit_.bulk_write_at(block) == nullptr;
+  }
+  /// Hint bits wait for WAL only on a page whose own LSN is behind the commit's.
+  Lsn lsn_of(BlockNumber block) const;
+
+  int item_count(BlockNumber block) const;
+  ItemView view(Tid tid);
+  Datum column(Tid tid, int number) const;
+  Values values(Tid tid) const;
+
+  /// Models PageGetHeapFreeSpace().
+  int free_bytes(BlockNumber block) { return free_bytes(page(block)); }
+  int free_bytes(const Page& page) const;
+  Tid next_free_tid(BlockNumber block);
+  /// Pages that loading or VACUUM found room on.
+  std::set<BlockNumber>& free_space_map() { return free_space_map_; }
+
+  /// Whether scans still find the entry; makes them pass it by.
+  bool is_killed(int index, Tid tid) const;
+  void kill_entry(int index, const Key& key, Tid tid);
+
+  void apply(const HeapChange& change);
+  Page& page(BlockNumber block);
+
+ private:
+  const Page::Item* stored_item(Tid tid) const;
+  Page::Item& item(Tid tid, bool with_tuple);
+
+  void apply_one(const NewVersion& change);
+  void apply_one(const NewXmax& change);
+  void apply_one(const VersionUpdate& change);
+  void apply_one(const Retraction& change);
+  void apply_one(const IndexInsertion& change);
+  void apply_one(const Pruning& change);
+  void apply_one(const BulkWrite& change);
+
+  TableId id_;
+  const TableDef& def_;
+  bool logged_;
+  PageLayout layout_;
+  ImplicitRows implicit_;
+  std::deque<Index> indexes_;
+  BlockNumber block_count_;
+  std::unordered_map<BlockNumber, Page> pages_;
+  std::set<BlockNumber> free_space_map_;
+  std::int64_t stored_tuples_ = 0;
+  std::size_t width_;  ///< Columns in a row.
+};
+
+}  // namespace xactsim::postgres

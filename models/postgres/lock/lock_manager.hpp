@@ -1,0 +1,51 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "xactsim/postgres/lock/lock_table.hpp"
+#include "xactsim/postgres/lock/lwlock.hpp"
+
+namespace xactsim::postgres {
+
+/// Heavyweight locks as backends pay for them: 16 partitions, the fast path for weak relation locks, sleeping,
+/// timeouts and the deadlock check.
+class LockManager {
+ public:
+  explicit LockManager(Server& server);
+
+  /// False only under `WaitPolicy::skip`. A transaction that holds the lock already does not take it again.
+  sim::Task<bool> acquire(Backend& backend, HeldLock request, WaitPolicy policy);
+  bool holds(const Backend& backend, LockTag tag, LockMode mode) const { return table_.holds(backend, tag, mode); }
+  /// False if it was not held; `session` says whose it is.
+  sim::Task<bool> release(Backend& backend, LockTag tag, LockMode mode, bool session = false);
+  /// Releases the locks of `nesting_level` and deeper.
+  sim::Task<> release_from(Backend& backend, int nesting_level);
+  /// Passes a subtransaction's locks to its parent.
+  static void reassign_to_parent(Backend& backend, int nesting_level);
+
+ private:
+  static constexpr std::size_t kPartitions = 16;
+
+  LwLock& partition_of(LockTag tag) { return partitions_[LockTagHash{}(tag) % kPartitions]; }
+  std::size_t capacity() const;
+  void announce_strong_lock(LockTag relation);
+  void retract_if_strong(const HeldLock& lock);
+  sim::Task<bool> acquire_in_table(Backend& backend, HeldLock request, WaitPolicy policy);
+  sim::Task<> release_in_table(Backend& backend, HeldLock lock);
+  sim::Task<> release_all_from(Backend& backend, int nesting_level);
+  /// Returns the error that ended the wait, if any did.
+  sim::Task<std::exception_ptr> wait(Backend& backend, LockTag tag);
+  sim::Task<bool> is_deadlocked(Backend& backend);
+  sim::Task<bool> give_up_waiting(Backend& backend, LockTag tag);
+
+  Server& server_;
+  LockTable table_;
+  std::vector<LwLock> partitions_;
+  std::unordered_map<std::uint32_t, int> strong_locks_;  ///< Held or awaited, by relation.
+};
+
+/// Models XactLockTableWait(): returns once `xid` has ended. False if `policy` forbade waiting.
+sim::Task<bool> xact_lock_table_wait(Backend& backend, Xid xid, WaitPolicy policy = WaitPolicy::block);
+
+}  // namespace xactsim::postgres

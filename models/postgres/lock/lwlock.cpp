@@ -1,0 +1,218 @@
+#include "xactsim/postgres/lock/lwlock.hpp"
+
+#include <algorithm>
+
+#include "xactsim/postgres/server.hpp"
+
+namespace xactsim::postgres {
+namespace {
+
+constexpr int kSpinsPerDelay = 100;
+
+LwLockStats& lwlock_stats(Backend& backend, WaitEvent tranche) {
+  return backend.server().stats.lwlocks[static_cast<std::size_t>(tranche)];
+}
+
+LwLockKind lwlock_kind(Backend& backend) { return backend.server().config.strategy.lwlock; }
+
+sim::Task<> sleep_until_chosen(Backend& backend) {
+  do {
+    co_await backend.process().block();
+  } while (backend.proc.lw_waiting);
+}
+
+}  // namespace
+
+// Waiters are ignored, except by the fair design, where only the first of them may go ahead.
+bool LwLock::decide(Backend& backend, LwMode mode) {
+  if (!is_grantable(mode)) {
+    return false;
+  }
+  if (lwlock_kind(backend) == LwLockKind::fair && !waiters_.empty() && waiters_.front().backend != &backend) {
+    return false;
+  }
+  grant(mode);
+  return true;
+}
+
+/// Models LWLockAttemptLock(): a load, then a compare-and-swap, which a refusal makes too.
+sim::Task<bool> LwLock::attempt(Backend& backend, LwMode mode) {
+  machine::Process& process = backend.process();
+  if (mode == LwMode::shared && lwlock_kind(backend) == LwLockKind::fetch_add) {
+    co_await process.atomic(line_, Symbol::lwlock_attempt);
+    if (!is_grantable(mode)) {
+      process.atomic_again(line_, Symbol::lwlock_attempt);  // Takes the increment back.
+    }
+    co_return decide(backend, mode);
+  }
+  co_await process.load(line_, Symbol::lwlock_attempt);
+  for (std::uint32_t expected = state_;; expected = state_) {
+    co_await process.atomic(line_, Symbol::lwlock_attempt);
+    if (state_ == expected) {
+      break;
+    }
+    ++lwlock_stats(backend, tranche_).retries;
+    if (process.machine().config().cas_retry == machine::CasRetry::keep_line) {
+      process.atomic_again(line_, Symbol::lwlock_attempt);
+      break;
+    }
+  }
+  co_return decide(backend, mode);
+}
+
+/// After a refusal: queues, tries once more, and sleeps. True if the lock is then held.
+sim::Task<bool> LwLock::attempt_or_sleep(Backend& backend, LwMode mode, LwMode queue_as) {
+  const bool handed_over = lwlock_kind(backend) == LwLockKind::fair && queue_as != LwMode::wait_until_free;
+  co_await queue_self(backend, queue_as);
+  const bool acquired = co_await attempt(backend, mode);
+  if (acquired) {
+    const bool was_chosen = co_await dequeue_self(backend);
+    if (was_chosen && handed_over) {
+      state_ -= 1;  // Only a shared lock can have been granted twice.
+    }
+    co_return true;
+  }
+  ++lwlock_stats(backend, tranche_).waits;
+  backend.begin_wait(tranche_);
+  co_await sleep_until_chosen(backend);
+  backend.end_wait();
+  if (queue_as != LwMode::wait_until_free && !handed_over) {
+    co_await backend.process().atomic(line_, Symbol::lwlock_queue);
+    state_ |= kReleaseOk;
+  }
+  co_return handed_over;
+}
+
+sim::Task<> LwLock::acquire(Backend& backend, LwMode mode) {
+  LwLockStats& stats = lwlock_stats(backend, tranche_);
+  ++(mode == LwMode::shared ? stats.shared : stats.exclusive);
+  for (bool acquired = false; !acquired;) {
+    acquired = co_await attempt(backend, mode);
+    if (!acquired) {
+      acquired = co_await attempt_or_sleep(backend, mode, mode);
+    }
+  }
+}
+
+sim::Task<bool> LwLock::conditional_acquire(Backend& backend, LwMode mode) {
+  const bool acquired = co_await attempt(backend, mode);
+  LwLockStats& stats = lwlock_stats(backend, tranche_);
+  (mode == LwMode::shared ? stats.shared : stats.exclusive) += acquired ? 1 : 0;
+  co_return acquired;
+}
+
+sim::Task<bool> LwLock::acquire_or_wait(Backend& backend) {
+  bool acquired = co_await attempt(backend, LwMode::exclusive);
+  if (!acquired) {
+    acquired = co_await attempt_or_sleep(backend, LwMode::exclusive, LwMode::wait_until_free);
+  }
+  lwlock_stats(backend, tranche_).exclusive += acquired ? 1 : 0;
+  co_return acquired;
+}
+
+sim::Task<> LwLock::release(Backend& backend) {
+  co_await backend.process().atomic(line_, Symbol::lwlock_release);
+  state_ -= (state_ & kExclusive) != 0 ? kExclusive : 1;
+  if ((state_ & (kHolders | kHasWaiters | kReleaseOk)) == (kHasWaiters | kReleaseOk)) {
+    co_await wake_waiters(backend);
+  }
+}
+
+/// Models LWLockWaitListLock().
+sim::Task<> LwLock::lock_wait_list(Backend& backend) {
+  machine::Process& process = backend.process();
+  for (int spins = 0;;) {
+    co_await process.atomic(line_, Symbol::lwlock_queue);
+    if ((state_ & kListLocked) == 0) {
+      state_ |= kListLocked;
+      co_return;
+    }
+    while ((state_ & kListLocked) != 0) {
+      if (++spins % kSpinsPerDelay == 0) {
+        ++lwlock_stats(backend, tranche_).spin_delays;
+        co_await backend.sleep(std::chrono::milliseconds{1}, WaitEvent::spin_delay);
+      }
+      process.charge_to(Symbol::lwlock_queue, Cost::cache_line_transfer);  // About as long as a pause instruction.
+      co_await process.catch_up();
+      co_await process.load(line_, Symbol::lwlock_queue);
+    }
+  }
+}
+
+sim::Task<> LwLock::queue_self(Backend& backend, LwMode mode) {
+  co_await lock_wait_list(backend);
+  state_ |= kHasWaiters;
+  backend.process().atomic_again(line_, Symbol::lwlock_queue);
+  backend.proc.lw_waiting = true;
+  waiters_.insert(mode == LwMode::wait_until_free ? waiters_.begin() : waiters_.end(), {&backend, mode});
+  co_await backend.process().atomic(line_, Symbol::lwlock_queue);
+  state_ &= ~kListLocked;
+}
+
+/// True if a releaser had already chosen this backend, whose wake-up is then absorbed.
+sim::Task<bool> LwLock::dequeue_self(Backend& backend) {
+  co_await lock_wait_list(backend);
+  const bool was_listed = std::erase_if(waiters_, [&](const Waiter& waiter) { return waiter.backend == &backend; }) > 0;
+  if (waiters_.empty()) {
+    state_ &= ~kHasWaiters;
+  }
+  co_await backend.process().atomic(line_, Symbol::lwlock_queue);
+  state_ &= ~kListLocked;
+  if (was_listed) {
+    backend.proc.lw_waiting = false;
+    co_return false;
+  }
+  state_ |= kReleaseOk;
+  co_await sleep_until_chosen(backend);
+  co_return true;
+}
+
+/// The first waiter alone if it is exclusive; otherwise every shared one, passing over the exclusive ones.
+std::vector<LwLock::Waiter> LwLock::choose_as_released() {
+  std::vector<Waiter> chosen;
+  bool has_locker = false;
+  bool has_exclusive = false;
+  std::erase_if(waiters_, [&](const Waiter& waiter) {
+    if (has_exclusive || (has_locker && waiter.mode == LwMode::exclusive)) {
+      return false;
+    }
+    chosen.push_back(waiter);
+    has_locker |= waiter.mode != LwMode::wait_until_free;
+    has_exclusive = waiter.mode == LwMode::exclusive;
+    return true;
+  });
+  // Nobody more is woken until one of these has run.
+  state_ = has_locker ? state_ & ~kReleaseOk : state_ | kReleaseOk;
+  return chosen;
+}
+
+/// The fair design hands the lock to the front of the list, for as long as the modes allow.
+std::vector<LwLock::Waiter> LwLock::choose_in_order() {
+  auto end = waiters_.begin();
+  for (; end != waiters_.end() && (end->mode == LwMode::wait_until_free || is_grantable(end->mode)); ++end) {
+    if (end->mode != LwMode::wait_until_free) {
+      grant(end->mode);
+    }
+  }
+  std::vector<Waiter> chosen{waiters_.begin(), end};
+  waiters_.erase(waiters_.begin(), end);
+  return chosen;
+}
+
+/// Models LWLockWakeup().
+sim::Task<> LwLock::wake_waiters(Backend& backend) {
+  co_await lock_wait_list(backend);
+  const std::vector<Waiter> chosen =
+      lwlock_kind(backend) == LwLockKind::fair ? choose_in_order() : choose_as_released();
+  if (waiters_.empty()) {
+    state_ &= ~kHasWaiters;
+  }
+  co_await backend.process().atomic(line_, Symbol::lwlock_wakeup);
+  state_ &= ~kListLocked;
+  for (const Waiter& waiter : chosen) {
+    waiter.backend->proc.lw_waiting = false;
+    backend.process().wake(waiter.backend->process());
+  }
+}
+
+}  // namespace xactsim::postgres

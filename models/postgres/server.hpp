@@ -1,0 +1,67 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "xactsim/postgres/cluster.hpp"
+#include "xactsim/postgres/heap/buffer.hpp"
+#include "xactsim/postgres/lock/lock_manager.hpp"
+#include "xactsim/postgres/observer.hpp"
+#include "xactsim/postgres/strategy.hpp"
+#include "xactsim/postgres/transam/clog.hpp"
+#include "xactsim/postgres/transam/multixact.hpp"
+#include "xactsim/postgres/transam/proc_array.hpp"
+#include "xactsim/postgres/transam/wal.hpp"
+#include "xactsim/postgres/transam/xid_generator.hpp"
+
+namespace xactsim::postgres {
+
+class Table;
+
+/// One server's machine and shared memory. A standby is a second one.
+class Server {
+ public:
+  Server(sim::Simulator& simulator, const ClusterConfig& cluster, Role role, const Catalog& catalog, std::uint64_t seed,
+         Observer* observer);
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server();
+
+  Backend& connect();
+  /// A process that is no connection: it has a negative id, and its waits are not counted.
+  Backend& add_background_process();
+  std::deque<Backend>& backends() { return backends_; }
+  std::deque<Backend>& background_processes() { return background_; }
+
+  bool has_table(TableId id) const { return id < tables_.size(); }
+  Table& table(TableId id) const { return *tables_[id]; }
+  TableId new_relation_id() { return next_relation_id_++; }
+
+  Strategy& strategy() const { return *strategy_; }
+
+  const ServerConfig config;
+  const Version& version;
+  const Role role;
+  const XipSearch xip_search;
+  Observer* const observer;  ///< May be null.
+  machine::Machine machine;
+  ServerStats stats;
+
+  XidGenerator xids;
+  ProcArray proc_array;
+  Clog clog;
+  MultiXactLog multixacts;
+  Wal wal;
+  LockManager locks;
+  BufferTable buffers;
+
+ private:
+  std::vector<std::unique_ptr<Table>> tables_;
+  TableId next_relation_id_;
+  std::unique_ptr<Strategy> strategy_;
+  std::deque<Backend> backends_;
+  std::deque<Backend> background_;
+};
+
+}  // namespace xactsim::postgres

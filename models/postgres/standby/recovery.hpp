@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+
+#include "xactsim/postgres/standby/recovery_locks.hpp"
+#include "xactsim/postgres/transam/wal.hpp"
+#include "xactsim/sim/wait_queue.hpp"
+
+namespace xactsim::postgres {
+
+/// Streaming replication: flushed WAL crosses the network, and the standby's one startup process replays it.
+class Recovery final : private WalReceiver {
+ public:
+  Recovery(Server& primary, Server& standby);
+
+  std::int64_t lag_bytes() const;
+  std::int64_t take_max_lag_bytes() { return std::exchange(max_lag_bytes_, lag_bytes()); }
+  /// Ends when all that the primary has logged so far is replayed.
+  sim::Task<> catch_up();
+
+ private:
+  struct Delivery {
+    Lsn up_to;
+    sim::Instant at;
+  };
+
+  void inserted(WalRecord record) override { unreplayed_.push_back(std::move(record)); }
+  void flushed(Lsn lsn) override;
+
+  sim::Task<> run_startup();
+  sim::Task<> run_restartpoints();
+  sim::Task<> run_feedback();
+  sim::Task<> resolve_conflicts(Xid latest_removed);
+
+  sim::Task<> redo(const std::monostate& record);
+  sim::Task<> redo(const HeapRecord& record);
+  sim::Task<> redo(const XactRecord& record);
+  sim::Task<> redo(const AssignmentRecord& record);
+  sim::Task<> redo(const RunningXactsRecord& record);
+  sim::Task<> redo(const StandbyLockRecord& record);
+  sim::Task<> redo(const MultiXactRecord& record);
+  sim::Task<> redo(const CheckpointRecord& record);
+  sim::Task<> redo(const CatalogRecords& record);
+
+  Server& primary_;
+  Server& standby_;
+  Backend& startup_;
+  Backend& checkpointer_;
+  RecoveryLocks locks_;
+  std::deque<WalRecord> unreplayed_;
+  std::deque<Delivery> deliveries_;
+  Lsn replayed_ = 0;
+  std::int64_t max_lag_bytes_ = 0;
+  bool awaits_wal_ = false;
+  sim::WaitQueue progress_;
+};
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,176 @@
+#include "xactsim/postgres/transam/multixact.hpp"
+
+#include <algorithm>
+
+#include "xactsim/postgres/server.hpp"
+
+namespace xactsim::postgres {
+namespace {
+
+constexpr std::size_t kCachedMultiXacts = 256;
+
+}  // namespace
+
+MultiXactLog::MultiXactLog(Server& server)
+    : server_{server},
+      offsets_slru_{server,
+                    {SlruKind::multixact_offset, WaitEvent::multixact_offset_slru, WaitEvent::multixact_offset_buffer,
+                     slru_sizes(server.config.version, server.config.settings).multixact_offset, 0, true}},
+      members_slru_{server,
+                    {SlruKind::multixact_member, WaitEvent::multixact_member_slru, WaitEvent::multixact_member_buffer,
+                     slru_sizes(server.config.version, server.config.settings).multixact_member, 0, true}} {}
+
+sim::Task<> MultiXactLog::set_oldest_member(Backend& backend) {
+  return backend.caches.oldest_member_multixact != 0 ? sim::Task<>::ready() : advertise_member(backend);
+}
+
+sim::Task<> MultiXactLog::advertise_member(Backend& backend) {
+  co_await gen_lock_.acquire(backend, LwMode::shared);
+  backend.caches.oldest_member_multixact = next_id_;
+  oldest_members_.add(next_id_);
+  co_await gen_lock_.release(backend);
+}
+
+void MultiXactLog::end_transaction(Backend& backend) {
+  LocalCaches& caches = backend.caches;
+  if (caches.oldest_member_multixact != 0) {
+    oldest_members_.remove(std::exchange(caches.oldest_member_multixact, 0));
+  }
+  caches.oldest_visible_multixact = 0;
+  caches.multixacts.clear();
+}
+
+Lockers MultiXactLog::stored(MultiXactId id) const {
+  const Extent extent = extents_.get(id);
+  Lockers members;
+  for (std::uint64_t i = 0; i < extent.count; ++i) {
+    members.push_back(members_.get(extent.offset + i));
+  }
+  return members;
+}
+
+Xid MultiXactLog::known_updater(const Xmax& xmax) const {
+  if (!xmax.is_multi || !xmax.updates) {
+    return xmax.updates ? xmax.xid : kInvalidXid;
+  }
+  const Lockers members = stored(xmax.xid);
+  return std::ranges::find(members, true, &Locker::updates)->xid;
+}
+
+void MultiXactLog::remember(Backend& backend, MultiXactId id) {
+  std::vector<MultiXactId>& cache = backend.caches.multixacts;
+  std::erase(cache, id);
+  if (cache.size() == kCachedMultiXacts) {
+    cache.erase(cache.begin());
+  }
+  cache.push_back(id);
+}
+
+sim::Task<Xmax> MultiXactLog::create(Backend& backend, Lockers members) {
+  std::ranges::sort(members);
+  Xmax xmax{
+      {kInvalidXid, std::ranges::max(members, {}, &Locker::mode).mode, std::ranges::any_of(members, &Locker::updates)},
+      true};
+  const std::vector<MultiXactId>& cache = backend.caches.multixacts;
+  const auto cached = std::ranges::find_if(
+      cache, [&](MultiXactId id) { return extents_.get(id).count == members.size() && stored(id) == members; });
+  if (cached != cache.end()) {
+    xmax.xid = *cached;
+  } else {
+    co_await gen_lock_.acquire(backend, LwMode::exclusive);
+    xmax.xid = next_id_;
+    const std::uint64_t offset = next_offset_;
+    co_await extend(backend, xmax.xid, offset + members.size());
+    co_await gen_lock_.release(backend);
+    WalPayload record;
+    if (server_.wal.is_shipped()) {
+      record = MultiXactRecord{xmax.xid, offset, {members.begin(), members.end()}};
+    }
+    co_await server_.wal.insert(backend, 38 + 8 * members.size(), std::move(record));
+    co_await store(backend, xmax.xid, offset, {members.data(), members.size()});
+    ++server_.stats.multixacts;
+    server_.stats.multixact_members += std::ssize(members);
+  }
+  remember(backend, xmax.xid);
+  co_return xmax;
+}
+
+/// Hands out ids up to `id` and members' room up to `end_offset`, zeroing the pages that they begin.
+sim::Task<> MultiXactLog::extend(Backend& backend, MultiXactId id, std::uint64_t end_offset) {
+  for (; next_id_ <= id; ++next_id_) {
+    if (next_id_ % kOffsetsPerPage == 0) {
+      co_await offsets_slru_.zero_pages(backend, next_id_ / kOffsetsPerPage);
+    }
+  }
+  for (SlruPage page = (next_offset_ - 1) / kMembersPerPage + 1; page * kMembersPerPage < end_offset; ++page) {
+    co_await members_slru_.zero_pages(backend, page);
+  }
+  next_offset_ = std::max(next_offset_, end_offset);
+}
+
+/// Models RecordNewMultiXact().
+sim::Task<> MultiXactLog::store(Backend& backend, MultiXactId id, std::uint64_t offset,
+                                std::span<const Locker> members) {
+  const Extent extent{offset, members.size()};
+  extents_.set(id, extent);
+  for (const Locker& member : members) {
+    members_.set(offset++, member);
+  }
+  const SlruPage page = id / kOffsetsPerPage;
+  co_await offsets_slru_.lock_page(backend, page);
+  offsets_slru_.modify(backend, page);
+  co_await offsets_slru_.lock_for(page).release(backend);
+  co_await visit_member_pages(backend, extent, true);
+}
+
+sim::Task<> MultiXactLog::visit_member_pages(Backend& backend, Extent extent, bool writes) {
+  backend.charge(Cost::slru_entry, static_cast<std::int64_t>(extent.count));
+  for (SlruPage page = extent.offset / kMembersPerPage; page * kMembersPerPage < extent.offset + extent.count; ++page) {
+    co_await members_slru_.lock_page(backend, page);
+    if (writes) {
+      members_slru_.modify(backend, page);
+    }
+    co_await members_slru_.lock_for(page).release(backend);
+  }
+}
+
+sim::Task<Lockers> MultiXactLog::members(Backend& backend, Xmax xmax) {
+  const MultiXactId id = xmax.xid;
+  LocalCaches& caches = backend.caches;
+  if (std::ranges::find(caches.multixacts, id) == caches.multixacts.end()) {
+    if (caches.oldest_visible_multixact == 0) {
+      co_await gen_lock_.acquire(backend, LwMode::exclusive);
+      caches.oldest_visible_multixact = oldest_members_.oldest(next_id_);
+      backend.process().charge_to(Symbol::slru, Cost::procarray_entry, server_.proc_array.connections());
+      co_await gen_lock_.release(backend);
+    }
+    if (!xmax.updates && id < caches.oldest_visible_multixact) {
+      co_return Lockers{};
+    }
+    co_await gen_lock_.acquire(backend, LwMode::shared);
+    const bool is_latest = id + 1 == next_id_;
+    co_await gen_lock_.release(backend);
+
+    // The locks are exclusive even for a hit. The next id's offset tells where this one's members end.
+    const SlruPage last_page = (is_latest ? id : id + 1) / kOffsetsPerPage;
+    for (SlruPage page = id / kOffsetsPerPage; page <= last_page; ++page) {
+      co_await offsets_slru_.lock_page(backend, page);
+      co_await offsets_slru_.lock_for(page).release(backend);
+    }
+    co_await visit_member_pages(backend, extents_.get(id), false);
+  }
+  remember(backend, id);
+  co_return stored(id);
+}
+
+sim::Task<> MultiXactLog::redo(Backend& startup, const MultiXactRecord& record) {
+  co_await extend(startup, record.id, record.offset + record.members.size());
+  co_await store(startup, record.id, record.offset, record.members);
+}
+
+sim::Task<> MultiXactLog::checkpoint(Backend& checkpointer) {
+  co_await offsets_slru_.write_all(checkpointer);
+  co_await members_slru_.write_all(checkpointer);
+}
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <deque>
+#include <span>
+
+#include "xactsim/postgres/transam/slru.hpp"
+#include "xactsim/postgres/transam/wal_record.hpp"
+#include "xactsim/postgres/transam/xid_map.hpp"
+
+namespace xactsim::postgres {
+
+using Lockers = boost::container::small_vector<Locker, 4>;
+
+/// Models access/transam/multixact.c. Vacuum would truncate it, so here nothing does.
+class MultiXactLog {
+ public:
+  static constexpr std::uint64_t kOffsetsPerPage = 2048;
+  static constexpr std::uint64_t kMembersPerPage = 1636;
+
+  explicit MultiXactLog(Server& server);
+
+  /// Models MultiXactIdSetOldestMember(): before a transaction first updates, deletes or locks a row.
+  sim::Task<> set_oldest_member(Backend& backend);
+  void end_transaction(Backend& backend);
+
+  /// Models MultiXactIdCreateFromMembers(), and gives the xmax that names the result.
+  sim::Task<Xmax> create(Backend& backend, Lockers members);
+  /// Models GetMultiXactIdMembers(). One that only locks, and is too old to have a live member, comes back empty.
+  sim::Task<Lockers> members(Backend& backend, Xmax xmax);
+  /// The member that updated, at no cost: for a caller that has just had the members.
+  Xid known_updater(const Xmax& xmax) const;
+
+  sim::Task<> redo(Backend& startup, const MultiXactRecord& record);
+  sim::Task<> checkpoint(Backend& checkpointer);
+
+ private:
+  struct Extent {
+    std::uint64_t offset = 0;
+    std::uint64_t count = 0;
+  };
+
+  Lockers stored(MultiXactId id) const;
+  static void remember(Backend& backend, MultiXactId id);
+  sim::Task<> advertise_member(Backend& backend);
+  sim::Task<> extend(Backend& backend, MultiXactId id, std::uint64_t end_offset);
+  sim::Task<> store(Backend& backend, MultiXactId id, std::uint64_t offset, std::span<const Locker> members);
+  sim::Task<> visit_member_pages(Backend& backend, Extent extent, bool writes);
+
+  Server& server_;
+  LwLock gen_lock_{WaitEvent::multixact_gen};
+  MultiXactId next_id_ = 1;
+  std::uint64_t next_offset_ = 1;
+  AdvertisedIds oldest_members_;
+  Slru offsets_slru_;
+  Slru members_slru_;
+  XidMap<Extent> extents_{1};
+  XidMap<Locker> members_{1};
+};
+
+}  // namespace xactsim::postgres

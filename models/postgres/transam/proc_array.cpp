@@ -1,0 +1,131 @@
+#include "xactsim/postgres/transam/proc_array.hpp"
+
+#include <algorithm>
+
+#include "xactsim/postgres/server.hpp"
+
+namespace xactsim::postgres {
+
+void ChangedLines::write(std::size_t line) {
+  while (lines_.size() <= line) {
+    lines_.push_back(written_at_.insert(written_at_.end(), 0));
+  }
+  written_at_.splice(written_at_.begin(), written_at_, lines_[line]);
+  written_at_.front() = ++writes_;
+}
+
+std::int64_t ChangedLines::scan(int core) {
+  const std::uint64_t seen = std::exchange(seen_[core], writes_);
+  std::int64_t changed = 0;
+  for (auto line = written_at_.begin(); line != written_at_.end() && *line > seen; ++line) {
+    ++changed;
+  }
+  return changed;
+}
+
+ProcArray::ProcArray(Server& server)
+    : server_{server}, latest_completed_{server.xids.next() - 1}, changed_{server.config.machine.cores} {}
+
+void ProcArray::charge_scan(Backend& backend, Symbol symbol) {
+  machine::Process& process = backend.process();
+  process.charge_to(symbol, server_.version.dense_proc_array ? Cost::procarray_entry : Cost::pgxact_entry,
+                    connections_);
+  process.charge_to(symbol, Cost::scan_miss, changed_.scan(process.core()));
+}
+
+void ProcArray::write_entry(Backend& writer, const Backend& owner) {
+  // A line holds 16 xids, or five PGXACTs of 12 bytes. Those who scanned it last have to give it up.
+  changed_.write(static_cast<std::size_t>(owner.id()) / (server_.version.dense_proc_array ? 16 : 5));
+  writer.charge(Cost::scan_miss, connections_ > 1 ? 1 : 0);
+}
+
+void ProcArray::note_completion(Xid latest) {
+  latest_completed_ = std::max(latest_completed_, latest);
+  ++completions_;
+}
+
+void ProcArray::publish_xid(Backend& backend, Xid xid) {
+  backend.proc.xid = xid;
+  xids_.add(xid);
+  running_.insert(std::ranges::lower_bound(running_, backend.id(), {}, &Backend::id), &backend);
+  write_entry(backend, backend);
+}
+
+void ProcArray::publish_subxid(Backend& backend, Xid xid) {
+  PgProc& proc = backend.proc;
+  if (std::ssize(proc.subxids) < server_.config.strategy.max_cached_subxids) {
+    proc.subxids.push_back(xid);
+  } else if (!std::exchange(proc.overflowed, true)) {
+    ++server_.stats.overflowed_transactions;
+    ++backend.transaction().marks.overflows;
+  }
+  write_entry(backend, backend);
+}
+
+void ProcArray::clear_xid(Backend& writer, Backend& owner) {
+  PgProc& proc = owner.proc;
+  xids_.remove(std::exchange(proc.xid, kInvalidXid));
+  proc.subxids.clear();
+  proc.overflowed = false;
+  running_.erase(std::ranges::lower_bound(running_, owner.id(), {}, &Backend::id));
+  write_entry(writer, owner);
+}
+
+void ProcArray::install_snapshot(Backend& backend, const SnapshotData& snapshot) {
+  if (backend.proc.xmin == kInvalidXid) {
+    backend.proc.xmin = snapshot.xmin;
+    xmins_.add(snapshot.xmin);
+    if (!server_.version.dense_proc_array) {
+      write_entry(backend, backend);
+    }
+  }
+  backend.caches.recent_xmin = snapshot.xmin;
+  ++server_.stats.snapshots;
+  server_.stats.snapshots_overflowed += snapshot.suboverflowed ? 1 : 0;
+  if (server_.observer != nullptr) {
+    server_.observer->snapshot_taken(backend, snapshot);
+  }
+}
+
+void ProcArray::clear_xmin(Backend& backend) {
+  if (backend.proc.xmin == kInvalidXid) {
+    return;
+  }
+  xmins_.remove(std::exchange(backend.proc.xmin, kInvalidXid));
+  backend.proc.recovery_conflict = false;
+  if (!server_.version.dense_proc_array) {
+    write_entry(backend, backend);
+  }
+}
+
+sim::Task<> ProcArray::end_transaction(Backend& backend, const Outcome& outcome) {
+  const bool alone = co_await lock.conditional_acquire(backend, LwMode::exclusive);
+  if (alone) {
+    clear_xid(backend, backend);
+    note_completion(outcome.latest());
+    co_await lock.release(backend);
+    co_return;
+  }
+  const bool leads = co_await group_.join(backend, outcome);
+  if (leads) {
+    co_await lock.acquire(backend, LwMode::exclusive);
+    const std::vector<Backend*> members = co_await group_.detach(backend);
+    for (Backend* member : members) {
+      clear_xid(backend, *member);
+      note_completion(member->proc.group_request->latest());
+    }
+    co_await lock.release(backend);
+    GroupUpdate::wake(backend, members);
+  }
+}
+
+sim::Task<> ProcArray::remove_subxids(Backend& backend, const Outcome& outcome) {
+  co_await lock.acquire(backend, LwMode::exclusive);
+  // Every later subxid is a descendant. The overflow flag stays.
+  std::erase_if(backend.proc.subxids, [&](Xid subxid) { return subxid >= outcome.xid; });
+  note_completion(outcome.latest());
+  write_entry(backend, backend);
+  co_await lock.release(backend);
+}
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,198 @@
+#include "xactsim/postgres/transam/slru.hpp"
+
+#include <tuple>
+
+#include "xactsim/postgres/server.hpp"
+
+namespace xactsim::postgres {
+
+Slru::Slru(Server& server, const SlruOptions& options)
+    : stats_{server.stats.of(options.kind)},
+      hashed_lookup_{options.hashed_lookup},
+      syncs_evicted_pages_{options.durable && server.version.syncs_evicted_pages && server.config.settings.fsync != 0},
+      latest_page_{options.current_page} {
+  const int bank_size = server.version.slru_banks ? std::min(16, options.buffers) : options.buffers;
+  banks_.assign(options.buffers / bank_size, Bank{options, bank_size});
+  Slot& first = bank_of(latest_page_).slots.front();
+  first.page = latest_page_;
+  first.state = State::valid;
+}
+
+Slru::Slot* Slru::find(Bank& bank, SlruPage page) {
+  for (Slot& slot : bank.slots) {
+    if (slot.page == page && slot.state != State::empty) {
+      return &slot;
+    }
+  }
+  return nullptr;
+}
+
+Slru::Slot* Slru::search(Backend& backend, Bank& bank, SlruPage page) const {
+  Slot* slot = find(bank, page);
+  if (hashed_lookup_) {
+    backend.charge(Cost::slru_hash_lookup);
+  } else {
+    backend.charge(Cost::slru_slot, slot != nullptr ? slot - bank.slots.data() + 1 : std::ssize(bank.slots));
+  }
+  return slot;
+}
+
+/// Models SlruRecentlyUsed(): repeated hits on one page write nothing.
+void Slru::use(Backend& backend, Bank& bank, Slot& slot) const {
+  if (slot.used_at != bank.clock) {
+    slot.used_at = ++bank.clock;
+    backend.process().store(bank.clock_line, Symbol::slru);
+  }
+  backend.charge(Cost::slru_entry);
+}
+
+sim::Task<> Slru::read_page_read_only(Backend& backend, SlruPage page) {
+  Bank& bank = bank_of(page);
+  co_await bank.lock.acquire(backend, LwMode::shared);
+  Slot* slot = search(backend, bank, page);
+  if (slot != nullptr && slot->state != State::reading) {
+    ++stats_.blks_hit;
+    use(backend, bank, *slot);
+    co_return;
+  }
+  co_await bank.lock.release(backend);
+  co_await lock_page(backend, page);
+}
+
+sim::Task<> Slru::lock_page(Backend& backend, SlruPage page, bool write_ok) {
+  co_await lock_for(page).acquire(backend, LwMode::exclusive);
+  co_await read_page(backend, page, write_ok);
+}
+
+sim::Task<> Slru::read_page(Backend& backend, SlruPage page, bool write_ok) {
+  Bank& bank = bank_of(page);
+  for (;;) {
+    Slot* slot = co_await select_slot(backend, bank, page);
+    if (slot->page != page || slot->state == State::empty) {
+      slot->page = page;
+      co_await transfer(backend, bank, *slot, State::reading, false);
+      ++stats_.blks_read;
+    } else if (slot->state == State::reading || (slot->state == State::writing && !write_ok)) {
+      co_await wait_for_io(backend, bank, *slot);
+      continue;
+    } else {
+      ++stats_.blks_hit;
+    }
+    use(backend, bank, *slot);
+    co_return;
+  }
+}
+
+void Slru::modify(Backend& backend, SlruPage page, std::int64_t entries) {
+  Bank& bank = bank_of(page);
+  find(bank, page)->dirty = true;
+  backend.process().store(bank.data_line, Symbol::slru);
+  backend.charge(Cost::slru_entry, entries - 1);
+}
+
+/// An empty slot; else the least recently used one with no I/O; else the one whose I/O is oldest.
+Slru::Slot& Slru::least_recently_used(Bank& bank) const {
+  const auto rank = [&](const Slot& slot) {
+    const bool occupied = slot.state != State::empty;
+    return std::tuple{occupied, occupied && slot.page == latest_page_, occupied && slot.state != State::valid,
+                      occupied ? slot.used_at : 0, occupied ? slot.page : 0};
+  };
+  return *std::ranges::min_element(bank.slots, {}, rank);
+}
+
+/// Models SlruSelectLRUPage(): the page's own slot, or a clean one to reuse.
+sim::Task<Slru::Slot*> Slru::select_slot(Backend& backend, Bank& bank, SlruPage page) {
+  for (;;) {
+    if (Slot* slot = search(backend, bank, page)) {
+      co_return slot;
+    }
+    ++bank.clock;
+    backend.charge(Cost::slru_slot, std::ssize(bank.slots));
+    Slot& victim = least_recently_used(bank);
+    if (victim.state == State::reading || victim.state == State::writing) {
+      co_await wait_for_io(backend, bank, victim);
+    } else if (victim.dirty) {
+      co_await transfer(backend, bank, victim, State::writing, true);
+    } else {
+      co_return &victim;
+    }
+  }
+}
+
+/// Models SimpleLruWaitIO().
+sim::Task<> Slru::wait_for_io(Backend& backend, Bank& bank, Slot& slot) {
+  co_await bank.lock.release(backend);
+  co_await slot.io_lock.acquire(backend, LwMode::shared);
+  co_await slot.io_lock.release(backend);
+  co_await bank.lock.acquire(backend, LwMode::exclusive);
+}
+
+/// Reads or writes a slot with the bank's lock released. The kernel's cache serves it, so the time is CPU time.
+sim::Task<> Slru::transfer(Backend& backend, Bank& bank, Slot& slot, State direction, bool evicting) {
+  const bool writing = direction == State::writing;
+  slot.state = direction;
+  slot.dirty = false;
+  co_await slot.io_lock.acquire(backend, LwMode::exclusive);
+  co_await bank.lock.release(backend);
+
+  backend.begin_wait(writing ? WaitEvent::slru_write : WaitEvent::slru_read);
+  backend.charge(writing ? Cost::page_write : Cost::page_read);
+  backend.end_wait();
+  stats_.blks_written += writing ? 1 : 0;
+  if (evicting && syncs_evicted_pages_) {
+    co_await backend.sleep(backend.process().machine().time_of(Cost::fsync), WaitEvent::slru_sync);
+  }
+
+  co_await bank.lock.acquire(backend, LwMode::exclusive);
+  slot.state = State::valid;
+  co_await slot.io_lock.release(backend);
+}
+
+sim::Task<> Slru::zero_pages(Backend& backend, SlruPage first, int count) {
+  const SlruPage end = first + count;
+  for (SlruPage page = first; page < end; ++page) {
+    Bank& bank = bank_of(page);
+    if (page == first || &bank != &bank_of(page - 1)) {
+      co_await bank.lock.acquire(backend, LwMode::exclusive);
+    }
+    Slot* slot = co_await select_slot(backend, bank, page);
+    slot->page = page;
+    slot->state = slot->state == State::empty ? State::valid : slot->state;
+    slot->dirty = true;
+    latest_page_ = page;
+    ++stats_.blks_zeroed;
+    backend.charge(Cost::slru_zero_page);
+    use(backend, bank, *slot);
+    if (page + 1 == end || &bank != &bank_of(page + 1)) {
+      co_await bank.lock.release(backend);
+    }
+  }
+}
+
+sim::Task<> Slru::write_all(Backend& backend) {
+  ++stats_.flushes;
+  for (Bank& bank : banks_) {
+    co_await bank.lock.acquire(backend, LwMode::exclusive);
+    for (Slot& slot : bank.slots) {
+      if (slot.dirty && slot.state == State::valid) {
+        co_await transfer(backend, bank, slot, State::writing, false);
+      }
+    }
+    co_await bank.lock.release(backend);
+  }
+}
+
+sim::Task<> Slru::truncate(Backend& backend, SlruPage cutoff) {
+  ++stats_.truncates;
+  for (Bank& bank : banks_) {
+    co_await bank.lock.acquire(backend, LwMode::exclusive);
+    for (Slot& slot : bank.slots) {
+      if (slot.state == State::valid && !slot.dirty && slot.page < std::min(cutoff, latest_page_)) {
+        slot.state = State::empty;
+      }
+    }
+    co_await bank.lock.release(backend);
+  }
+}
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "xactsim/postgres/backend.hpp"
+#include "xactsim/postgres/lock/lwlock.hpp"
+#include "xactsim/postgres/stats.hpp"
+
+namespace xactsim::postgres {
+
+using SlruPage = std::uint64_t;
+
+struct SlruOptions {
+  SlruKind kind;
+  WaitEvent lock_tranche;
+  WaitEvent buffer_tranche;
+  int buffers;
+  SlruPage current_page;       ///< Cached from the start.
+  bool durable = false;        ///< Its pages must reach the disk, as those of clog and MultiXact must.
+  bool hashed_lookup = false;  ///< Finds buffers through a hash table, not by linear search.
+};
+
+/// Models access/transam/slru.c: which pages are in the buffers, and the locks and I/O that getting one takes.
+/// One lock covers all buffers, or each bank of 16 in versions that have banks. The entries are the owner's.
+class Slru {
+ public:
+  Slru(Server& server, const SlruOptions& options);
+
+  LwLock& lock_for(SlruPage page) { return bank_of(page).lock; }
+
+  /// Models SimpleLruReadPage_ReadOnly(). Returns holding `lock_for(page)`: shared on a hit, else exclusive.
+  sim::Task<> read_page_read_only(Backend& backend, SlruPage page);
+  /// Models SimpleLruReadPage(). The lock is held exclusively on entry and on return, but not throughout.
+  /// Without `write_ok` it also waits for a write of the page to end.
+  sim::Task<> read_page(Backend& backend, SlruPage page, bool write_ok = true);
+  /// Takes the lock exclusively, then `read_page`.
+  sim::Task<> lock_page(Backend& backend, SlruPage page, bool write_ok = true);
+  /// Books a change to `entries` entries of a page that the caller has just read, and still has locked.
+  void modify(Backend& backend, SlruPage page, std::int64_t entries = 1);
+
+  /// Models SimpleLruZeroPage() for `count` new pages, taking the lock itself.
+  sim::Task<> zero_pages(Backend& backend, SlruPage first, int count = 1);
+  /// Models SimpleLruWriteAll().
+  sim::Task<> write_all(Backend& backend);
+  /// Models SimpleLruTruncate(): empties the buffers of pages before `cutoff`.
+  sim::Task<> truncate(Backend& backend, SlruPage cutoff);
+
+ private:
+  enum class State : std::uint8_t { empty, reading, valid, writing };
+  struct Slot {
+    explicit Slot(WaitEvent tranche) : io_lock{tranche} {}
+    SlruPage page = 0;
+    State state = State::empty;
+    bool dirty = false;
+    std::int64_t used_at = 0;
+    LwLock io_lock;
+  };
+  struct Bank {
+    Bank(const SlruOptions& options, int size)
+        : lock{options.lock_tranche}, slots(size, Slot{options.buffer_tranche}) {}
+    LwLock lock;
+    std::vector<Slot> slots;
+    std::int64_t clock = 0;
+    machine::CacheLine clock_line;
+    machine::CacheLine data_line;
+  };
+
+  Bank& bank_of(SlruPage page) { return banks_[banks_.size() == 1 ? 0 : page % banks_.size()]; }
+  static Slot* find(Bank& bank, SlruPage page);
+  Slot* search(Backend& backend, Bank& bank, SlruPage page) const;
+  void use(Backend& backend, Bank& bank, Slot& slot) const;
+  Slot& least_recently_used(Bank& bank) const;
+  sim::Task<Slot*> select_slot(Backend& backend, Bank& bank, SlruPage page);
+  static sim::Task<> wait_for_io(Backend& backend, Bank& bank, Slot& slot);
+  sim::Task<> transfer(Backend& backend, Bank& bank, Slot& slot, State direction, bool evicting);
+
+  SlruStats& stats_;
+  bool hashed_lookup_;
+  bool syncs_evicted_pages_;
+  SlruPage latest_page_;
+  std::vector<Bank> banks_;
+};
+
+/// The leading ids that share a page.
+inline std::span<const Xid> on_first_page(std::span<const Xid> ids, Xid per_page) {
+  std::size_t count = 0;
+  while (count < ids.size() && ids[count] / per_page == ids.front() / per_page) {
+    ++count;
+  }
+  return ids.first(count);
+}
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,41 @@
+#include "xactsim/postgres/transam/snapshot.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "xactsim/postgres/server.hpp"
+
+namespace xactsim::postgres {
+
+// Every method finds the same answer, so one search gives it, and the method decides what it cost.
+bool XidArray::contains(Backend& backend, Xid xid) {
+  const std::int64_t size = std::ssize(xids);
+  const std::int64_t position = std::ranges::find(xids, xid) - xids.begin();
+  const std::int64_t compared = std::min(position + 1, size);
+
+  const Server& server = backend.server();
+  const bool is_short = size < std::max(server.config.strategy.xip_hash_threshold, 1);
+  if (server.xip_search == XipSearch::simd) {
+    // Whole blocks of four vectors, then the tail one by one.
+    constexpr std::int64_t kBlock = 16;
+    const std::int64_t in_blocks = std::min((compared + kBlock - 1) / kBlock, size / kBlock) * kBlock;
+    backend.charge(Cost::xip_simd, in_blocks);
+    backend.charge(Cost::xip_linear, std::max<std::int64_t>(compared - in_blocks, 0));
+  } else if (server.xip_search == XipSearch::linear || is_short) {
+    backend.charge(Cost::xip_linear, compared);
+  } else if (server.xip_search == XipSearch::hash) {
+    backend.charge(Cost::xip_hash_insert, std::exchange(prepared, true) ? 0 : size);
+    backend.charge(Cost::xip_hash_probe);
+  } else {
+    if (!std::exchange(prepared, true)) {
+      backend.charge(Cost::xip_sort, std::llround(static_cast<double>(size) * std::log2(static_cast<double>(size))));
+    }
+    backend.charge(Cost::xip_bisect, std::bit_width(xids.size()));
+  }
+  return position < size;
+}
+
+void Snapshot::released() { owner_->reset_xmin_if_unused(); }
+
+}  // namespace xactsim::postgres

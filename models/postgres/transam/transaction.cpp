@@ -1,0 +1,240 @@
+#include "xactsim/postgres/transam/transaction.hpp"
+
+#include <algorithm>
+
+#include "xactsim/postgres/server.hpp"
+#include "xactsim/postgres/transam/xid_status.hpp"
+
+namespace xactsim::postgres {
+namespace {
+
+constexpr std::uint64_t kXactRecordBytes = 34;
+constexpr std::uint64_t kXidBytes = 4;
+
+}  // namespace
+
+void Transaction::start() {
+  levels_.push_back(kInvalidXid);
+  isolation_ = backend_.settings.default_isolation;
+  backend_.charge(Cost::transaction);
+}
+
+void Transaction::begin_subtransaction() {
+  levels_.push_back(kInvalidXid);
+  backend_.charge(Cost::subxact_start);
+  if (backend_.server().config.strategy.subxact_start == SubxactStart::eager) {
+    backend_.charge(Cost::subxact_notify);
+  }
+}
+
+bool Transaction::has_xid(Xid xid) const { return std::ranges::binary_search(own_xids_, xid); }
+
+sim::Task<Xid> Transaction::current_xid() {
+  return levels_.back() != kInvalidXid ? sim::Task<Xid>::ready(levels_.back()) : assign_xids(levels_.size());
+}
+
+sim::Task<Xid> Transaction::top_xid() {
+  return levels_.front() != kInvalidXid ? sim::Task<Xid>::ready(levels_.front()) : assign_xids(1);
+}
+
+/// Models AssignTransactionId() for the outermost `depth` levels.
+sim::Task<Xid> Transaction::assign_xids(std::size_t depth) {
+  if (backend_.in_recovery()) {
+    throw SqlError{sqlstate::kReadOnlyTransaction, "cannot assign TransactionIds during recovery"};
+  }
+  Server& server = backend_.server();
+  std::size_t level = depth;
+  while (level > 0 && levels_[level - 1] == kInvalidXid) {
+    --level;
+  }
+  for (; level < depth; ++level) {
+    const Xid xid = co_await server.xids.assign(backend_, level > 0);
+    levels_[level] = xid;
+    own_xids_.push_back(xid);
+    if (level > 0) {
+      marks.live_subxids = std::max(marks.live_subxids, std::ssize(own_xids_) - 1);
+      marks.assigned_subxids = std::max(marks.assigned_subxids, ++assigned_subxids_);
+      co_await server.strategy().assign(backend_, {xid, levels_[level - 1], levels_.front()});
+    }
+    const HeldLock own_lock{LockTag::of_xid(xid), LockMode::exclusive, false, static_cast<int>(level) + 1};
+    co_await server.locks.acquire(backend_, own_lock, WaitPolicy::block);
+    if (level > 0) {
+      co_await report_subxid(xid);
+    }
+  }
+  co_return levels_[depth - 1];
+}
+
+/// A standby learns who a subxid's top transaction is only from assignment records.
+sim::Task<> Transaction::report_subxid(Xid xid) {
+  Server& server = backend_.server();
+  const auto wal_level = static_cast<WalLevel>(server.config.settings.wal_level);
+  if (wal_level == WalLevel::minimal) {
+    co_return;
+  }
+  unreported_.push_back(xid);
+  // Logical decoding must meet the top xid before any of its subxids.
+  const bool top_unknown = wal_level == WalLevel::logical && !top_xid_logged_;
+  if (top_unknown || std::ssize(unreported_) >= server.config.strategy.max_cached_subxids) {
+    const std::uint64_t bytes = kXactRecordBytes + kXidBytes * unreported_.size();
+    WalPayload record = AssignmentRecord{levels_.front(), std::exchange(unreported_, {})};
+    top_xid_logged_ = true;
+    ++server.stats.assignment_records;
+    ++marks.assignment_records;
+    co_await server.wal.insert(backend_, bytes, std::move(record));
+  }
+}
+
+void Transaction::note_wal_record() {
+  wrote_wal_ = true;
+  top_xid_logged_ |= levels_.size() == 1 && levels_.front() != kInvalidXid;
+}
+
+/// Models RecordTransactionCommit() and RecordTransactionAbort() for the innermost level, which has an xid.
+sim::Task<> Transaction::record_end(bool committed) {
+  Server& server = backend_.server();
+  const auto own = std::ranges::lower_bound(own_xids_, levels_.back());
+  Outcome outcome{*own, {own + 1, own_xids_.end()}, committed, levels_.size() == 1};
+  if (server.observer != nullptr) {
+    server.observer->finishing(backend_, outcome);
+  }
+  if (!committed) {
+    co_await did_commit(backend_, outcome.xid);  // PostgreSQL checks that it has not, and the lookup counts.
+  }
+  // A transaction that logged nothing has nothing to lose, so it does not wait for the flush.
+  const bool flushes = committed && wrote_wal_ && backend_.settings.synchronous_commit;
+  WalPayload record;
+  if (server.wal.is_shipped()) {
+    record = XactRecord{outcome.xid, {own + 1, own_xids_.end()}, committed, outcome.is_top, has_access_exclusive_lock_};
+  }
+  const Lsn lsn =
+      co_await server.wal.insert(backend_, kXactRecordBytes + kXidBytes * outcome.children.size(), std::move(record));
+  if (flushes) {
+    co_await server.wal.flush(backend_, lsn);
+  } else if (committed) {
+    outcome.async_lsn = lsn;
+  }
+  co_await server.strategy().finish(backend_, outcome);
+  if (server.observer != nullptr) {
+    server.observer->finished(backend_, outcome);
+  }
+  own_xids_.erase(own, own_xids_.end());
+}
+
+sim::Task<> Transaction::release_subtransaction() {
+  LockManager& locks = backend_.server().locks;
+  backend_.charge(Cost::subxact_end);
+  if (levels_.back() != kInvalidXid) {
+    co_await locks.release(backend_, LockTag::of_xid(levels_.back()), LockMode::exclusive);
+  }
+  LockManager::reassign_to_parent(backend_, nesting_level());
+  levels_.pop_back();
+}
+
+sim::Task<> Transaction::abort_subtransaction() {
+  backend_.charge(Cost::subxact_end);
+  if (levels_.back() != kInvalidXid) {
+    co_await record_end(false);
+  }
+  co_await backend_.server().locks.release_from(backend_, nesting_level());
+  levels_.pop_back();
+}
+
+sim::Task<> Transaction::commit() { return end_top_level(true); }
+
+sim::Task<> Transaction::abort() { return end_top_level(false); }
+
+sim::Task<> Transaction::end_top_level(bool committed) {
+  if (levels_.empty()) {
+    co_return;
+  }
+  while (levels_.size() > 1) {
+    sim::Task<> innermost = committed ? release_subtransaction() : abort_subtransaction();
+    co_await innermost;
+  }
+  Server& server = backend_.server();
+  const Xid top = levels_.front();
+  if (top != kInvalidXid) {
+    co_await record_end(committed);
+  }
+  reset();
+  // Last of all, so that whoever wakes finds the transaction over.
+  co_await server.locks.release_from(backend_, 1);
+  if (top != kInvalidXid && server.observer != nullptr) {
+    server.observer->locks_released(backend_, top);
+  }
+}
+
+void Transaction::reset() {
+  levels_.clear();
+  unreported_.clear();
+  assigned_subxids_ = 0;
+  command_ = 0;
+  wrote_wal_ = top_xid_logged_ = has_access_exclusive_lock_ = false;
+  backend_.server().multixacts.end_transaction(backend_);
+  if (SnapshotData* first = std::exchange(transaction_snapshot_, nullptr)) {
+    --first->users;
+    reset_xmin_if_unused();
+  }
+}
+
+SnapshotData& Transaction::unused_snapshot() {
+  const auto unused = std::ranges::find(snapshots_, 0, &SnapshotData::users);
+  return unused != snapshots_.end() ? **unused : *snapshots_.emplace_back(std::make_unique<SnapshotData>());
+}
+
+/// Models SnapshotResetXmin().
+void Transaction::reset_xmin_if_unused() {
+  if (std::ranges::all_of(snapshots_, [](const auto& snapshot) { return snapshot->users == 0; })) {
+    backend_.server().proc_array.clear_xmin(backend_);
+  }
+}
+
+sim::Task<Snapshot> Transaction::snapshot() {
+  return transaction_snapshot_ != nullptr ? sim::Task<Snapshot>::ready({*this, *transaction_snapshot_, command_})
+                                          : latest_snapshot();
+}
+
+sim::Task<Snapshot> Transaction::latest_snapshot() {
+  SnapshotData& data = unused_snapshot();
+  Snapshot snapshot{*this, data, command_};
+  backend_.charge(Cost::snapshot);
+  co_await backend_.server().strategy().take_snapshot(backend_, data);
+  data.xip.prepared = data.subxip.prepared = false;  // The caller gets a copy, even of a reused one.
+  if (isolation_ != Isolation::read_committed && transaction_snapshot_ == nullptr && !levels_.empty()) {
+    transaction_snapshot_ = &data;
+    ++data.users;
+  }
+  co_return snapshot;
+}
+
+sim::Task<bool> Transaction::lock(LockTag tag, LockMode mode, WaitPolicy policy, bool session) {
+  const int level = session ? HeldLock::kSession : nesting_level();
+  const bool is_logged = tag.kind == LockTag::Kind::relation && mode == LockMode::access_exclusive &&
+                         static_cast<WalLevel>(backend_.server().config.settings.wal_level) != WalLevel::minimal;
+  return is_logged ? lock_for_standbys(tag, policy, level)
+                   : backend_.server().locks.acquire(backend_, {tag, mode, false, level}, policy);
+}
+
+/// Models LogAccessExclusiveLock(). Replay releases the lock by xid, so there must be one.
+sim::Task<bool> Transaction::lock_for_standbys(LockTag tag, WaitPolicy policy, int level) {
+  Server& server = backend_.server();
+  if (server.locks.holds(backend_, tag, LockMode::access_exclusive)) {
+    co_return true;
+  }
+  const Xid xid = co_await current_xid();
+  const HeldLock request{tag, LockMode::access_exclusive, false, level};
+  const bool acquired = co_await server.locks.acquire(backend_, request, policy);
+  if (acquired) {
+    has_access_exclusive_lock_ = true;
+    const StandbyLockRecord record{xid, tag.relation};
+    co_await server.wal.insert(backend_, 42, record);
+  }
+  co_return acquired;
+}
+
+sim::Task<bool> Transaction::unlock(LockTag tag, LockMode mode) {
+  return backend_.server().locks.release(backend_, tag, mode, true);
+}
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,88 @@
+#include "xactsim/postgres/transam/wal.hpp"
+
+#include "xactsim/postgres/server.hpp"
+
+namespace xactsim::postgres {
+namespace {
+
+constexpr std::size_t kInsertLocks = 8;
+constexpr Lsn kWalPageBytes = 8192;
+constexpr Lsn kWriterFlushAfterBytes = 1 << 20;
+
+}  // namespace
+
+Wal::Wal(Server& server) : server_{server}, insert_locks_(kInsertLocks, LwLock{WaitEvent::wal_insert}) {}
+
+sim::Task<Lsn> Wal::insert(Backend& backend, std::uint64_t bytes, WalPayload payload) {
+  bytes = (bytes + 7) / 8 * 8;
+  const Lsn end = inserted_ += bytes;
+  server_.stats.wal_bytes += static_cast<std::int64_t>(bytes);
+  backend.transaction().note_wal_record();
+  if (receiver_ != nullptr) {
+    receiver_->inserted({end, backend.transaction().current_xid_if_any(), std::move(payload)});
+  }
+  if (writer_hibernates_ || inserted_ - flushed_ >= kWriterFlushAfterBytes) {
+    wake_writer();
+  }
+
+  // A backend stays with its lock until it finds that busy, and then moves on to the next.
+  machine::Process& process = backend.process();
+  LwLock& lock = insert_locks_[backend.caches.wal_insert_lock % kInsertLocks];
+  backend.caches.wal_insert_lock += lock.is_held() ? 1 : 0;
+  co_await lock.acquire(backend, LwMode::exclusive);
+  co_await process.atomic(position_line_, Symbol::wal_insert);
+  backend.charge(Cost::wal_record);
+  // Anything longer than a page stands for many records, between which the lock would be free.
+  const sim::Duration per_byte = server_.machine.time_of(Cost::wal_kilobyte) / 1024;
+  process.charge_time(Symbol::wal_insert, per_byte * std::min(bytes, kWalPageBytes));
+  co_await lock.release(backend);
+  process.charge_time(Symbol::wal_insert, per_byte * (bytes - std::min(bytes, kWalPageBytes)));
+  co_return end;
+}
+
+sim::Task<> Wal::flush(Backend& backend, Lsn lsn) {
+  while (flushed_ < lsn) {
+    // Whoever gets the lock flushes for all; the others only look again when it is free.
+    const bool acquired = co_await write_lock_.acquire_or_wait(backend);
+    if (!acquired) {
+      continue;
+    }
+    if (flushed_ < lsn) {
+      const Lsn target = inserted_;
+      backend.begin_wait(WaitEvent::wal_write);
+      backend.charge(Cost::page_write,
+                     static_cast<std::int64_t>(target / kWalPageBytes - flushed_ / kWalPageBytes + 1));
+      co_await backend.process().sync();
+      backend.end_wait();
+      if (server_.config.settings.fsync != 0) {
+        co_await backend.sleep(server_.machine.time_of(Cost::fsync), WaitEvent::wal_sync);
+      }
+      flushed_ = target;
+      ++server_.stats.wal_flushes;
+      if (receiver_ != nullptr) {
+        receiver_->flushed(target);
+      }
+    }
+    co_await write_lock_.release(backend);
+  }
+}
+
+void Wal::wake_writer() {
+  if (writer_ != nullptr && !std::exchange(writer_woken_, true)) {
+    writer_->process().post(server_.machine.simulator().now());
+  }
+}
+
+sim::Task<> Wal::run_writer(Backend& writer) {
+  writer_ = &writer;
+  const std::chrono::milliseconds delay{server_.config.settings.wal_writer_delay_ms};
+  for (bool idle = true;;) {
+    writer_hibernates_ = idle;
+    co_await writer.process().block(idle ? sim::Instant::never() : writer.now() + delay);
+    writer_hibernates_ = writer_woken_ = false;
+    idle = inserted_ == flushed_;
+    co_await flush(writer, inserted_);
+  }
+}
+
+}  // namespace xactsim::postgres

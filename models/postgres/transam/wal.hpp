@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "xactsim/postgres/backend.hpp"
+#include "xactsim/postgres/lock/lwlock.hpp"
+#include "xactsim/postgres/transam/wal_record.hpp"
+
+namespace xactsim::postgres {
+
+/// Where a primary's WAL goes.
+class WalReceiver {
+ public:
+  virtual ~WalReceiver() = default;
+  virtual void inserted(WalRecord record) = 0;
+  virtual void flushed(Lsn lsn) = 0;
+};
+
+/// Models access/transam/xlog.c: insertion, flushing with group commit, and the WAL writer.
+/// Not modelled: full-page images, segment switches, and running out of WAL buffers.
+class Wal {
+ public:
+  explicit Wal(Server& server);
+
+  Lsn inserted() const { return inserted_; }
+  Lsn flushed() const { return flushed_; }
+  /// Without a receiver, nobody reads a payload.
+  bool is_shipped() const { return receiver_ != nullptr; }
+  void ship_to(WalReceiver& receiver) { receiver_ = &receiver; }
+
+  /// Returns the record's end. It takes its place in the log before any time passes, so replay meets changes in
+  /// the order in which they were made.
+  sim::Task<Lsn> insert(Backend& backend, std::uint64_t bytes, WalPayload payload);
+  /// Models XLogFlush().
+  sim::Task<> flush(Backend& backend, Lsn lsn);
+
+  sim::Task<> run_writer(Backend& writer);
+  /// Has the WAL writer flush now.
+  void wake_writer();
+
+ private:
+  Server& server_;
+  Lsn inserted_ = 0;
+  Lsn flushed_ = 0;
+  std::vector<LwLock> insert_locks_;
+  machine::CacheLine position_line_;
+  LwLock write_lock_{WaitEvent::wal_write_lock};
+  WalReceiver* receiver_ = nullptr;
+  Backend* writer_ = nullptr;
+  bool writer_hibernates_ = false;
+  bool writer_woken_ = false;
+};
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,35 @@
+#include "xactsim/postgres/transam/xid_generator.hpp"
+
+#include "xactsim/postgres/server.hpp"
+
+namespace xactsim::postgres {
+
+sim::Task<Xid> XidGenerator::assign(Backend& backend, bool is_subxid) {
+  Server& server = backend.server();
+  co_await lock.acquire(backend, LwMode::exclusive);
+  const Xid xid = next_;
+  co_await server.clog.extend(backend, xid);
+  co_await server.strategy().extend(backend, xid);
+  next_ = next_after(xid);
+  ++(is_subxid ? server.stats.subxids : server.stats.top_xids);
+  if (!is_subxid) {
+    server.proc_array.publish_xid(backend, xid);
+  } else if (server.strategy().caches_subxids()) {
+    server.proc_array.publish_subxid(backend, xid);
+  }
+  if (server.observer != nullptr) {
+    server.observer->xid_assigned(backend, xid, backend.proc.xid);
+  }
+  co_await lock.release(backend);
+  co_return xid;
+}
+
+sim::Task<> XidGenerator::observe(Backend& startup, Xid xid) {
+  Server& server = startup.server();
+  for (; next_ <= xid; next_ = next_after(next_)) {
+    co_await server.clog.extend(startup, next_);
+    co_await server.strategy().extend(startup, next_);
+  }
+}
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,73 @@
+#include "xactsim/postgres/transam/xid_status.hpp"
+
+#include "xactsim/postgres/server.hpp"
+
+namespace xactsim::postgres {
+namespace {
+
+/// Models TransactionLogFetch(), and the step from a sub-committed xid to its ancestor.
+sim::Task<bool> clog_says(Backend& backend, Xid xid, XidStatus wanted) {
+  Server& server = backend.server();
+  XidStatus status = co_await server.clog.get_status(backend, xid);
+  if (status == XidStatus::sub_committed) {
+    xid = co_await server.strategy().topmost(backend, xid);
+    status = co_await server.clog.get_status(backend, xid);
+  }
+  if (status == XidStatus::committed || status == XidStatus::aborted) {
+    backend.caches.fetched_xid = xid;
+    backend.caches.fetched_committed = status == XidStatus::committed;
+  }
+  co_return status == wanted;
+}
+
+sim::Task<bool> ask_strategy_if_in_progress(Backend& backend, Xid xid) {
+  const bool running = co_await backend.server().strategy().is_in_progress(backend, xid);
+  if (!running) {
+    backend.caches.finished_xid = xid;
+  }
+  co_return running;
+}
+
+sim::Task<bool> is_before_new_horizon(Backend& backend, Xid xid) {
+  const Xid horizon = co_await backend.server().strategy().compute_horizon(backend);
+  backend.caches.horizon = std::max(backend.caches.horizon, horizon);
+  backend.caches.horizon_computed_at = backend.caches.recent_xmin;
+  co_return xid < backend.caches.horizon;
+}
+
+}  // namespace
+
+sim::Task<bool> xid_in_snapshot(Backend& backend, SnapshotData& snapshot, Xid xid) {
+  if (xid < snapshot.xmin || xid >= snapshot.xmax) {
+    return sim::Task<bool>::ready(xid >= snapshot.xmax);
+  }
+  return backend.server().strategy().xid_in_snapshot(backend, snapshot, xid);
+}
+
+sim::Task<bool> is_in_progress(Backend& backend, Xid xid) {
+  if (xid < backend.caches.recent_xmin || xid == backend.caches.finished_xid) {
+    return sim::Task<bool>::ready(false);
+  }
+  return backend.transaction().is_own(xid) ? sim::Task<bool>::ready(true) : ask_strategy_if_in_progress(backend, xid);
+}
+
+sim::Task<bool> did_commit(Backend& backend, Xid xid) {
+  return xid == backend.caches.fetched_xid ? sim::Task<bool>::ready(backend.caches.fetched_committed)
+                                           : clog_says(backend, xid, XidStatus::committed);
+}
+
+sim::Task<bool> did_abort(Backend& backend, Xid xid) {
+  return xid == backend.caches.fetched_xid ? sim::Task<bool>::ready(!backend.caches.fetched_committed)
+                                           : clog_says(backend, xid, XidStatus::aborted);
+}
+
+sim::Task<bool> is_removable(Backend& backend, Xid xid) {
+  const LocalCaches& caches = backend.caches;
+  // The horizon is never past this backend's own xmin, and is worth computing again only once that has moved.
+  if (xid < caches.horizon || xid >= caches.recent_xmin || caches.horizon_computed_at == caches.recent_xmin) {
+    return sim::Task<bool>::ready(xid < caches.horizon);
+  }
+  return is_before_new_horizon(backend, xid);
+}
+
+}  // namespace xactsim::postgres

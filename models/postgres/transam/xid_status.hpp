@@ -1,0 +1,19 @@
+#pragma once
+
+// Questions about one xid, each answered from the backend's own memory where PostgreSQL's is.
+
+#include "xactsim/postgres/backend.hpp"
+
+namespace xactsim::postgres {
+
+/// Models XidInMVCCSnapshot().
+sim::Task<bool> xid_in_snapshot(Backend& backend, SnapshotData& snapshot, Xid xid);
+/// Models TransactionIdIsInProgress().
+sim::Task<bool> is_in_progress(Backend& backend, Xid xid);
+/// Model TransactionIdDidCommit() and TransactionIdDidAbort().
+sim::Task<bool> did_commit(Backend& backend, Xid xid);
+sim::Task<bool> did_abort(Backend& backend, Xid xid);
+/// Models GlobalVisTestIsRemovableXid(): whether every snapshot sees `xid` as finished.
+sim::Task<bool> is_removable(Backend& backend, Xid xid);
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "xactsim/strategies/xid_list.hpp"
+
+namespace xactsim::strategies {
+
+/// Simon Riggs's proposal of 2022: a parent is recorded only where something will ask for it, and it is the top xid.
+class Minimized final : public XidListStrategy {
+ public:
+  using XidListStrategy::XidListStrategy;
+
+  sim::Task<> assign(Backend& backend, postgres::NewSubxid subxid) override;
+  sim::Task<Xid> xid_to_wait_for(Backend& backend, Xid xid) override;
+};
+
+}  // namespace xactsim::strategies

@@ -1,1 +1,0 @@
-// Keeps the layer buildable until it has a source file.

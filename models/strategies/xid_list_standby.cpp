@@ -1,0 +1,69 @@
+#include "xactsim/postgres/server.hpp"
+#include "xactsim/strategies/xid_list.hpp"
+
+namespace xactsim::strategies {
+
+using namespace postgres;
+
+/// Models KnownAssignedXidsGetAndSetXmin(). The primary's overflow flags play no part here.
+void XidListStrategy::list_known_assigned(Backend& backend, SnapshotData& snapshot) const {
+  backend.charge(Cost::procarray_entry, known_assigned_.span());
+  known_assigned_.copy_before(snapshot.xmax, snapshot.subxip.xids);
+  snapshot.xmin = known_assigned_.oldest(snapshot.xmax);
+  snapshot.suboverflowed = snapshot.xmin <= last_overflowed_xid_;
+}
+
+void XidListStrategy::compress_known_assigned(Backend& startup) {
+  startup.process().charge_to(Symbol::redo, Cost::procarray_entry, known_assigned_.span());
+  known_assigned_.compress();
+  compressed_at_ = startup.now();
+}
+
+/// Models ProcArrayApplyXidAssignment(): the subxids leave the array, and from now on are found through their parent.
+sim::Task<> XidListStrategy::redo_assignment(Backend& startup, Xid top, std::span<const Xid> subxids) {
+  for (const Xid subxid : subxids) {
+    co_await set_parent(startup, subxid, top);
+  }
+  co_await server_.proc_array.lock.acquire(startup, LwMode::exclusive);
+  for (const Xid subxid : subxids) {
+    known_assigned_.remove(subxid);
+  }
+  last_overflowed_xid_ = std::max(last_overflowed_xid_, subxids.back());
+  co_await server_.proc_array.lock.release(startup);
+}
+
+sim::Task<> XidListStrategy::redo_finish(Backend& startup, const Outcome& outcome) {
+  constexpr std::uint64_t kRemovalsBetweenCompressions = 128;
+  co_await server_.clog.set_tree_status(startup, outcome);
+  co_await server_.proc_array.lock.acquire(startup, LwMode::exclusive);
+  known_assigned_.remove(outcome.xid);
+  for (const Xid child : outcome.children) {
+    known_assigned_.remove(child);
+  }
+  server_.proc_array.note_completion(outcome.latest());
+  if (++removals_ % kRemovalsBetweenCompressions == 0 && 2 * known_assigned_.holes() >= known_assigned_.span()) {
+    compress_known_assigned(startup);
+  }
+  co_await server_.proc_array.lock.release(startup);
+}
+
+/// Models ExpireOldKnownAssignedTransactionIds().
+sim::Task<> XidListStrategy::redo_running_xacts(Backend& startup, Xid oldest_running) {
+  co_await server_.proc_array.lock.acquire(startup, LwMode::exclusive);
+  known_assigned_.remove_before(oldest_running);
+  if (last_overflowed_xid_ < oldest_running) {
+    last_overflowed_xid_ = kInvalidXid;
+  }
+  compress_known_assigned(startup);
+  co_await server_.proc_array.lock.release(startup);
+}
+
+sim::Task<> XidListStrategy::redo_idle(Backend& startup) {
+  if (known_assigned_.holes() > 0 && startup.now() - compressed_at_ >= std::chrono::seconds{1}) {
+    co_await server_.proc_array.lock.acquire(startup, LwMode::exclusive);
+    compress_known_assigned(startup);
+    co_await server_.proc_array.lock.release(startup);
+  }
+}
+
+}  // namespace xactsim::strategies
