@@ -1,0 +1,4 @@
+BEGIN;
+SELECT id FROM customers FOR KEY SHARE;
+\sleep 3600 s
+COMMIT;

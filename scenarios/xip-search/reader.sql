@@ -1,0 +1,1 @@
+SELECT sum(val) FROM items;
