@@ -46,8 +46,8 @@ class Examiner {
       : experiment_{experiment}, result_{result} {}
 
   Json examine() {
-    for (std::size_t server = 0; server < result_.servers.size(); ++server) {
-      find_bottleneck(result_.servers[server]);
+    for (const ServerResult& server : result_.servers) {
+      find_bottleneck(server);
     }
     for (const GroupResult& group : result_.groups) {
       for (const ScriptResult& script : group.scripts) {
