@@ -10,6 +10,7 @@
 #include "xactsim/cli/commands/commands.hpp"
 #include "xactsim/cli/commands/help.hpp"
 #include "xactsim/cli/commands/parse.hpp"
+#include "xactsim/cli/live/commands.hpp"
 #include "xactsim/cli/text/resources.hpp"
 #include "xactsim/cli/text/words.hpp"
 
@@ -33,6 +34,7 @@ std::vector<Command> all_commands() {
   const std::vector<std::vector<Command>> parts{
       {run_command(), sweep_command(), plot_command(), report_command(), bench_command()},
       answer_commands(),
+      live_commands(),
       {merge_command(), list_command(), init_command(), schema_command(),
        describing_command("manual", "print the manual page", "xactsim manual | man -l -", manual_page),
        describing_command("completion", "print the completion script for bash", "source <(xactsim completion)",

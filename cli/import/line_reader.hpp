@@ -1,0 +1,36 @@
+// Reads a file of any size a line at a time, in bounded memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdio>
+#include <memory>
+#include <string>
+
+namespace xactsim::cli::logs {
+
+/// The rest of a longer line is dropped.
+inline constexpr std::size_t kMaxLineBytes = std::size_t{4} << 20U;
+
+/// Accepts what read_text_file() does: byte-order marks, UTF-16, CRLF and no last newline.
+class LineReader {
+ public:
+  /// "-" is standard input. Throws sim::InputError if the file is unreadable or compressed.
+  explicit LineReader(const std::string& path);
+
+  /// False at the end of the file.
+  bool next(std::string& line);
+
+ private:
+  enum class Encoding { kUnknown, kBytes, kUtf16Little, kUtf16Big };
+
+  bool refill();
+  void detect_encoding();
+
+  std::string path_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  Encoding encoding_ = Encoding::kUnknown;
+  std::string buffer_;
+  std::size_t at_ = 0;
+};
+
+}  // namespace xactsim::cli::logs

@@ -1,0 +1,224 @@
+#include "xactsim/cli/import/statement.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <functional>
+#include <span>
+
+#include "xactsim/workload/sql/parse/lexer.hpp"
+
+namespace xactsim::cli::logs {
+namespace {
+
+using workload::sql::Token;
+using workload::sql::tokenize;
+using workload::sql::TokenKind;
+using Tokens = std::span<const Token>;
+
+Token token_at(Tokens tokens, std::size_t at) { return at < tokens.size() ? tokens[at] : Token{}; }
+
+bool reads_catalog(const Token& token) {
+  const std::string_view name = token.text;
+  return token.kind == TokenKind::kWord &&
+         (token.is("information_schema") || token.is("set_config") || token.is("current_setting") ||
+          (name.starts_with("pg_") && name != "pg_catalog" && name != "pg_temp" && !name.starts_with("pg_sleep") &&
+           name != "pg_current_xact_id" && name != "pg_notify" && name.find("advisory") == std::string_view::npos));
+}
+
+Statement::Role role_of(Tokens tokens) {
+  using enum Statement::Role;
+  const Token& first = tokens.front();
+  const Token second = token_at(tokens, 1);
+  if (first.is_any("select insert update delete with merge values table ( do call lock")) {
+    return std::any_of(tokens.begin(), tokens.end(), reads_catalog) ? kLeftOut : kWork;
+  }
+  if (first.is_any("begin start")) {
+    return kBegin;
+  }
+  if (first.is_any("commit end rollback abort") && !second.is("prepared")) {
+    const bool to = second.is("to") || token_at(tokens, 2).is("to");
+    return first.is_any("commit end") ? kCommit : to ? kRollbackTo : kRollback;
+  }
+  if (first.is("prepare") && second.is("transaction")) {
+    return kCommit;
+  }
+  if (first.is_any("savepoint release execute")) {
+    return first.is("savepoint") ? kSavepoint : first.is("release") ? kRelease : kExecute;
+  }
+  // A temporary table that outlives its transaction could not be created by a second pass of the script.
+  const bool temporary = first.is("create") && second.is_any("temp temporary") &&
+                         std::any_of(tokens.begin(), tokens.end(), [](const Token& token) { return token.is("drop"); });
+  return temporary || (first.is("set") && second.is("transaction")) ? kWork : kLeftOut;
+}
+
+/// Writes tokens into a statement, with a slot for each literal.
+class Generalizer {
+ public:
+  Generalizer(Statement& into, const std::vector<Value>& parameters) : into_{into}, parameters_{parameters} {}
+
+  void add(Tokens tokens, bool is_do) {
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+      const Token& token = tokens[at];
+      const Token before = at == 0 ? Token{} : tokens[at - 1];
+      const Token after = token_at(tokens, at + 1);
+      const bool touches_next = after.offset == token.end();
+      if (at > 0 && before.end() != token.offset) {
+        into_.text += ' ';
+      }
+      if (touches_next && after.kind == TokenKind::kString && token.is_any("b n x")) {
+        continue;
+      }
+      if (token.kind == TokenKind::kString && is_do && !before.is("language")) {
+        into_.text += "$$ ";
+        const std::string body = token.value();
+        add(tokenize(body), false);
+        into_.text += " $$";
+      } else if (token.kind == TokenKind::kString) {
+        add_string(token.value(), before, at < 2 ? Token{} : tokens[at - 2]);
+      } else if (token.kind == TokenKind::kNumber) {
+        add_value(Value::of(token.text));
+        at += touches_next && after.kind == TokenKind::kWord ? 1 : 0;  // The digits of 0xFF.
+      } else if (token.kind == TokenKind::kParameter) {
+        add_parameter(token.text.substr(1));
+      } else if (token.is("-") && after.kind == TokenKind::kNumber && before.kind == TokenKind::kSymbol &&
+                 !before.is_any(") ]")) {
+        add_value(Value::of("-" + std::string{tokens[++at].text}));
+      } else if (token.is("::") && after.is_any("uuid text varchar") && into_.text.ends_with(kSlot) &&
+                 !token_at(tokens, at + 2).is_any("( [")) {
+        ++at;  // A text key becomes a number, which this cast would refuse.
+      } else if (token.is("(") &&
+                 before.is_any("varchar char character varying numeric decimal bit timestamp timestamptz time")) {
+        while (at < tokens.size() && !tokens[at].is(")")) {
+          ++at;
+        }
+      } else {
+        add_text(token.text);
+      }
+    }
+  }
+
+ private:
+  void add_text(std::string_view text) {
+    // A backslash or a control character would let a name start a line of pgbench's own commands.
+    for (const char c : text) {
+      into_.text += static_cast<unsigned char>(c) < ' ' || c == '\\' ? '_' : c;
+    }
+  }
+
+  void add_value(const Value& value) {
+    into_.text += kSlot;
+    into_.values.push_back(value);
+  }
+
+  void add_parameter(std::string_view digits) {
+    std::size_t number = 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    // The server may have been told not to log parameters.
+    add_value(number >= 1 && number <= parameters_.size() ? parameters_[number - 1] : Value{});
+  }
+
+  /// Some strings are syntax, and no parameter can stand in their place.
+  void add_string(std::string_view text, const Token& before, const Token& two_before) {
+    if (before.is_any("date timestamp timestamptz")) {
+      into_.text += "'2000-01-01'";
+    } else if (before.is("interval")) {
+      into_.text += "'1 day'";
+    } else if (before.is("language")) {
+      into_.text += "plpgsql";
+    } else if (before.is_any("notice exception warning log info debug raise")) {
+      into_.text += "'x";
+      for (auto places = std::count(text.begin(), text.end(), '%'); places > 0; --places) {
+        into_.text += " %";
+      }
+      into_.text += "'";
+    } else if ((before.is("sqlstate") && text.size() == 5) ||
+               (before.is("(") && two_before.is_any("nextval currval"))) {
+      std::string name{text};
+      std::erase(name, '\'');
+      add_text("'" + name + "'");
+    } else {
+      add_value(Value::of(text));
+    }
+  }
+
+  Statement& into_;
+  const std::vector<Value>& parameters_;
+};
+
+Statement generalize(Tokens tokens, const std::vector<Value>& parameters, bool unwrap_prepare) {
+  if (unwrap_prepare && tokens.front().is("prepare")) {
+    const auto as = std::find_if(tokens.begin(), tokens.end() - 1, [](const Token& token) { return token.is("as"); });
+    tokens = as + 1 == tokens.end() ? tokens : Tokens{as + 1, tokens.end()};
+  }
+  using enum Statement::Role;
+  Statement statement{.role = role_of(tokens)};
+  if (statement.role == kSavepoint || statement.role == kRelease || statement.role == kRollbackTo) {
+    statement.savepoint = tokens.back().value();
+  } else if (statement.role == kWork || statement.role == kBegin || statement.role == kExecute) {
+    Generalizer{statement, parameters}.add(tokens, tokens.front().is("do"));
+  }
+  if (statement.text.size() > kMaxStatementBytes) {
+    return {};
+  }
+  return statement;
+}
+
+Value::Kind look_of(std::string_view text) {
+  using enum Value::Kind;
+  if (text == "t" || text == "f" || text == "true" || text == "false" || text == "TRUE" || text == "FALSE") {
+    return kBoolean;
+  }
+  if (text.size() == 36 && text[8] == '-' && text[13] == '-') {
+    return kUuid;
+  }
+  if (text.size() >= 10 && text[4] == '-' && text[7] == '-' && text.find_first_not_of("0123456789-") >= 10) {
+    return kTimestamp;
+  }
+  return text.starts_with('{') || text.starts_with('[') ? kBraces : kText;
+}
+
+}  // namespace
+
+Value Value::of(std::string_view text) {
+  Value value{.hash = std::hash<std::string_view>{}(text)};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value.number);
+  if (error != std::errc{} || stop != end || !std::isfinite(value.number)) {
+    return {look_of(text), 0, value.hash};
+  }
+  value.kind = text.find_first_of(".eE") == std::string_view::npos ? Kind::kInteger : Kind::kReal;
+  return value;
+}
+
+std::vector<Statement> split_statements(std::string_view sql, const std::vector<Value>& parameters,
+                                        bool unwrap_prepare) {
+  if (sql.size() > 4 * kMaxStatementBytes) {
+    return {Statement{}};
+  }
+  std::vector<Token> tokens = tokenize(sql);
+  tokens.pop_back();
+  std::vector<Statement> statements;
+  for (auto start = tokens.begin(); start != tokens.end();) {
+    const auto end = std::find_if(start, tokens.end(), [](const Token& token) { return token.is(";"); });
+    if (end != start) {
+      statements.push_back(generalize({start, end}, parameters, unwrap_prepare));
+    }
+    start = end == tokens.end() ? end : end + 1;
+  }
+  return statements;
+}
+
+std::vector<Value> parse_parameters(std::string_view detail) {
+  std::vector<Value> values;
+  if (detail.starts_with("parameters: ") || detail.starts_with("Parameters: ")) {
+    for (const Token& token : tokenize(detail)) {
+      if (token.kind == TokenKind::kString || token.is("null")) {
+        values.push_back(token.kind == TokenKind::kString ? Value::of(token.value()) : Value{});
+      }
+    }
+  }
+  return values;
+}
+
+}  // namespace xactsim::cli::logs

@@ -1,0 +1,191 @@
+#include "xactsim/cli/live/server/sandbox.hpp"
+
+#include <fmt/core.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "xactsim/cli/text/text_file.hpp"
+#include "xactsim/cli/text/words.hpp"
+#include "xactsim/sim/error.hpp"
+
+namespace xactsim::cli::live {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kSuperuser = "postgres";
+constexpr std::size_t kLongestSocketParent = 60;  // A socket's whole path must fit in 107 bytes.
+
+bool has_server(const fs::path& folder) {
+  return access((folder / "postgres").c_str(), X_OK) == 0 && access((folder / "pgbench").c_str(), X_OK) == 0;
+}
+
+fs::path find_bindir(const std::string& given) {
+  std::vector<std::string> candidates{given};
+  if (given.empty()) {
+    const char* path = std::getenv("PATH");
+    candidates = split(path == nullptr ? "" : path, ':');
+    for (int major = 13; major <= 18; ++major) {
+      candidates.insert(candidates.begin(), fmt::format("/usr/lib/postgresql/{}/bin", major));
+    }
+  }
+  for (const std::string& folder : candidates) {
+    if (!folder.empty() && has_server(folder)) {
+      return fs::absolute(folder);
+    }
+  }
+  throw sim::InputError{given.empty()
+                            ? "no PostgreSQL server is installed; run apt-get install postgresql, or give --bindir"
+                            : fmt::format("--bindir: {} does not hold postgres and pgbench", printable(given))};
+}
+
+/// TMPDIR, if another account can reach it and its name leaves room for a socket and needs no quoting.
+fs::path temporary_parent(bool for_other_account) {
+  std::error_code error;
+  fs::path wanted = fs::canonical(fs::temp_directory_path(error), error);
+  bool usable = !error && wanted.native().size() <= kLongestSocketParent &&
+                wanted.native().find_first_of(" ,'\"\\$`") == std::string::npos;
+  for (fs::path above = wanted; usable && for_other_account && above.has_relative_path(); above = above.parent_path()) {
+    usable = (fs::status(above).permissions() & fs::perms::others_exec) != fs::perms::none;
+  }
+  return usable ? wanted : "/tmp";
+}
+
+/// libpq lets PGHOSTADDR and PGSERVICE override even a host that is given outright.
+void forget_postgres_environment() {
+  std::vector<std::string> names;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (const std::string_view text = *entry; text.starts_with("PG")) {
+      names.emplace_back(text.substr(0, text.find('=')));
+    }
+  }
+  for (const std::string& name : names) {
+    unsetenv(name.c_str());
+  }
+}
+
+void hand_over(const fs::path& path, const std::optional<Account>& account) {
+  if (account && lchown(path.c_str(), account->user, account->group) != 0) {
+    throw sim::InputError{{path, 0}, std::string{"cannot give it to the account nobody: "} + std::strerror(errno)};
+  }
+}
+
+}  // namespace
+
+std::string conf_text(const Settings& settings) {
+  std::string text;
+  for (const auto& [name, value] : settings) {
+    const std::string literal = sql_literal(printable(value));
+    text += fmt::format("{} = {}\n", name, literal.substr(literal.find('\'')));
+  }
+  return text;
+}
+
+Sandbox::Sandbox(const std::string& bindir) : bindir_{find_bindir(bindir)} {
+  forget_postgres_environment();
+  if (geteuid() == 0) {
+    const passwd* nobody = getpwnam("nobody");
+    if (nobody == nullptr) {
+      throw sim::InputError{
+          "PostgreSQL does not run as root, and there is no account called nobody; run as another user"};
+    }
+    account_ = {nobody->pw_uid, nobody->pw_gid};
+  }
+  std::string name = temporary_parent(account_.has_value()) / "xactsim-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) {
+    throw sim::InputError{{name, 0}, std::string{"cannot create the folder: "} + std::strerror(errno)};
+  }
+  folder_ = name;
+  try {
+    hand_over(folder_, account_);
+    read_version();
+  } catch (...) {
+    fs::remove_all(folder_);
+    throw;
+  }
+}
+
+Sandbox::~Sandbox() {
+  std::error_code ignored;
+  fs::remove_all(folder_, ignored);
+}
+
+void Sandbox::read_version() {
+  // Such as: postgres (PostgreSQL) 15.20 (Debian 15.20-0+deb12u1)
+  const std::vector<std::string> words =
+      split(trimmed(run_program(launch("postgres", {"--version"}, "version.log"))), ' ');
+  version_ = words.size() > 2 ? words[2] : "unknown";
+  major_version_ = static_cast<int>(std::strtol(version_.c_str(), nullptr, 10));
+  if (major_version_ < 13 || major_version_ > 18) {
+    throw sim::InputError{
+        fmt::format("{} holds PostgreSQL {}; give --bindir one from 13 to 18", bindir_.native(), version_)};
+  }
+}
+
+Launch Sandbox::launch(const std::string& program, const std::vector<std::string>& arguments,
+                       const std::string& log) const {
+  Launch launch{.arguments = {bindir_ / program}, .output = folder_ / log, .account = account_};
+  launch.arguments.insert(launch.arguments.end(), arguments.begin(), arguments.end());
+  return launch;
+}
+
+void Sandbox::write(const std::string& name, const std::string& text) const {
+  write_file(folder_ / name, text);
+  hand_over(folder_ / name, account_);
+}
+
+RealServer::RealServer(const Sandbox& sandbox, const Settings& settings, const RealServer* primary) {
+  const std::string name = primary == nullptr ? "primary" : "standby";
+  data_ = sandbox.folder() / name;
+  Launch create =
+      primary == nullptr
+          ? sandbox.launch("initdb", {"-D", data_, "-U", kSuperuser, "-A", "trust", "-E", "UTF8", "--no-sync"},
+                           "create.log")
+          : sandbox.launch("pg_basebackup",
+                           {"-D", data_, "-h", primary->data_, "-U", kSuperuser, "-R", "-c", "fast", "--no-sync"},
+                           "create.log");
+  create.stop_signal = SIGTERM;  // So that it ends its own children.
+  run_program(std::move(create));
+
+  Settings all = settings;
+  all["listen_addresses"] = "";
+  all["port"] = "5432";
+  all["unix_socket_directories"] = data_;
+  sandbox.write(name + "/postgresql.conf", conf_text(all));
+  Launch start = sandbox.launch("postgres", {"-D", data_}, name + ".log");
+  start.stop_signal = SIGQUIT;
+  postmaster_ = std::make_unique<Child>(std::move(start));
+  while (!(admin_ = Connection::open(data_, kSuperuser, "postgres"))) {
+    if (!postmaster_->running()) {
+      postmaster_->fail();
+    }
+    pause_for(std::chrono::milliseconds{10});
+  }
+  if (primary == nullptr) {
+    admin_->run(fmt::format("CREATE ROLE {} LOGIN", kGuest));
+  }
+}
+
+RealServer::~RealServer() {
+  postmaster_->stop();
+  std::error_code ignored;
+  fs::remove_all(data_, ignored);
+}
+
+Connection RealServer::connect_as_guest() const {
+  std::optional<Connection> connection = Connection::open(data_, kGuest, kGuest);
+  if (!connection) {
+    postmaster_->fail();
+  }
+  return std::move(*connection);
+}
+
+std::vector<std::string> RealServer::guest_environment() const {
+  return {"PGHOST=" + data_.native(), "PGPORT=5432", std::string{"PGUSER="} + kGuest,
+          std::string{"PGDATABASE="} + kGuest};
+}
+
+}  // namespace xactsim::cli::live

@@ -1,0 +1,70 @@
+// Runs plans on throw-away servers with the real pgbench.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "xactsim/cli/live/plan.hpp"
+#include "xactsim/cli/live/server/xid_census.hpp"
+
+namespace xactsim::cli::live {
+
+struct RealGroup {
+  std::int64_t transactions = 0;
+  double tps = 0;
+  double client_cpu_s = 0;
+  std::string error;  ///< The first that pgbench reported.
+};
+
+/// Accesses by postgres::SlruKind, of the four SLRUs that a released server has.
+using SlruAccesses = std::array<std::int64_t, 4>;
+
+/// From time zero to the end.
+struct RealOutcome {
+  std::vector<RealGroup> groups;  ///< In the plan's order.
+  XidCensus xids;
+  std::vector<SlruAccesses> accesses;  ///< The primary's, then the standby's.
+  double backend_cpu_s = 0;
+  std::vector<std::string> warnings;
+};
+
+enum class Purpose : std::uint8_t {
+  kCounting,  ///< Turns off fsync and checkpoints, which change no count that is compared.
+  kTiming,    ///< Leaves the settings as planned, and counts only transactions.
+};
+
+/// Each plan gets a new database. Plans with the same settings share the servers.
+class Testbed {
+ public:
+  Testbed(const std::string& bindir, Purpose purpose, std::chrono::seconds timeout);
+
+  const Sandbox& sandbox() const { return sandbox_; }
+
+  /// Throws sim::InputError if the real tools refuse the plan or do not end in time.
+  RealOutcome run(const Plan& plan);
+
+ private:
+  class Run;
+  void start_servers(const Plan& plan);
+  void load_database(const Plan& plan, std::vector<std::string>& warnings);
+  void let_standby_catch_up();
+  std::vector<RealServer*> servers() const;
+
+  Sandbox sandbox_;
+  Purpose purpose_;
+  std::chrono::seconds timeout_;
+  std::pair<Settings, std::optional<Settings>> running_settings_;
+  std::unique_ptr<RealServer> primary_;
+  std::unique_ptr<RealServer> standby_;
+  std::chrono::steady_clock::time_point statistics_read_;
+};
+
+/// The scenario as the version in the sandbox, with a note in `warnings` if it asked for another.
+Scenario as_version_of(const Sandbox& sandbox, const Scenario& scenario, std::vector<std::string>& warnings);
+
+}  // namespace xactsim::cli::live

@@ -1,0 +1,11 @@
+"""The model's logic against Debian's PostgreSQL, on workloads that nobody wrote by hand."""
+
+from random_workloads import compare, differences
+
+
+def test_200_random_workloads_give_exactly_the_real_servers_counts(xactsim):
+    comparisons = compare(xactsim.program, range(200), xactsim.folder)
+
+    assert {comparison["scenario"]: differences(comparison) for comparison in filter(differences, comparisons)} == {}
+    for count in ["subxids", "overflowed transactions", "multixacts", "subtransaction SLRU accesses"]:
+        assert sum(comparison["counts"][count]["real"] > 0 for comparison in comparisons) >= 10, count

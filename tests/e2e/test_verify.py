@@ -1,0 +1,123 @@
+"""`xactsim verify`, `export` and `calibrate`, against Debian's PostgreSQL."""
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+from scratch_server import ScratchServer
+
+HOLDER = "BEGIN;\n\\repeat :depth\nSAVEPOINT s;\n\\endrepeat\nUPDATE t SET v = 1;\n{sleep}\nROLLBACK;\n"
+SCHEMA = "CREATE TABLE t (id int PRIMARY KEY, v int);\nINSERT INTO t SELECT g, 0 FROM generate_series(1, 50) AS g;\n"
+
+
+def holder_scenario(xactsim, name="scenario", sleep="\\sleep 600 s", **reader):
+    """20 reads of a row that a transaction has updated under 70 savepoints."""
+    xactsim.write("schema.sql", SCHEMA)
+    xactsim.write(f"{name}.sql", HOLDER.format(sleep=sleep))
+    xactsim.write("xid.sql", "SELECT txid_current();")
+    xactsim.write("read.sql", "SELECT v FROM t WHERE id = 7;")
+    return xactsim.write(f"{name}.json", {"schema": {"file": "schema.sql"}, "parameters": {"depth": 70}, "clients": {
+        "it's $(held)": {"script": f"{name}.sql", "transactions": 1},
+        "later": {"script": "xid.sql", "transactions": 1, "after": "it's $(held)"},
+        "reader": {"script": "read.sql", "transactions": 20, "after": "later", **reader}}})
+
+
+def verified(xactsim, *arguments, **options):
+    done = xactsim("verify", "--format", "json", *arguments, **options)
+    return [json.loads(line)["counts"] for line in done.stdout.splitlines()]
+
+
+def exactly(count):
+    return {"real": count, "simulated": count, "tolerance": 0, "match": True}
+
+
+def test_reads_beside_an_overflowed_holder_cost_the_same_on_both_sides(xactsim):
+    elsewhere = {**os.environ, "PGHOST": str(xactsim.folder), "PGSERVICE": "none", "PGPORT": "1"}
+    scenarios = [holder_scenario(xactsim), holder_scenario(xactsim, "server_sleep", "SELECT pg_sleep(600);")]
+
+    # One version is checked, and each of its checks walks 70 subxids and the top xid.
+    for counts in verified(xactsim, *scenarios, env=elsewhere):
+        assert counts["subtransaction SLRU accesses"] == exactly(20 * 71)
+
+
+def test_a_design_that_the_real_server_lacks_is_a_mismatch(xactsim):
+    done = xactsim("verify", holder_scenario(xactsim), "--set", "strategy.max_cached_subxids=128", status=1)
+
+    assert "MISMATCH" in done.stdout and "in the simulation only" in done.stderr
+
+
+def test_a_standby_is_started_when_the_scenario_has_one(xactsim):
+    [counts] = verified(xactsim, holder_scenario(xactsim, server="standby"), "--set", "depth=64")
+
+    assert counts["standby subtransaction SLRU accesses"] == exactly(20 * 2)
+
+
+def test_a_dump_with_row_counts_and_autosave_gives_the_same_xids(xactsim):
+    xactsim.write("schema.sql", """\\connect production
+        CREATE TABLE public.shops (id bigint NOT NULL, name text NOT NULL, opened date NOT NULL);
+        ALTER TABLE public.shops OWNER TO someone;
+        CREATE TABLE public.orders (id bigserial PRIMARY KEY, shop_id bigint NOT NULL);
+        ALTER TABLE ONLY public.shops ADD PRIMARY KEY (id);
+        ALTER TABLE ONLY public.orders ADD FOREIGN KEY (shop_id) REFERENCES public.shops (id);""")
+    xactsim.write("order.sql", "\\set shop random(1, 10)\nBEGIN;\nINSERT INTO orders (shop_id) VALUES (:shop);\n"
+                               "UPDATE orders SET shop_id = shop_id WHERE id = 500;\nCOMMIT;\n")
+    [counts] = verified(xactsim, xactsim.write("scenario.json", {
+        "schema": {"file": "schema.sql", "rows": {"orders": 500, "shops": 10}},
+        "clients": {"app": {"script": "order.sql", "transactions": 10, "autosave": "always"}}}))
+
+    assert (counts["top-level xids"], counts["subxids"]) == (exactly(10), exactly(20))
+
+
+def test_a_count_that_depends_on_chance_gets_a_tolerance(xactsim):
+    [counts] = verified(xactsim, xactsim.write("scenario.json", {
+        "clients": {"mix": {"builtin": ["select-only@1", "simple-update@1"], "count": 2}}, "duration": "50ms"}))
+
+    assert counts["transactions of mix"]["tolerance"] == 0
+    assert counts["top-level xids"]["tolerance"] > 0
+
+
+def test_an_interrupted_run_leaves_no_server_and_no_files(xactsim):
+    xactsim.write("nap.sql", "SELECT pg_sleep(600);")
+    scenario = xactsim.write("scenario.json", {"clients": {"nap": {"script": "nap.sql", "transactions": 1}}})
+    with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
+        os.chmod(scratch, 0o755)
+        process = subprocess.Popen([xactsim.program, "verify", scenario], env={**os.environ, "TMPDIR": scratch})
+        ScratchServer.wait_for(lambda: list(Path(scratch).glob("*/g1_nap.log")))
+        postmaster = next(Path(scratch).glob("*/primary/postmaster.pid")).read_text().split()[0]
+        process.send_signal(signal.SIGTERM)
+
+        assert process.wait(timeout=30) == -signal.SIGTERM
+        assert os.listdir(scratch) == [] and not Path("/proc", postmaster).exists()
+
+
+def test_a_folder_without_postgres_is_refused(xactsim):
+    assert "--bindir" in xactsim("verify", holder_scenario(xactsim), "--bindir", xactsim.folder, status=2).stderr
+
+
+def test_an_export_runs_in_a_database_of_its_own_with_the_real_tools(xactsim):
+    xactsim("export", holder_scenario(xactsim), "--set", 'parameters.note="; touch hacked #$(touch hacked)"')
+    exported = xactsim.folder / "exported"
+    with ScratchServer() as server:
+        report = server.run(exported / "run.sh").stdout
+
+        assert "actually processed: 20/20" in report
+        assert server.sql("SELECT count(*) FROM pg_database") == "3"
+        assert int(server.sql("SELECT blks_hit FROM pg_stat_slru WHERE name ILIKE 'subtrans%'")) >= 20 * 71
+    assert not (exported / "hacked").exists()
+
+
+def test_a_calibrated_profile_drives_a_throughput_comparison(xactsim):
+    xactsim("calibrate", "--rounds", 1)
+    profile = json.loads((xactsim.folder / "machine.json").read_text())
+    scenario = xactsim.write("scenario.json", {"machine": {"profile": "machine.json"}, "duration": "50ms",
+                                               "clients": {"readers": {"builtin": "select-only"}}})
+    report = xactsim.json("verify", "--throughput", scenario, "--vary", "clients.readers.count=1,4", "--rounds", 1,
+                          "--seconds", 1)
+
+    assert {profile["costs"][name]["basis"] for name in ("atomic_ns", "fsync_ns", "plan_ns")} == {"measured"}
+    first, second = report["points"]
+    assert second["shape_error"] == pytest.approx((1 + second["error"]) / (1 + first["error"]) - 1)
