@@ -4,6 +4,7 @@
 #include "xactsim/cli/answers/sensitivity.hpp"
 #include "xactsim/cli/answers/trace.hpp"
 #include "xactsim/cli/commands/commands.hpp"
+#include "xactsim/cli/import/observed.hpp"
 #include "xactsim/cli/report/result_text.hpp"
 #include "xactsim/cli/scenario/fields.hpp"
 #include "xactsim/cli/study/folder.hpp"
@@ -34,7 +35,7 @@ std::optional<workload::TraceWindow> trace_window(const Arguments& arguments, co
 }
 
 std::string run_text(const Json& result, const Arguments& arguments) {
-  std::string text = result_text(result);
+  std::string text = result_text(result) + observed_text(result["observed"]);
   if (arguments.has("report-per-command")) {
     text += statements_text(result);
   }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "xactsim/cli/answers/findings.hpp"
+#include "xactsim/cli/import/observed.hpp"
 #include "xactsim/cli/scenario/keys.hpp"
 #include "xactsim/cli/scenario/settings.hpp"
 #include "xactsim/cli/text/resources.hpp"
@@ -238,6 +239,9 @@ Json result_json(const Scenario& scenario, const workload::Result& result) {
   json.set("timeline", timeline_json(result, cluster.primary.version));
   json.set("sampling", sampling_json(result.sampling));
   json.set("findings", findings(scenario, result));
+  if (!scenario.document["observed"].is_null()) {
+    json.set("observed", observed_beside_simulated(scenario, result));
+  }
   json.set("events", result.events);
   Json& warnings = json.set("warnings", Json::array_of(scenario.warnings));
   for (const std::string& warning : result.warnings) {

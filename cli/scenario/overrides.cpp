@@ -81,6 +81,7 @@ std::vector<double> range_numbers(double from, double to, double step, bool mult
   }
   constexpr double kRounding = 1e-9;
   std::vector<double> numbers;
+  numbers.reserve(static_cast<std::size_t>(steps) + 2);
   for (int index = 0; index < steps - kRounding; ++index) {
     numbers.push_back(multiply ? from * std::pow(step, index) : from + step * index);
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "xactsim/cli/import/observed.hpp"
 #include "xactsim/cli/scenario/cluster.hpp"
 #include "xactsim/cli/scenario/files.hpp"
 #include "xactsim/cli/scenario/groups.hpp"
@@ -86,6 +87,9 @@ void read_presentation(Scenario& scenario) {
   }
   if (!document["published"].is_null()) {
     document.set("published", read_published(document["published"], *scenario.files));
+  }
+  if (!document["observed"].is_null()) {
+    check_observed(document["observed"]);
   }
   if (!document["plot"].is_null()) {
     document.set("plot", filled(document["plot"], plot_fields()));

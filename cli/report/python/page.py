@@ -128,6 +128,10 @@ def sections(study: Study) -> dict[str, str]:
         parts["Wait events"] = "".join(picture(curves.wait_events(study, curve), f"Wait events of {curve.label}")
                                        for curve in study.curves()[:MOST_WAIT_FIGURES])
     parts["Profile"] = which + profile(slowest)
+    if slowest.get("observed"):
+        parts["Observed and simulated"] = which + table(["measure", "observed", "simulated", ""], (
+            [row["measure"], row["observed"], row["simulated"], "" if row["agrees"] else "differs"]
+            for row in slowest["observed"]))
     parts["Published points"] = published(study)
     parts["Assumptions"] = assumptions(slowest)
     return {heading: content for heading, content in parts.items() if content}
