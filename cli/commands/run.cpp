@@ -35,7 +35,10 @@ std::optional<workload::TraceWindow> trace_window(const Arguments& arguments, co
 }
 
 std::string run_text(const Json& result, const Arguments& arguments) {
-  std::string text = result_text(result) + observed_text(result["observed"]);
+  std::string text = result_text(result);
+  if (!result["observed"].items().empty()) {
+    text += "\n" + observed_text(result["observed"]);
+  }
   if (arguments.has("report-per-command")) {
     text += statements_text(result);
   }
