@@ -212,9 +212,8 @@ void Testbed::load_database(const Plan& plan, std::vector<std::string>& warnings
     throw sim::InputError{fmt::format("scale {} would fill a real disk; --set schema.pgbench_scale={} or less",
                                       plan.pgbench_scale, kLargestRealScale)};
   }
-  Connection& admin = primary_->admin();
-  admin.run(fmt::format("DROP DATABASE IF EXISTS {} WITH (FORCE)", kGuest));
-  admin.run(fmt::format("CREATE DATABASE {0} OWNER {0}", kGuest));
+  Connection guest = primary_->connect_as_guest();
+  guest.run("DROP OWNED BY CURRENT_USER CASCADE; CREATE SCHEMA IF NOT EXISTS public");
   if (plan.pgbench_scale > 0) {
     Launch initialize = sandbox_.launch(
         "pgbench", {"--initialize", "--quiet", "--init-steps=tgp", fmt::format("--scale={}", plan.pgbench_scale)},
@@ -222,7 +221,6 @@ void Testbed::load_database(const Plan& plan, std::vector<std::string>& warnings
     initialize.environment = primary_->guest_environment();
     run_program(std::move(initialize));
   }
-  Connection guest = primary_->connect_as_guest();
   for (const workload::sql::FileStatement& statement : plan.schema) {
     if (const std::optional<std::string> error = guest.attempt(statement.source.text, statement.copy_lines)) {
       const std::string where = statement.source.file.empty()
@@ -232,7 +230,12 @@ void Testbed::load_database(const Plan& plan, std::vector<std::string>& warnings
     }
   }
   // The model's first rows are frozen.
-  guest.run("VACUUM (FREEZE, ANALYZE)");
+  const std::string tables =
+      guest.run("SELECT string_agg(relid::regclass::text, ', ') FROM pg_stat_user_tables WHERE schemaname !~ '^pg_'")
+          .at(0);
+  if (!tables.empty()) {
+    guest.run("VACUUM (FREEZE, ANALYZE) " + tables);
+  }
 }
 
 void Testbed::let_standby_catch_up() {

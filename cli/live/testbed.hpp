@@ -38,7 +38,7 @@ enum class Purpose : std::uint8_t {
   kTiming,    ///< Leaves the settings as planned, and counts only transactions.
 };
 
-/// Each plan gets a new database. Plans with the same settings share the servers.
+/// Each plan gets an emptied database. Plans with the same settings share the servers.
 class Testbed {
  public:
   Testbed(const std::string& bindir, Purpose purpose, std::chrono::seconds timeout);

@@ -166,6 +166,7 @@ RealServer::RealServer(const Sandbox& sandbox, const Settings& settings, const R
   }
   if (primary == nullptr) {
     admin_->run(fmt::format("CREATE ROLE {} LOGIN", kGuest));
+    admin_->run(fmt::format("CREATE DATABASE {0} OWNER {0}", kGuest));
   }
 }
 

@@ -28,11 +28,15 @@ std::vector<std::uint32_t> read_parents(const RealServer& server, std::int64_t f
   return parents;
 }
 
-std::set<std::int64_t> read_aborts(const Sandbox& sandbox, const RealServer& server, const std::string& from,
+std::set<std::int64_t> read_aborts(const Sandbox& sandbox, RealServer& server, const std::string& from,
                                    const std::string& to) {
-  std::istringstream dump{run_program(
-      sandbox.launch("pg_waldump", {"-p", server.data_folder() / "pg_wal", "-r", "Transaction", "-s", from, "-e", to},
-                     "waldump.log"))};
+  // Unless it is given files, pg_waldump begins with any that it finds, even one that is still blank.
+  const std::vector<std::string> files =
+      server.admin().run(fmt::format("SELECT pg_walfile_name('{}'), pg_walfile_name('{}')", from, to));
+  std::istringstream dump{run_program(sandbox.launch(
+      "pg_waldump",
+      {"-p", server.data_folder() / "pg_wal", "-r", "Transaction", "-s", from, "-e", to, files.at(0), files.at(1)},
+      "waldump.log"))};
   std::set<std::int64_t> aborts;
   for (std::string line; std::getline(dump, line);) {
     if (line.find("desc: ABORT") != std::string::npos) {
