@@ -8,10 +8,10 @@
 #include "xactsim/cli/answers/findings.hpp"
 #include "xactsim/cli/answers/fixes.hpp"
 #include "xactsim/cli/answers/trial.hpp"
+#include "xactsim/cli/import/observed.hpp"
 #include "xactsim/cli/study/statistics.hpp"
 #include "xactsim/cli/text/table.hpp"
 #include "xactsim/cli/text/words.hpp"
-#include "xactsim/workload/clients/simulate.hpp"
 
 namespace xactsim::cli {
 namespace {
@@ -26,11 +26,12 @@ class Adviser {
       : arguments_{arguments},
         scenario_{scenario_from(arguments, context)},
         seeds_{arguments.integer("seeds", 3, 2, 100)},
-        today_{workload::simulate(scenario_.experiment)},
+        today_{run_trial(scenario_)},
         group_{judged_group(today_, arguments.text("group"))},
         by_latency_{scenario_.experiment.groups[group_].rate.has_value()},
         warnings_{scenario_.warnings} {
     warnings_.insert(warnings_.end(), today_.warnings.begin(), today_.warnings.end());
+    warn_unless_observed();
   }
 
   Json advise() {
@@ -61,6 +62,22 @@ class Adviser {
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
+  void warn_unless_observed() {
+    std::vector<std::string> missed;
+    const Json comparison = observed_beside_simulated(scenario_, today_);
+    for (const Json& row : comparison.items()) {
+      if (row["agrees"] == Json{false}) {
+        missed.push_back(row["measure"].text());
+      }
+    }
+    if (!missed.empty()) {
+      warnings_.push_back(
+          fmt::format("the scenario does not reproduce what was observed ({}), so these gains may not "
+                      "carry over to the real server",
+                      fmt::join(missed, ", ")));
+    }
+  }
+
   void add_runs(const Scenario& scenario, std::int64_t first, std::vector<Scenario>& runs) const {
     for (std::int64_t seed = first; seed < seeds_; ++seed) {
       runs.emplace_back(scenario).experiment.seed += seed;

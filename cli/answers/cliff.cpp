@@ -8,7 +8,6 @@
 #include "xactsim/cli/answers/commands.hpp"
 #include "xactsim/cli/text/table.hpp"
 #include "xactsim/cli/text/words.hpp"
-#include "xactsim/workload/clients/simulate.hpp"
 
 namespace xactsim::cli {
 namespace {
@@ -88,7 +87,7 @@ ExitStatus run_cliff(const Arguments& arguments, Context& context) {
   }
   const Scenario scenario = scenario_from(arguments, context);
   const CliffRange range = cliff_range(scenario, arguments.text("vary"));
-  const workload::Result today = workload::simulate(scenario.experiment);
+  const workload::Result today = run_trial(scenario);
   print_warnings(scenario.warnings, context);
   print_warnings(today.warnings, context);
   const std::size_t group = judged_group(today, arguments.text("group"));

@@ -48,12 +48,17 @@ void add_long_transaction_fix(const Scenario& scenario, const workload::Result& 
   }
   const workload::OldestTransaction& oldest = *result.oldest_transaction;
   const workload::Group& group = scenario.experiment.groups[oldest.group];
+  const workload::GroupResult& outcome = result.groups[oldest.group];
+  if (outcome.throughput.transactions > 10 * outcome.clients) {
+    return;  // It is a straggler of a busy group, which stopping would silence.
+  }
   // Its age at time zero and its end shrink together, so that it lasts a twentieth as long.
   constexpr double kShare = 0.05;
   const double age_s = sim::to_seconds(group.age);
-  const double stop_s = sim::to_seconds(group.start) + std::max(oldest.age_s - age_s, 0.0) * kShare;
+  const double stop_s =
+      sim::to_seconds(group.start) + std::clamp(oldest.age_s - age_s, 0.0, result.measured_s) * kShare;
   Fix fix{"end_long_transaction",
-          fmt::format("end the long transaction of {} sooner, after {}", group.name, span_text(oldest.age_s * kShare)),
+          fmt::format("end the long transaction of {} sooner, {} into the run", group.name, span_text(stop_s)),
           {group_key(group, "stop", fmt::format("{:.6f}s", std::max(stop_s, 1e-6)))}};
   if (age_s > 0) {
     fix.overrides.push_back(group_key(group, "age", fmt::format("{:.6f}s", age_s * kShare)));

@@ -11,7 +11,6 @@
 #include "xactsim/cli/study/parallel.hpp"
 #include "xactsim/cli/text/table.hpp"
 #include "xactsim/cli/text/words.hpp"
-#include "xactsim/workload/clients/simulate.hpp"
 
 namespace xactsim::cli {
 namespace {
@@ -40,7 +39,7 @@ bool keeps_findings(const Json& cost) {
 }  // namespace
 
 Json sensitivity(const Scenario& scenario, int jobs) {
-  const workload::Result baseline = workload::simulate(scenario.experiment);
+  const workload::Result baseline = run_trial(scenario);
   const std::size_t group = judged_group(baseline);
   const double tps = score_of(baseline, group).tps;
   const Json problems = problems_in(scenario, baseline);
@@ -48,7 +47,7 @@ Json sensitivity(const Scenario& scenario, int jobs) {
     // A ratio, such as a slow-down, is halved and doubled in its distance from 1.
     const double origin = cost.unit == "ns" || cost.value <= 1 ? 0 : 1;
     const Scenario varied = scenario.with({{"machine.costs." + cost.name, origin + (cost.value - origin) * factor}});
-    const workload::Result result = workload::simulate(varied.experiment);
+    const workload::Result result = run_trial(varied);
     const double varied_tps = score_of(result, group).tps;
     const Json found = problems_in(varied, result);
     return Json::object({{"tps", varied_tps},

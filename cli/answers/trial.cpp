@@ -42,11 +42,17 @@ Score score_of(const workload::Result& result, std::size_t group) {
           .failed_share = static_cast<double>(done.failed) / tried};
 }
 
+workload::Result run_trial(const Scenario& scenario) {
+  workload::Experiment experiment = scenario.experiment;
+  experiment.interval.reset();
+  experiment.most_windows = 80;
+  return workload::simulate(experiment);
+}
+
 std::vector<Score> score_all(const std::vector<Scenario>& scenarios, std::size_t group, int jobs) {
   std::vector<Score> scores(scenarios.size());
-  for_each_index(scenarios.size(), jobs, [&](std::size_t index) {
-    scores[index] = score_of(workload::simulate(scenarios[index].experiment), group);
-  });
+  for_each_index(scenarios.size(), jobs,
+                 [&](std::size_t index) { scores[index] = score_of(run_trial(scenarios[index]), group); });
   return scores;
 }
 

@@ -24,7 +24,10 @@ std::size_t judged_group(const workload::Result& result, const std::string& name
 
 Score score_of(const workload::Result& result, std::size_t group);
 
-/// Simulates each scenario.
+/// Simulates a scenario for its averages alone, which a long run gives from far fewer windows than its timeline.
+workload::Result run_trial(const Scenario& scenario);
+
+/// Runs a trial of each scenario.
 std::vector<Score> score_all(const std::vector<Scenario>& scenarios, std::size_t group, int jobs);
 
 /// The `xactsim run` line for a scenario with these overrides.

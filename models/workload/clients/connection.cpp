@@ -60,10 +60,17 @@ sim::Task<> Connection::round_trip() {
   }
 }
 
+void Connection::note_sleep(sim::Duration span) {
+  if (span >= std::chrono::seconds{1} && backend_.transaction().nesting_level() > 0) {
+    holds_until = backend_.now() + span;
+  }
+}
+
 sim::Task<> Connection::idle(sim::Duration span) {
   const sim::Duration timeout = backend_.settings.idle_in_transaction_timeout;
   const bool times_out = timeout > sim::Duration::zero() && span > timeout && session_.in_block();
   span = times_out ? timeout : span;
+  note_sleep(span);
   if (plan_.group.stop) {
     co_await sleep_unless_interrupted(span, WaitEvent::client_read);
   } else {
@@ -76,6 +83,7 @@ sim::Task<> Connection::idle(sim::Duration span) {
 
 sim::Task<> Connection::pg_sleep(sim::Duration span) {
   span = std::clamp<sim::Duration>(span, sim::Duration::zero(), pgbench::kLongestSleep) + on_sleep();
+  note_sleep(span);
   if (plan_.group.stop) {
     co_await sleep_unless_interrupted(std::min(span, backend_.statement_deadline() - backend_.now()),
                                       WaitEvent::pg_sleep);

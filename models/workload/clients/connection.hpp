@@ -53,8 +53,10 @@ class Connection {
   sim::Instant transaction_start;
   const pgbench::Script* script = nullptr;
   int line = 0;
+  sim::Instant holds_until;  ///< The end of its last long sleep within a transaction.
 
  private:
+  void note_sleep(sim::Duration span);
   sim::Task<> pg_sleep(sim::Duration span);
   sim::Task<> sleep_unless_interrupted(sim::Duration span, postgres::WaitEvent event);
   sim::Task<> execute_adapted(const PlannedStatement& statement, std::span<const postgres::Datum> variables, bool sync);

@@ -107,6 +107,7 @@ struct Experiment {
   std::optional<sim::Duration> interval;  ///< The timeline's step; by default a tenth of the measured time.
   std::uint64_t seed = 1;
   Sampling sampling = Sampling::kAuto;
+  int most_windows = 800;  ///< Of a sampled run, beyond those that its intervals, starts and stops call for.
   std::optional<TraceWindow> trace;
   postgres::Observer* observer = nullptr;  ///< Sees the whole run, unless there is a trace. It must outlive simulate().
 };

@@ -19,6 +19,8 @@ constexpr int kPeriodInWindows = 45;
 constexpr double kLeastCountToPark = 100;
 constexpr double kLeastCountToPace = 20;
 constexpr sim::Duration kStallAfter = 50ms;
+/// In a larger group, sleepers are a steady load and not events.
+constexpr std::size_t kMostHolders = 8;
 
 sim::Duration times(sim::Duration span, double factor) { return sim::from_seconds(sim::to_seconds(span) * factor); }
 
@@ -60,8 +62,29 @@ bool Sampler::worth_skipping() const {
          std::none_of(testbed_.groups().begin(), testbed_.groups().end(), counts_exactly);
 }
 
+sim::Instant Sampler::next_wake_up() const {
+  sim::Instant next = sim::Instant::never();
+  for (const ClientGroup& group : testbed_.groups()) {
+    if (!group.plan().sleeps || group.done() || group.connections().size() > kMostHolders) {
+      continue;
+    }
+    for (const Connection& connection : group.connections()) {
+      next = connection.holds_until > testbed_.now() ? std::min(next, connection.holds_until) : next;
+    }
+  }
+  return next;
+}
+
 Span Sampler::advance(sim::Instant limit) {
-  const sim::Duration left = limit - testbed_.now();
+  const sim::Instant wake_up = next_wake_up();
+  Span span = advance_by(std::min(limit, wake_up) - testbed_.now());
+  if (testbed_.now() == wake_up) {
+    disturb();
+  }
+  return span;
+}
+
+Span Sampler::advance_by(sim::Duration left) {
   if (!measured_ || !worth_skipping()) {
     const sim::Duration length = measured_ ? std::max(stride_, window_) : 4 * window_;
     return run_in_detail(std::min(left, length));

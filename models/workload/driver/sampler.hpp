@@ -38,6 +38,9 @@ class Sampler {
   };
 
   [[nodiscard]] bool worth_skipping() const;
+  /// When a long transaction next wakes: the load may change there as abruptly as at a start or stop.
+  [[nodiscard]] sim::Instant next_wake_up() const;
+  Span advance_by(sim::Duration left);
   Span run_in_detail(sim::Duration length);
   Span run_sampled(sim::Duration length);
   Span skip(sim::Duration length, const std::vector<Load>& loads);

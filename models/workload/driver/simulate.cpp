@@ -15,8 +15,6 @@ namespace {
 
 /// A shorter run is never sampled.
 constexpr std::chrono::seconds kShortestSampledRun{10};
-/// So that the cost of a sampled run stops growing with its length.
-constexpr int kMostWindows = 4'000;
 
 /// Drives a testbed from time zero to the end of the run.
 class Measurement {
@@ -30,7 +28,7 @@ class Measurement {
                   "does not finish its transactions, so the run needs a duration"} {
     const sim::Duration total = experiment_.warmup + experiment_.duration.value_or(sim::Duration::zero());
     if (experiment_.duration && experiment_.sampling == Sampling::kAuto && total >= kShortestSampledRun) {
-      sampler_.emplace(testbed, total, total / kMostWindows, total / 500);
+      sampler_.emplace(testbed, total, total / experiment_.most_windows, total / 500);
     }
     plan_agenda();
   }

@@ -57,8 +57,12 @@ std::optional<std::string> doubt_about(const ClientGroup& group, std::size_t ind
                        config.name, ended);
   }
   // Where groups come and go, change is the point of the run.
-  const bool staged = std::any_of(experiment.groups.begin(), experiment.groups.end(),
-                                  [](const Group& other) { return other.stop || other.start > sim::Duration::zero(); });
+  bool staged = false;
+  for (std::size_t other = 0; other < experiment.groups.size(); ++other) {
+    const Group& part = experiment.groups[other];
+    const bool leaves = part.stop || (part.transactions && result.groups[other].throughput.transactions > 0);
+    staged = staged || leaves || part.start > sim::Duration::zero();
+  }
   return staged ? std::nullopt : drift_of(index, result);
 }
 

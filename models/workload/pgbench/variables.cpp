@@ -58,13 +58,13 @@ void Variables::set_text(Slot slot, const std::string& text) {
   } else {
     set_datum(slot, Datum::text(text));
   }
+}
+
+Value Variables::value(Slot slot) const {
   if (!is_set_[slot]) {
     throw ExpressionError{
         fmt::format("undefined variable \"{}\": give it a value with \\set or as a parameter", names_->name(slot))};
   }
-}
-
-Value Variables::value(Slot slot) const {
   const Datum& datum = data_[slot];
   switch (datum.type()) {
     case Datum::Type::integer:
