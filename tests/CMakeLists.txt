@@ -26,6 +26,11 @@ xactsim_tests(sql xactsim::workload xactsim::strategies)
 xactsim_tests(clients xactsim::workload xactsim::strategies)
 xactsim_tests(cli xactsim::cli)
 
+# The worked example of docs/strategies.md, put through the checker.
+add_executable(xactsim-flat ${PROJECT_SOURCE_DIR}/examples/flat_parents.cpp)
+target_link_libraries(xactsim-flat PRIVATE xactsim::cli)
+add_test(NAME example COMMAND xactsim-flat check savepoint-writers --set strategy.subtrans=flat --seeds 3)
+
 # These run the built program as a user does; each file is one test.
 file(GLOB end_to_end CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/e2e/test_*.py)
 foreach(file IN LISTS end_to_end)

@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "xactsim/cli/answers/commands.hpp"
+#include "xactsim/cli/check/commands.hpp"
 #include "xactsim/cli/commands/commands.hpp"
 #include "xactsim/cli/commands/help.hpp"
 #include "xactsim/cli/commands/parse.hpp"
@@ -34,6 +35,7 @@ std::vector<Command> all_commands() {
   const std::vector<std::vector<Command>> parts{
       {run_command(), sweep_command(), plot_command(), report_command(), bench_command()},
       answer_commands(),
+      check_commands(),
       live_commands(),
       {merge_command(), list_command(), init_command(), schema_command(),
        describing_command("manual", "print the manual page", "xactsim manual | man -l -", manual_page),

@@ -213,8 +213,8 @@ void Table::apply_one(const VersionUpdate& change) {
 
 void Table::apply_one(const Retraction& change) {
   TupleHeader& header = item(change.tid, true).tuple->header;
+  page(change.tid.block).note_prunable(std::exchange(header.xmin, kInvalidXid));
   header.xmin_hint = Hint::invalid;
-  page(change.tid.block).note_prunable(header.xmin);
 }
 
 void Table::apply_one(const IndexInsertion& change) { indexes_[change.index].insert(change.key, change.tid); }

@@ -1,0 +1,108 @@
+#include "xactsim/machine/process.hpp"
+
+#include <doctest/doctest.h>
+
+#include <deque>
+#include <vector>
+
+namespace xactsim::machine {
+namespace {
+
+using namespace std::chrono_literals;
+using sim::Duration;
+using Times = std::vector<Duration>;
+
+MachineConfig machine_with(int cores, int threads_per_core = 1, int sockets = 1) {
+  MachineConfig config{cores, threads_per_core, sockets};
+  config.costs[Cost::time_slice] = 1000;
+  config.costs[Cost::row] = 1000;
+  config.costs[Cost::smt_slowdown] = 1.5;
+  config.costs[Cost::cache_line_transfer] = 40;
+  config.costs[Cost::cross_socket_factor] = 3;
+  config.costs[Cost::atomic] = 5;
+  config.costs[Cost::wake_call] = 100;
+  config.costs[Cost::wake_latency] = 2000;
+  return config;
+}
+
+/// Runs `body` on each of `count` processes, and gives the times at which they ended.
+template <typename Body>
+Times ending_times(const MachineConfig& config, int count, Body body) {
+  sim::Simulator simulator;
+  Machine machine{simulator, config, 1};
+  std::deque<Process> processes;
+  Times ends(count);
+  const auto run = [&](int i) -> sim::Task<> {
+    co_await processes[i].start();
+    co_await processes[i].sync();
+    co_await body(processes, i);
+    co_await processes[i].leave();
+    ends[i] = simulator.now().since_start();
+  };
+  for (int i = 0; i < count; ++i) {
+    processes.emplace_back(machine);
+    simulator.spawn(run(i));
+  }
+  simulator.run();
+  return ends;
+}
+
+sim::Task<> work_10us(std::deque<Process>& processes, int i) {
+  co_await processes[i].sleep(1ns);  // So that all have a thread before any is charged.
+  processes[i].charge(Cost::row);
+  co_await processes[i].sync();
+  processes[i].charge(Cost::row, 9);
+}
+
+TEST_CASE("processes with a core each do not slow one another") {
+  CHECK(ending_times(machine_with(2, 2), 2, work_10us) == Times{10001ns, 10001ns});
+}
+
+TEST_CASE("work takes longer while the core's other thread is busy") {
+  CHECK(ending_times(machine_with(1, 2), 2, work_10us).back() == 15001ns);
+}
+
+TEST_CASE("processes that share a thread take turns, and so end together") {
+  const Times ends = ending_times(machine_with(1), 3, work_10us);
+  CHECK(ends.front() >= 28us);
+  CHECK(ends.back() <= 30001ns);
+}
+
+TEST_CASE("a cache line serves one core at a time, and is cheap for its owner") {
+  CacheLine line;
+  const auto twice = [&](std::deque<Process>& processes, int i) -> sim::Task<> {
+    co_await processes[i].atomic(line, Symbol::lwlock_attempt);
+    co_await processes[i].atomic(line, Symbol::lwlock_attempt);
+  };
+  CHECK(ending_times(machine_with(2), 1, twice) == Times{40ns + 5ns});
+  line = {};
+  CHECK(ending_times(machine_with(2), 2, twice) == Times{3 * 40ns, 4 * 40ns});
+  line = {};
+  CHECK(ending_times(machine_with(2, 1, 2), 2, twice) == Times{40ns + 2 * 120ns, 40ns + 3 * 120ns});
+}
+
+TEST_CASE("a sleeper runs after the waker's call and the wake-up latency, or at its deadline") {
+  const auto wake_one = [](std::deque<Process>& processes, int i) -> sim::Task<> {
+    if (i == 0) {
+      processes[0].charge(Cost::row);
+      co_await processes[0].sync();
+      processes[0].wake(processes[1]);
+    } else {
+      const bool woken = co_await processes[i].block(sim::Instant{} + 50us);
+      CHECK(woken == (i == 1));
+    }
+  };
+  CHECK(ending_times(machine_with(3), 3, wake_one) == Times{1100ns, 3100ns, 50us});
+}
+
+TEST_CASE("in fast-forward a shared line causes no waiting") {
+  CacheLine line;
+  const auto once = [&](std::deque<Process>& processes, int i) -> sim::Task<> {
+    processes[i].set_fast_forward(true);
+    co_await processes[i].atomic(line, Symbol::lwlock_attempt);
+  };
+  CHECK(ending_times(machine_with(2), 2, once) == Times{5ns, 5ns});
+}
+
+}  // namespace
+}  // namespace xactsim::machine

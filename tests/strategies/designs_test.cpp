@@ -1,0 +1,98 @@
+// How the designs differ.
+
+#include "support/test_cluster.hpp"
+
+namespace xactsim::postgres {
+namespace {
+
+/// Opens a transaction that updates row 1, off its page, under `depth` savepoints, and completes a later xid.
+Backend& hold_row(TestCluster& db, int depth) {
+  Backend& holder = db.begin();
+  db.savepoints(holder, depth);
+  db.run(write_row(holder, 1));
+  db.burn_xid();
+  return holder;
+}
+
+std::int64_t accesses_of_a_read(TestCluster& db, SlruKind kind = SlruKind::subtransaction) {
+  const std::int64_t before = db.accesses(kind);
+  db.run(read_row(db.begin(), 1));
+  return db.accesses(kind) - before;
+}
+
+TEST_CASE("always-set reads pg_subtrans from the 65th subxid on, once for each level and row version") {
+  TestCluster fits;
+  hold_row(fits, 64);
+  CHECK(accesses_of_a_read(fits) == 0);
+
+  TestCluster overflows;
+  hold_row(overflows, 65);
+  // For each of two versions: 65 steps to the top, and one to learn that it has no parent.
+  CHECK(accesses_of_a_read(overflows) == 2 * 66);
+}
+
+TEST_CASE("a larger subxid cache moves the overflow") {
+  ClusterConfig config = test_config();
+  config.primary.strategy.max_cached_subxids = 128;
+  TestCluster db{config};
+  hold_row(db, 128);
+  CHECK(accesses_of_a_read(db) == 0);
+}
+
+TEST_CASE("minimized records only the subxids past the cache, and reaches the top in one step") {
+  TestCluster db{test_config("minimized")};
+  hold_row(db, 80);
+  CHECK(db.stats().parents_set == 80 - 64);
+  CHECK(accesses_of_a_read(db) == 2 * 2);
+}
+
+TEST_CASE("minimized also records a parent under SERIALIZABLE, and across a clog page") {
+  TestCluster serializable{test_config("minimized")};
+  Backend& backend = serializable.begin();
+  backend.transaction().set_isolation(Isolation::serializable);
+  serializable.savepoints(backend, 3);
+  serializable.xid(backend);
+  CHECK(serializable.stats().parents_set == 3);
+
+  ClusterConfig config = test_config("minimized");
+  config.next_xid = 32768 - 2;  // The top xid and the first subxid end the page.
+  TestCluster crossing{config};
+  hold_row(crossing, 3);
+  CHECK(crossing.stats().parents_set == 2);
+}
+
+TEST_CASE("hash-based uses pg_subtrans only for what does not fit, and reuses entries behind the horizon") {
+  ClusterConfig config = test_config("hash-based");
+  config.primary.strategy.switches["capacity"] = 16;
+  TestCluster db{config};
+  db.commit(hold_row(db, 64 + 16));
+  db.commit(hold_row(db, 64 + 16));
+  CHECK(db.accesses() == 0);
+  hold_row(db, 64 + 20);
+  CHECK(db.accesses() == 4);
+  CHECK(db.run(read_row(db.begin(), 1)) == 2);
+}
+
+TEST_CASE("csn never overflows, and looks up a subxid and its top xid") {
+  TestCluster db{test_config("csn")};
+  hold_row(db, 80);
+  CHECK(accesses_of_a_read(db, SlruKind::csn) == 2 * 2);
+  CHECK(db.stats().overflowed_transactions == 0);
+  CHECK(db.accesses() == 0);
+}
+
+TEST_CASE("the checker catches an overflowed snapshot that ignores the cached subxids") {
+  ClusterConfig config = test_config("minimized");
+  config.primary.strategy.switches["search_subxip"] = 0;
+  TestCluster db{config};
+  Backend& holder = hold_row(db, 1);
+  db.savepoints(holder, 64);
+  db.xid(holder);
+  // The reader takes the running subxid for aborted, and hints its row versions so for good.
+  db.run(read_row(db.begin(), 1));
+  db.commit(holder);
+  CHECK_THROWS_AS(db.run(read_row(db.begin(), 1)), strategies::Violation);
+}
+
+}  // namespace
+}  // namespace xactsim::postgres
