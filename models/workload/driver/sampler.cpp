@@ -13,8 +13,9 @@ using namespace std::chrono_literals;
 constexpr double kStepsWorthSkipping = 2e7;
 constexpr sim::Duration kShortestWindow = 2ms;
 /// A window lasts this many transactions of the slowest busy group, and its warm-up a quarter as long.
-constexpr double kTransactionsPerWindow = 12;
-constexpr int kPeriodInWindows = 45;
+constexpr double kTransactionsPerWindow = 16;
+constexpr int kPeriodInWindows = 50;
+constexpr sim::Duration kShortestPeriod = 250ms;
 /// Without this many transactions in a window, a group that is mostly idle is too thinly sampled to extrapolate.
 constexpr double kLeastCountToPark = 100;
 constexpr double kLeastCountToPace = 20;
@@ -89,7 +90,7 @@ Span Sampler::advance_by(sim::Duration left) {
     const sim::Duration length = measured_ ? std::max(stride_, window_) : 4 * window_;
     return run_in_detail(std::min(left, length));
   }
-  const sim::Duration period = std::max(window_ * kPeriodInWindows, least_period_);
+  const sim::Duration period = std::max({window_ * kPeriodInWindows, least_period_, kShortestPeriod});
   const sim::Duration length = left / ((left - sim::Duration{1}) / period + 1);
   return length < 3 * window_ ? run_in_detail(length) : run_sampled(length);
 }
