@@ -44,7 +44,13 @@ class Adviser {
     const auto scores_of = [&](std::size_t variant) { return std::span{scores}.subspan(variant * seeds_, seeds_); };
     Json::Array rows;
     for (std::size_t index = 0; index < fixes.size(); ++index) {
-      rows.push_back(judge(fixes[index], scores_of(0), scores_of(index + 1)));
+      const std::span<const Score> after = scores_of(index + 1);
+      const auto refused = std::find_if(after.begin(), after.end(), [](const Score& s) { return !s.refusal.empty(); });
+      if (refused == after.end()) {
+        rows.push_back(judge(fixes[index], scores_of(0), after));
+      } else {
+        warn_untried(fixes[index], refused->refusal);
+      }
     }
     const auto rank = [](const Json& row) {
       return std::pair{row["helps"].as_bool(), row["gain_percent"].as_number()};
@@ -78,6 +84,10 @@ class Adviser {
     }
   }
 
+  void warn_untried(const Fix& fix, const std::string& cause) {
+    warnings_.push_back(fmt::format("could not try \"{}\": {}", fix.description, cause));
+  }
+
   void add_runs(const Scenario& scenario, std::int64_t first, std::vector<Scenario>& runs) const {
     for (std::int64_t seed = first; seed < seeds_; ++seed) {
       runs.emplace_back(scenario).experiment.seed += seed;
@@ -97,7 +107,7 @@ class Adviser {
         add_runs(scenario_.with(fix.overrides), 0, runs);
         fixes.push_back(fix);
       } catch (const sim::InputError& error) {
-        warnings_.push_back(fmt::format("could not try to {}: {}", fix.description, error.what()));
+        warn_untried(fix, error.what());
       }
     }
     return fixes;

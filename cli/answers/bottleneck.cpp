@@ -144,8 +144,13 @@ double TimeByCause::share(Cause cause) const {
   return total() > 0 ? seconds[static_cast<std::size_t>(cause)] / total() : 0;
 }
 
-Cause TimeByCause::largest() const {
-  return static_cast<Cause>(std::max_element(seconds.begin(), seconds.end()) - seconds.begin());
+Cause TimeByCause::bottleneck() const {
+  const auto largest_from = [this](Cause first) {
+    return static_cast<Cause>(std::max_element(seconds.begin() + static_cast<int>(first), seconds.end()) -
+                              seconds.begin());
+  };
+  const Cause contention = largest_from(Cause::kSubtrans);
+  return share(contention) >= 0.25 ? contention : largest_from(Cause::kCpu);
 }
 
 TimeByCause time_by_cause(const postgres::ServerStats& stats) {

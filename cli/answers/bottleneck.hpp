@@ -12,7 +12,7 @@ namespace xactsim::cli {
 enum class Cause : std::uint8_t {
   kCpu,  ///< Parsing, planning, executing: the work that was asked for.
   kWal,
-  kSubtrans,
+  kSubtrans,  ///< This and all that follow are contention.
   kHotRows,
   kClog,
   kMultiXact,
@@ -35,7 +35,8 @@ struct TimeByCause {
 
   [[nodiscard]] double total() const;
   [[nodiscard]] double share(Cause cause) const;
-  [[nodiscard]] Cause largest() const;
+  /// The largest kind of contention if it takes a quarter of the time, and otherwise the largest cause of all.
+  [[nodiscard]] Cause bottleneck() const;
 };
 
 /// CPU and I/O that several SLRUs or LWLocks have in common is shared out by how often each was used.

@@ -25,7 +25,7 @@ std::string cliff_verdict(const CliffRange& range, const CliffAnswer& answer, co
   const auto show = [&range](double value) { return range.setting(value).text(); };
   if (!answer.cliff) {
     return fmt::format("no cliff in range: {} holds up for {} from {} to {}.", group, range.key,
-                       show(range.grid.front()), show(range.grid.back()));
+                       show(answer.points.begin()->first), show(answer.points.rbegin()->first));
   }
   const Cliff& cliff = *answer.cliff;
   const Score& good = answer.points.at(cliff.last_good);
@@ -99,7 +99,15 @@ ExitStatus run_cliff(const Arguments& arguments, Context& context) {
     for (const double value : values) {
       scenarios.push_back(scenario.with({{range.key, range.setting(value)}}));
     }
-    return score_all(scenarios, group, jobs_from(arguments));
+    std::vector<Score> scores = score_all(scenarios, group, jobs_from(arguments));
+    for (std::size_t index = 0; index < scores.size(); ++index) {
+      if (!scores[index].refusal.empty()) {
+        print_warnings({fmt::format("{} = {} is left out: {}", range.key, range.setting(values[index]).text(),
+                                    scores[index].refusal)},
+                       context);
+      }
+    }
+    return scores;
   };
   const Json answer = cliff_json(range, find_cliff(search), today.groups[group].name, search.metric);
   context.out << (arguments.text("format") == "json" ? answer.pretty() + "\n" : cliff_text(answer));

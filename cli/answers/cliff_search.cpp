@@ -14,7 +14,13 @@ class CliffFinder {
   explicit CliffFinder(const CliffSearch& search) : search_{search} {
     const std::vector<Score> scores = search.measure(search.grid);
     for (std::size_t index = 0; index < scores.size(); ++index) {
-      points_[search.grid[index]] = scores[index];
+      if (scores[index].refusal.empty()) {
+        grid_.push_back(search.grid[index]);
+        points_[grid_.back()] = scores[index];
+      }
+    }
+    if (grid_.size() < 2) {
+      throw sim::InputError{scores.back().refusal.empty() ? scores.front().refusal : scores.back().refusal};
     }
   }
 
@@ -51,7 +57,11 @@ class CliffFinder {
         return range;
       }
       if (!points_.contains(middle)) {
-        points_[middle] = search_.measure({middle}).front();
+        const Score score = search_.measure({middle}).front();
+        if (!score.refusal.empty()) {
+          return range;
+        }
+        points_[middle] = score;
       }
       (past(range, middle) ? range.first_bad : range.last_good) = middle;
     }
@@ -65,9 +75,9 @@ class CliffFinder {
 
   std::optional<Cliff> find_step() {
     std::vector<Cliff> falls;
-    for (std::size_t index = 1; index < search_.grid.size(); ++index) {
-      const double low = search_.grid[index - 1];
-      const double high = search_.grid[index];
+    for (std::size_t index = 1; index < grid_.size(); ++index) {
+      const double low = grid_[index - 1];
+      const double high = grid_[index];
       for (const Cliff fall : {Cliff{low, high, true}, Cliff{high, low, true}}) {
         if (worsening(fall.last_good, fall.first_bad) >= step_factor()) {
           falls.push_back(fall);
@@ -90,24 +100,25 @@ class CliffFinder {
 
   /// Walks from the best point, up and then down, to the first that is far worse.
   std::optional<Cliff> find_slope() {
-    const std::vector<double>& grid = search_.grid;
     const auto quality = [this](double value) {
       return search_.metric == Metric::kTps ? points_.at(value).tps : -points_.at(value).p99_ms;
     };
     const auto best =
-        std::max_element(grid.begin(), grid.end(), [&](double a, double b) { return quality(a) < quality(b); });
+        std::max_element(grid_.begin(), grid_.end(), [&](double a, double b) { return quality(a) < quality(b); });
     const auto broken = [&](double value) { return worsening(*best, value) >= slope_factor(); };
     const auto past = [&](const Cliff& /*range*/, double middle) { return broken(middle); };
-    if (const auto above = std::find_if(best, grid.end(), broken); above != grid.end()) {
+    if (const auto above = std::find_if(best, grid_.end(), broken); above != grid_.end()) {
       return bisect({*(above - 1), *above}, past);
     }
-    if (const auto below = std::find_if(std::make_reverse_iterator(best), grid.rend(), broken); below != grid.rend()) {
+    if (const auto below = std::find_if(std::make_reverse_iterator(best), grid_.rend(), broken);
+        below != grid_.rend()) {
       return bisect({*below.base(), *below}, past);
     }
     return std::nullopt;
   }
 
   const CliffSearch& search_;
+  std::vector<double> grid_;  ///< Those values that could be measured.
   std::map<double, Score> points_;
 };
 

@@ -99,7 +99,7 @@ class Examiner {
     if (server.stats.snapshots == 0 && sessions < 0.5) {
       return;
     }
-    const Cause cause = time.largest();
+    const Cause cause = time.bottleneck();
     const auto slot = static_cast<std::size_t>(cause);
     const double share = time.share(cause);
     const bool is_natural = cause == Cause::kCpu || cause == Cause::kWal || sessions < 0.5;

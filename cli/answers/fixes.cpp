@@ -6,7 +6,7 @@
 #include <bit>
 
 #include "xactsim/cli/answers/evidence.hpp"
-#include "xactsim/cli/text/words.hpp"
+#include "xactsim/workload/pgbench/spread.hpp"
 
 namespace xactsim::cli {
 namespace {
@@ -119,11 +119,18 @@ void add_version_fixes(const Scenario& scenario, const workload::Result& result,
 void add_spread_fixes(const workload::Group& group, const workload::GroupResult& outcome,
                       const workload::Result& result, std::vector<Fix>& fixes) {
   constexpr int kFactor = 16;
-  if (outcome.draws_keys && (row_wait_share(outcome) > 0.1 || makes_multixacts(result))) {
-    fixes.push_back({"spread_hot_rows",
-                     fmt::format("spread each hot row or foreign key of {} over {} rows", group.name, kFactor),
-                     {group_key(group, "spread", kFactor)}});
+  if (!outcome.draws_keys || (row_wait_share(outcome) < 0.1 && !makes_multixacts(result))) {
+    return;
   }
+  Fix fix{"spread_hot_rows",
+          fmt::format("spread each hot row or foreign key of {} over {} rows", group.name, kFactor),
+          {group_key(group, "spread", kFactor)}};
+  for (const auto& [table, rows] : result.table_rows) {
+    if (rows > 0 && rows <= workload::pgbench::kNarrowRange) {
+      fix.overrides.push_back({"schema.rows." + table, rows * kFactor});
+    }
+  }
+  fixes.push_back(std::move(fix));
 }
 
 }  // namespace

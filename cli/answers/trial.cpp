@@ -51,8 +51,13 @@ workload::Result run_trial(const Scenario& scenario) {
 
 std::vector<Score> score_all(const std::vector<Scenario>& scenarios, std::size_t group, int jobs) {
   std::vector<Score> scores(scenarios.size());
-  for_each_index(scenarios.size(), jobs,
-                 [&](std::size_t index) { scores[index] = score_of(run_trial(scenarios[index]), group); });
+  for_each_index(scenarios.size(), jobs, [&](std::size_t index) {
+    try {
+      scores[index] = score_of(run_trial(scenarios[index]), group);
+    } catch (const sim::InputError& error) {
+      scores[index].refusal = error.what();
+    }
+  });
   return scores;
 }
 

@@ -15,6 +15,7 @@ struct Score {
   double mean_ms = 0;
   double p99_ms = 0;
   double failed_share = 0;
+  std::string refusal;  ///< Why the scenario could not run, if it could not.
 };
 
 Option group_option();  ///< --group NAME

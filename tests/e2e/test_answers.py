@@ -31,7 +31,8 @@ def test_a_healthy_run_says_so(xactsim):
 
 
 def test_zipfian_updates_blame_the_hot_rows_and_not_subtrans(xactsim):
-    findings = xactsim.json("run", "zipfian-update", "--set", "clients.clients.count=256")["findings"]
+    findings = xactsim.json("run", "zipfian-update", "--set", "clients.clients.count=256",
+                            "--set", "warmup=20ms", "--set", "duration=50ms")["findings"]
     assert findings[0]["cause"] == "hot_rows" and "UPDATE" in findings[0]["message"]
     assert "subtrans" not in json.dumps(findings).lower()
 

@@ -57,6 +57,9 @@ sim::Task<> Connection::round_trip() {
   }
   if (away > sim::Duration::zero()) {
     co_await idle(away);
+  } else if (backend_.process().fast_forward()) {
+    // Otherwise the statement would take its row locks when the transaction began, and hold them for too long.
+    co_await backend_.process().catch_up();
   }
 }
 

@@ -124,7 +124,8 @@ struct Result {
   std::vector<ServerResult> servers;  ///< The primary, then the standby if there is one.
   std::vector<Interval> timeline;
   std::optional<OldestTransaction> oldest_transaction;
-  std::optional<SamplingReport> sampling;  ///< Empty if all of the run was in full detail.
+  std::optional<SamplingReport> sampling;          ///< Empty if all of the run was in full detail.
+  std::map<std::string, std::int64_t> table_rows;  ///< As the schema loads them.
   std::vector<TraceSpan> trace;
   std::vector<std::string> warnings;
   std::uint64_t events = 0;  ///< Kernel events run: the simulation's own cost, in a unit that repeats exactly.

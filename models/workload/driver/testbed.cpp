@@ -135,6 +135,9 @@ Result Testbed::result(const Span& total) const {
     result.groups.push_back(groups_[index].result(total.groups[index], total.length));
     add_warnings(groups_[index].warnings());
   }
+  for (const postgres::TableDef& table : database_.catalog()) {
+    result.table_rows[table.name] = table.row_count();
+  }
   warn_of_starvation(result);
   if (tracer_) {
     result.trace = tracer_->spans();
