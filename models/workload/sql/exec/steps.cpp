@@ -23,6 +23,17 @@ bool catches(const Handler& handler, const std::string& sqlstate) {
   });
 }
 
+Rows picked(const Rows& rows, const std::vector<std::string>& names, const std::vector<std::string>& wanted) {
+  Rows result{.width = wanted.size(), .count = rows.count};
+  for (std::int64_t i = 0; i < rows.count; ++i) {
+    for (const std::string& name : wanted) {
+      const auto column = static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
+      result.cells.push_back(column < rows.width ? rows.row(i)[column] : Datum::unknown());
+    }
+  }
+  return result;
+}
+
 /// One call of a routine.
 class Activation {
  public:
@@ -257,7 +268,11 @@ class Activation {
     frame_.backend.charge(Cost::parse);
     frame_.backend.charge(Cost::plan);
     co_await call_routine(frame_, *routine, std::move(values), rows);
-    co_return rows.processed;
+    const std::int64_t processed = rows.processed;
+    if (!step.columns.empty()) {
+      rows = picked(rows, routine->columns, step.columns);
+    }
+    co_return processed;
   }
 
   Task<Flow> run_sql(const Step& step) {

@@ -48,7 +48,8 @@ Task<> TransactionBlock::run(const TransactionStatement& statement, Datum savepo
       apply_setting(executor_, name, value.value, true);
     }
   } else if (statement.chain) {
-    co_await restart(commits, true);
+    // A transaction that has failed outright has lost its modes already.
+    co_await restart(commits, transaction_.nesting_level() > 0);
     state_ = State::kOpen;
   } else if (commits) {
     co_await commit();

@@ -84,11 +84,14 @@ class ModificationPlanner {
     if (source.is("RowExpr") && position < source["args"].size()) {
       return value_or_default(source["args"].at(position), column);
     }
-    if (position == 0) {
-      plan_expression(context_, source);
-      context_.warn(reference, "SET (...) = (subquery) is not run; its values are taken as unknown");
+    // The first column runs the subquery, and the others read the row that it left.
+    Expr row = position == 0 ? plan_expression(context_, source) : slot_expr(subquery_row_);
+    subquery_row_ = row.slot;
+    if (reference["ncolumns"].number == 1) {
+      return row;
     }
-    return unknown_expr();
+    return compound(Op::kStrict, expr_list(std::move(row), constant(Datum::integer(reference["colno"].number))),
+                    array_element);
   }
 
   RowAction update_action(const Node& targets) {
@@ -254,6 +257,7 @@ class ModificationPlanner {
   Level& level_;
   const Table& table_;
   Modification& plan_;
+  Slot subquery_row_ = 0;
 };
 
 }  // namespace

@@ -165,7 +165,7 @@ std::vector<Target> BodyReader::targets(Variable*& record) {
   return list;
 }
 
-std::vector<Target> BodyReader::bind(Variable& record, const Step& step) {
+std::vector<Target> BodyReader::bind(Variable& record, Step& step) {
   std::vector<Target> list;
   if (record.has_row_type) {
     for (const auto& field : record.fields) {
@@ -174,6 +174,13 @@ std::vector<Target> BodyReader::bind(Variable& record, const Step& step) {
   } else if (step.statement != nullptr) {
     for (const std::string& column : result_columns(*step.statement)) {
       list.push_back(field_of(record, column));
+    }
+  } else {
+    // The columns of EXECUTE are not known yet, so the record gets the fields that the body goes on to name.
+    for (std::size_t i = next_; i + 2 < tokens_.size(); ++i) {
+      if (tokens_[i].is_name() && tokens_[i + 1].is(".") && tokens_[i].value() == record.name) {
+        list.push_back(field_of(record, step.columns.emplace_back(tokens_[i + 2].value())));
+      }
     }
   }
   return list;

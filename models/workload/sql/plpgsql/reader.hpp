@@ -37,7 +37,7 @@ class BodyReader {
   /// Variables, separated by commas. A record is left to `bind`.
   std::vector<Target> targets(Variable*& record);
   /// The fields of a record that take the rows of `step`.
-  std::vector<Target> bind(Variable& record, const Step& step);
+  std::vector<Target> bind(Variable& record, Step& step);
 
  private:
   Target field_of(Variable& record, const std::string& field);

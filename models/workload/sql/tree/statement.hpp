@@ -121,6 +121,7 @@ struct Step {
   const Statement* statement = nullptr;
   std::vector<Expr> expressions;
   std::vector<Target> targets;
+  std::vector<std::string> columns;  ///< For kDynamic into a record: the columns to pick, by name.
   std::vector<Step> body, otherwise;
   std::vector<Handler> handlers;
 };
