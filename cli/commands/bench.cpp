@@ -55,6 +55,10 @@ Json bench_parameters(const Arguments& arguments) {
   return parameters;
 }
 
+bool asks_for_chance(const Arguments& arguments) {
+  return arguments.text("random-seed") == "time" || arguments.text("random-seed") == "rand";
+}
+
 Json bench_scenario(const Arguments& arguments) {
   const Json group = bench_group(arguments);
   Json parameters = bench_parameters(arguments);
@@ -72,7 +76,7 @@ Json bench_scenario(const Arguments& arguments) {
                        {"clients", Json::object({{kBenchGroup, group}})},
                        {"duration", arguments.value("time")},
                        {"interval", arguments.value("progress")},
-                       {"seed", arguments.value("random-seed")}});
+                       {"seed", asks_for_chance(arguments) ? Json{} : arguments.value("random-seed")}});
 }
 
 ExitStatus run_bench(const Arguments& arguments, Context& context) {
@@ -85,6 +89,9 @@ ExitStatus run_bench(const Arguments& arguments, Context& context) {
   if (!arguments.operands.empty() || arguments.has("host") || arguments.has("port") || arguments.has("username") ||
       arguments.has("dbname")) {
     print_warnings({"the server is simulated, so the host, port, user and database are ignored"}, context);
+  }
+  if (asks_for_chance(arguments)) {
+    print_warnings({"results always repeat, so the seed stays 1; give a number, or use --seeds"}, context);
   }
   return run_and_print(
       make_scenario("bench", bench_scenario(arguments), {}, context.registry, overrides_from(arguments)), arguments,

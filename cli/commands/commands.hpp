@@ -16,6 +16,8 @@ Command list_command();
 Command init_command();
 Command schema_command();
 
+Option sweep_format_option();
+
 /// --seeds, --precision, --no-sampling, --fail-if and --jobs.
 std::vector<Option> measuring_options();
 Repeats repeats_from(const Arguments& arguments);

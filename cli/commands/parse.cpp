@@ -45,6 +45,9 @@ std::string checked_option_value(const Command& command, const po::option& given
   if (given.value.empty() || option == command.options.end()) {
     return "";
   }
+  if (given.value.front().empty()) {  // As when a shell variable is not set.
+    usage_error(command, fmt::format("--{} needs {}, and was given an empty word", option->name, option->value));
+  }
   if (!has_choices(*option)) {
     return given.value.front();
   }

@@ -9,15 +9,9 @@
 #include "xactsim/cli/commands/commands.hpp"
 #include "xactsim/cli/report/sweep_output.hpp"
 #include "xactsim/cli/study/folder.hpp"
-#include "xactsim/cli/text/text_file.hpp"
-#include "xactsim/cli/text/words.hpp"
 
 namespace xactsim::cli {
 namespace {
-
-constexpr const char* kTableFile = "results.csv";
-
-Option sweep_format_option() { return {"format", "text|jsonl|csv", "how to print the points (default: text)"}; }
 
 /// A scenario may be valid only with a varied key, as when a setting needs the versions that are swept.
 Scenario base_scenario(const Arguments& arguments, const std::vector<Axis>& varied, const Context& context) {
@@ -80,7 +74,7 @@ ExitStatus sweep_points(const Arguments& arguments, Context& context) {
   output.finish();
   print_warnings(output.warnings(), context);
   if (options.folder && options.shard.count == 1 && output.size() > 0) {
-    write_file(*options.folder / kTableFile, output.csv());
+    SweepFolder::open(*options.folder).store_table(output.csv());
   }
   if (failed > 0) {
     throw sim::InputError{fmt::format("{} of {} points failed", failed, failed + output.size())};
@@ -88,46 +82,9 @@ ExitStatus sweep_points(const Arguments& arguments, Context& context) {
   return condition_met ? ExitStatus::kCheckFailed : ExitStatus::kDone;
 }
 
-ExitStatus merge_folders(const Arguments& arguments, Context& context) {
-  std::vector<SweepFolder> folders;
-  for (const std::string& path : arguments.operands) {
-    folders.push_back(SweepFolder::open(path));
-    folders.back().require_same(folders.front().manifest());
-  }
-  std::optional<SweepFolder> merged;
-  if (arguments.has("out")) {
-    merged = SweepFolder::create(arguments.text("out"), folders.front().manifest());
-    folders.push_back(*merged);
-  }
-  const SweepPlan& plan = folders.front().plan();
-  SweepOutput output{arguments.text("format", "text"), context.out};
-  for (std::size_t index = 0; index < plan.size(); ++index) {
-    std::optional<Json> result;
-    for (auto folder = folders.begin(); !result && folder != folders.end(); ++folder) {
-      result = folder->load(index);
-    }
-    if (!result) {
-      context.err << "xactsim: missing point: " << printable(plan.label_at(index)) << '\n';
-      continue;
-    }
-    output.add(*result);
-    if (merged) {
-      merged->store(index, *result);
-    }
-  }
-  output.finish();
-  if (merged && output.size() > 0) {
-    write_file(merged->path() / kTableFile, output.csv());
-  }
-  if (output.size() < plan.size()) {
-    context.err << fmt::format("xactsim: {} of {} points are missing; the same sweep command runs only those\n",
-                               plan.size() - output.size(), plan.size());
-    return ExitStatus::kCheckFailed;
-  }
-  return ExitStatus::kDone;
-}
-
 }  // namespace
+
+Option sweep_format_option() { return {"format", "text|jsonl|csv", "how to print the points (default: text)"}; }
 
 Command sweep_command() {
   std::vector<Option> options{
@@ -151,18 +108,6 @@ Command sweep_command() {
               {"xactsim sweep subxid-overflow --out cliff && xactsim plot cliff",
                "xactsim sweep app.json --vary clients.web.count=1:512:x2 --vary postgres.version=16,17 --format csv"},
           .run = sweep_points};
-}
-
-Command merge_command() {
-  return {.name = "merge",
-          .operands = {"DIR..."},
-          .summary = "join the shards of a sweep",
-          .description =
-              "Prints the same bytes as one process would have. It refuses folders of different sweeps, names each "
-              "missing point, and exits with 1 if there is one.",
-          .options = {sweep_format_option(), {"out", "DIR", "gather the points in DIR"}},
-          .examples = {"xactsim merge shard-1 shard-2 --out all", "xactsim merge all --format jsonl"},
-          .run = merge_folders};
 }
 
 }  // namespace xactsim::cli

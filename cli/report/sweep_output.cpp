@@ -23,8 +23,16 @@ void add_cells(Json& row, const std::string& path, const Json& value) {
   }
 }
 
+Json point_cells(const Json& result) {
+  Json row = Json::object();
+  for (const auto& [key, value] : result["point"].members()) {
+    row.set(key, value.text());
+  }
+  return row;
+}
+
 Json csv_row(const Json& result) {
-  Json row = result["point"];
+  Json row = point_cells(result);
   row.set("measured_s", result["measured_s"]);
   for (const auto& [name, group] : result["groups"].members()) {
     for (const char* key : {"tps", "transactions", "failed", "latency_ms"}) {
@@ -67,7 +75,7 @@ std::string largest_activity(const Json& servers) {
 }
 
 Json text_row(const Json& result) {
-  Json row = result["point"];
+  Json row = point_cells(result);
   for (const auto& [name, group] : result["groups"].members()) {
     if (group["set_up"].as_bool() && group["transactions"] == 0) {
       continue;

@@ -61,7 +61,8 @@ std::string ScenarioFiles::fetch(const std::string& name, const Json& mention) c
   }
   if (!place_.built_in) {
     const std::filesystem::path path = place_.folder / name;
-    mention.fail(fmt::format("no such file: {} (paths are relative to the scenario's file){}", path.string(),
+    mention.fail(fmt::format("no such file: {}{}{}", path.string(),
+                             place_.folder.empty() ? "" : " (paths are relative to the scenario's file)",
                              similar_file_hint(path)));
   }
   const auto resource = find_resource((place_.folder / name).lexically_normal().string());

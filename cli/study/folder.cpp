@@ -139,6 +139,8 @@ void SweepFolder::store(std::size_t index, const Json& result) const {
   write_file(point_file(index), result.dump() + "\n");
 }
 
+void SweepFolder::store_table(const std::string& csv) const { write_file(path_ / "results.csv", csv); }
+
 fs::path run_result_file(const fs::path& folder) {
   if (SweepFolder::is_at(folder)) {
     throw sim::InputError{{folder.string(), 0}, "holds a sweep; choose another --out"};

@@ -22,7 +22,6 @@ class SweepFolder {
   static SweepFolder open(const std::filesystem::path& path);
   static bool is_at(const std::filesystem::path& path);
 
-  const std::filesystem::path& path() const { return path_; }
   const Json& manifest() const { return manifest_; }
   const SweepPlan& plan() const { return plan_; }
 
@@ -32,6 +31,7 @@ class SweepFolder {
   /// Empty if the point has not been run, or its file is damaged.
   std::optional<Json> load(std::size_t index) const;
   void store(std::size_t index, const Json& result) const;
+  void store_table(const std::string& csv) const;
 
  private:
   SweepFolder(std::filesystem::path path, Json manifest);

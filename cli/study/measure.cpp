@@ -15,6 +15,15 @@ namespace {
 // Fewer would too often agree by chance.
 constexpr std::size_t kFewestSeedsForPrecision = 4;
 
+/// The models know no files, so an error about the experiment as a whole gets the scenario's name here.
+workload::Result simulate_naming(const std::string& name, const workload::Experiment& experiment) {
+  try {
+    return workload::simulate(experiment);
+  } catch (const sim::InputError& error) {
+    throw sim::InputError{error.where().file.empty() ? sim::SourceLocation{name, 0} : error.where(), error.message()};
+  }
+}
+
 using SeedOutcome = std::vector<workload::GroupResult>;
 
 std::vector<double> tps_samples(std::span<const SeedOutcome> seeds, std::size_t group) {
@@ -82,7 +91,7 @@ Measurement measure(const Scenario& scenario, const Repeats& repeats, int jobs) 
       if (done + offset > 0) {
         experiment.trace.reset();
       }
-      workload::Result result = workload::simulate(experiment);
+      workload::Result result = simulate_naming(scenario.name, experiment);
       seeds[done + offset] = result.groups;
       if (done + offset == 0) {
         measurement.first = std::move(result);

@@ -12,7 +12,7 @@ import pytest
 HOSTILE = "<script>document.title='ran'</script>$x_$"
 SCENARIO = {
     "title": HOSTILE,
-    "clients": {HOSTILE: {"builtin": "tpcb-like", "count": ":n"}},
+    "clients": {HOSTILE: {"builtin": "tpcb-like", "count": ":n", "think": "1ms"}},
     "parameters": {"n": 2},
     "postgres": {"settings": {"synchronous_commit": "off"}},
     "duration": "10ms",

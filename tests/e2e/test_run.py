@@ -62,6 +62,7 @@ def test_files_saved_on_windows_give_the_same_result(xactsim, small, encoding):
     ('{"clients": {"a": {"builtin": "se"}},\n"strategy": {"subtrans": "cns"}}', 'did you mean "csn"?'),
     ('{"clients":\n{"a": }}', "bad.json:2: invalid JSON"),
     ("", "bad.json:1: the file is empty"),
+    ('{"clients": {"a": {"builtin": "se"}}}', "bad.json: the run would never end"),
     ("[]", "a scenario is an object"),
     ('{"clients": {"a": {"builtin": "se", "count": 1e9}}}', "must be at most 100000"),
     ('{"clients": {"a": {"script": "/dev/zero"}}}', "larger than the limit of 16 MiB"),
@@ -77,6 +78,7 @@ def test_bad_input_exits_with_2_and_says_where_and_why(xactsim, text, message):
     (["run", "x", "--fromat", "json"], 'did you mean "--format"?'),
     (["run", "x", "--format", "xml"], "Known: text, json"),
     (["run", "subxid-overflw"], 'did you mean "subxid-overflow"?'),
+    (["run", "x", "--out", ""], "empty word"),
     (["bench", "-t", "1", "-T", "1"], "not both"),
 ])
 def test_bad_usage_exits_with_2(xactsim, words, message):

@@ -70,7 +70,7 @@ def test_too_many_points_are_refused_at_once(xactsim):
 
 
 def test_a_killed_sweep_resumes_without_redoing_finished_points(xactsim):
-    long = ["--vary", "seed=1:30:1", "--set", "duration=200ms", "--set", "clients.web.count=8"]
+    long = ["--vary", "seed=1:20:1", "--set", "duration=100ms", "--set", "clients.web.count=8"]
     points = xactsim.folder / "out/points"
     with subprocess.Popen([xactsim.program, "sweep", "s.json", *long, "--out", "out", "--jobs", "1"],
                           cwd=xactsim.folder) as process:

@@ -51,8 +51,7 @@ def draw_curve(axes: style.Axes, study: Study, curve: Curve, group: str, index: 
         return
     axes.plot(xs, means, label=style.label(curve.label), **look)
     if lows != highs:
-        axes.fill_between(xs, lows, highs, color=look["color"], alpha=0.2, linewidth=0,
-                          label="95% interval" if index == count - 1 else None)
+        axes.fill_between(xs, lows, highs, color=look["color"], alpha=0.2, linewidth=0)
 
 
 def throughput(study: Study) -> Figure:
@@ -61,6 +60,8 @@ def throughput(study: Study) -> Figure:
     for axes, group in zip(panels, study.groups):
         for index, curve in enumerate(curves):
             draw_curve(axes, study, curve, group, index, len(curves))
+        if axes.collections and study.is_numeric(study.x):
+            axes.fill_between([], [], color="grey", alpha=0.2, linewidth=0, label="95% interval")
         if study.is_numeric(study.x):
             style.published(axes, study.published(group, study.x, study.results))
         style.finish(axes, f"{style.label(group)}: transactions per second (TPS)")
@@ -93,15 +94,15 @@ def heat_map(study: Study) -> Figure:
     return figure
 
 
-def wait_events(study: Study, curve: Curve) -> Figure:
+def wait_events(study: Study, curve: Curve, fills: style.Fills) -> Figure:
     """Average active sessions at each point of one curve, stacked by wait event."""
     server = busiest_server(study.slowest())
     results = [result for result in curve.results if server in result["servers"]]
     stacks = largest_waits([active_sessions(result["servers"][server], result["measured_s"]) for result in results])
     figure, (axes,) = style.panels(1, f"Active sessions on the {server}: {curve.label}", 3.2)
     base = [0.0] * len(results)
-    for index, (name, heights) in enumerate(stacks.items()):
-        axes.bar(range(len(results)), heights, bottom=base, label=name, **style.fill(index))
+    for name, heights in stacks.items():
+        axes.bar(range(len(results)), heights, bottom=base, label=name, **fills.of(name))
         base = [below + height for below, height in zip(base, heights)]
     step = 1 + len(results) // 25
     axes.set_xticks(range(0, len(results), step), [text(result["point"][study.x]) for result in results[::step]])

@@ -125,7 +125,8 @@ def sections(study: Study) -> dict[str, str]:
         parts["Heat map"] = picture(curves.heat_map(study), "TPS over both keys")
     parts["Timeline"] = which + picture(timeline.timeline(study, slowest), "TPS, latency and wait events over time")
     if study.x != TIME:
-        parts["Wait events"] = "".join(picture(curves.wait_events(study, curve), f"Wait events of {curve.label}")
+        fills = style.Fills()
+        parts["Wait events"] = "".join(picture(curves.wait_events(study, curve, fills), f"Wait events of {curve.label}")
                                        for curve in study.curves()[:MOST_WAIT_FIGURES])
     parts["Profile"] = which + profile(slowest)
     if slowest.get("observed"):

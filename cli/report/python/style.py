@@ -15,7 +15,7 @@ COLOURS = ["#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#5
 DASHES = ["-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1))]
 MARKERS = ["o", "s", "^", "D", "v", "p", "<", ">"]
 PUBLISHED_MARKERS = ["x", "+", "1", ".", "2", "*", "3", "4"]
-HATCHES = ["", "////", "....", "\\\\\\\\", "xxxx", "----", "||||"]
+HATCHES = ["", "////", "....", "\\\\\\\\", "xxxx", "----", "||||", "oo", "++", "**"]
 MOST_MARKERS = 40
 
 
@@ -57,6 +57,16 @@ def line(index: int, count: int, points: int) -> dict[str, Any]:
 def fill(index: int) -> dict[str, Any]:
     return {"facecolor": COLOURS[(index + 2) % len(COLOURS)] + "99", "hatch": HATCHES[index % len(HATCHES)],
             "edgecolor": "#222222", "linewidth": 0.4}
+
+
+class Fills:
+    """Gives a wait event the same look in every panel."""
+
+    def __init__(self) -> None:
+        self.indexes = {"CPU": 0}
+
+    def of(self, name: str) -> dict[str, Any]:
+        return fill(self.indexes.setdefault(name, len(self.indexes)))
 
 
 def number(value: float, _position: int = 0) -> str:

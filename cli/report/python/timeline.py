@@ -12,9 +12,10 @@ MOST_WAIT_EVENTS = 6
 
 
 def over_time(result: Json, value: Callable[[Json], Json]) -> tuple[list[float], list[float]]:
-    """Each interval's end and value; a missing value leaves a gap."""
+    """Each interval's middle and value; a missing value leaves a gap."""
     values = [value(step) for step in result["timeline"]]
-    return [step["time_s"] for step in result["timeline"]], [float("nan") if y is None else y for y in values]
+    middles = [step["time_s"] - step["length_s"] / 2 for step in result["timeline"]]
+    return middles, [float("nan") if y is None else y for y in values]
 
 
 def busiest_server(result: Json) -> str:
@@ -40,14 +41,14 @@ def draw_lines(axes: style.Axes, result: Json, names: list[str], value: Callable
         axes.plot(xs, ys, label=style.label(name), **style.line(index, len(names), 2 * len(xs)))
 
 
-def draw_waits(axes: style.Axes, result: Json, server: str) -> None:
+def draw_waits(axes: style.Axes, result: Json, server: str, fills: style.Fills) -> None:
     steps = result["timeline"]
     stacks = largest_waits([active_sessions(step["servers"][server], step["length_s"]) for step in steps])
     edges = [0.0] + [step["time_s"] for step in steps]
     base = [0.0] * len(steps)
-    for index, (name, heights) in enumerate(stacks.items()):
+    for name, heights in stacks.items():
         top = [below + height for below, height in zip(base, heights)]
-        axes.stairs(top, edges, baseline=base, fill=True, label=name, **style.fill(index))
+        axes.stairs(top, edges, baseline=base, fill=True, label=name, **fills.of(name))
         base = top
     style.finish(axes, f"{server}: average\nactive sessions", reverse_legend=True)
 
@@ -81,16 +82,19 @@ def timeline(study: Study, result: Json) -> Figure:
     draw_lines(axes, result, groups, lambda step, name: step["groups"][name]["latency_ms"]["p99"])
     style.finish(axes, "99th percentile\nlatency (ms)")
 
+    fills = style.Fills()
     for server in servers:
-        draw_waits(next(rest), result, server)
+        draw_waits(next(rest), result, server, fills)
     if any_reads:
         axes = next(rest)
         draw_lines(axes, result, servers, slru_reads)
         style.finish(axes, "SLRU misses\n(pages per second)")
     if "standby" in servers:
         axes = next(rest)
-        draw_lines(axes, result, ["standby"], lambda step, name: step["servers"][name]["replay_lag_bytes"] / 1e6)
-        style.finish(axes, "replay lag (MB)")
+        size, unit = (1e6, "MB") if result["servers"]["standby"]["replay_lag_bytes"] >= 1e6 else (1e3, "kB")
+        draw_lines(axes, result, ["standby"], lambda step, name: step["servers"][name]["replay_lag_bytes"] / size)
+        style.finish(axes, f"replay lag ({unit})")
     panels[-1].set_xlabel("simulated time (s)")
-    panels[-1].set_xlim(left=0)
+    panels[-1].set_xlim(0, result["measured_s"] or 1)
+    figure.align_ylabels(panels)
     return figure

@@ -1,0 +1,66 @@
+#include <fmt/core.h>
+
+#include <ostream>
+
+#include "xactsim/cli/commands/commands.hpp"
+#include "xactsim/cli/report/sweep_output.hpp"
+#include "xactsim/cli/study/folder.hpp"
+#include "xactsim/cli/text/words.hpp"
+
+namespace xactsim::cli {
+namespace {
+
+ExitStatus merge_folders(const Arguments& arguments, Context& context) {
+  std::vector<SweepFolder> folders;
+  for (const std::string& path : arguments.operands) {
+    folders.push_back(SweepFolder::open(path));
+    folders.back().require_same(folders.front().manifest());
+  }
+  std::optional<SweepFolder> merged;
+  if (arguments.has("out")) {
+    merged = SweepFolder::create(arguments.text("out"), folders.front().manifest());
+    folders.push_back(*merged);
+  }
+  const SweepPlan& plan = folders.front().plan();
+  SweepOutput output{arguments.text("format", "text"), context.out};
+  for (std::size_t index = 0; index < plan.size(); ++index) {
+    std::optional<Json> result;
+    for (auto folder = folders.begin(); !result && folder != folders.end(); ++folder) {
+      result = folder->load(index);
+    }
+    if (!result) {
+      context.err << "xactsim: missing point: " << printable(plan.label_at(index)) << '\n';
+      continue;
+    }
+    output.add(*result);
+    if (merged) {
+      merged->store(index, *result);
+    }
+  }
+  output.finish();
+  if (merged && output.size() > 0) {
+    merged->store_table(output.csv());
+  }
+  if (output.size() < plan.size()) {
+    context.err << fmt::format("xactsim: {} of {} points are missing; the same sweep command runs only those\n",
+                               plan.size() - output.size(), plan.size());
+    return ExitStatus::kCheckFailed;
+  }
+  return ExitStatus::kDone;
+}
+
+}  // namespace
+
+Command merge_command() {
+  return {.name = "merge",
+          .operands = {"DIR..."},
+          .summary = "join the shards of a sweep",
+          .description =
+              "Prints the same bytes as one process would have. It refuses folders of different sweeps, names each "
+              "missing point, and exits with 1 if there is one.",
+          .options = {sweep_format_option(), {"out", "DIR", "gather the points in DIR"}},
+          .examples = {"xactsim merge shard-1 shard-2 --out all", "xactsim merge all --format jsonl"},
+          .run = merge_folders};
+}
+
+}  // namespace xactsim::cli
