@@ -76,7 +76,7 @@ class Testbed::Run {
     for (std::size_t group = 0; group < plan_.groups.size(); ++group) {
       if (plan_.groups[group].set_up == set_up && pgbenches_[group]) {
         pgbenches_[group]->stop();
-        wait_until([&] { return count_backends(group, "pg_terminate_backend(pid) OR true") == 0; },
+        wait_until([&] { return count_backends(group, "pg_terminate_backend(pid) IS NOT NULL") == 0; },
                    "close its connections");
       }
     }
@@ -234,7 +234,8 @@ void Testbed::load_database(const Plan& plan, std::vector<std::string>& warnings
       guest.run("SELECT string_agg(relid::regclass::text, ', ') FROM pg_stat_user_tables WHERE schemaname !~ '^pg_'")
           .at(0);
   if (!tables.empty()) {
-    guest.run("VACUUM (FREEZE, ANALYZE) " + tables);
+    // Given a histogram, the planner reads the ends of an index to estimate a range. The model has no such reads.
+    guest.run(fmt::format("VACUUM (FREEZE, ANALYZE {}) {}", purpose_ == Purpose::kTiming, tables));
   }
 }
 

@@ -149,6 +149,7 @@ RealServer::RealServer(const Sandbox& sandbox, const Settings& settings, const R
                            "create.log");
   create.stop_signal = SIGTERM;  // So that it ends its own children.
   run_program(std::move(create));
+  fs::remove(data_ / ".s.PGSQL.5432.lock");  // A base backup copies the primary's.
 
   Settings all = settings;
   all["listen_addresses"] = "";
