@@ -39,6 +39,9 @@ ImplicitRows::InRun ImplicitRows::run_of(std::int64_t slot) const {
 }
 
 BulkWrite* ImplicitRows::bulk_write_at(BlockNumber block) const {
+  if (regions_.empty()) {
+    return nullptr;
+  }
   auto region = regions_.upper_bound(block);
   return region != regions_.begin() && block < (--region)->second.end ? region->second.write : nullptr;
 }

@@ -69,6 +69,7 @@ bool Index::is_affected(const Values& before, const Values& after) const {
 void Index::insert(const Key& key, Tid tid) {
   // An index with no plain column is never searched.
   if (!key.empty()) {
+    all_integers_ &= key[0].is_integer();
     auto& tids = stored_[key];
     tids.insert(std::ranges::upper_bound(tids, tid), tid);
   }
@@ -152,8 +153,23 @@ Index::Edge Index::edge_of(const KeyRange& range, bool upper) {
   return edge;
 }
 
+/// The common case of a scan along a serial key, where no other key can lie between neighbours.
+bool Index::next_integer_follows(const Key& key, const KeyRange& range) const {
+  const Series* series = table_.rows.size() == 1 ? series_of(0) : nullptr;
+  if (series == nullptr || series->step != 1 || series->period != 0 || range.backward || !range.equal.empty() ||
+      key.size() != 1 || !key[0].is_integer() || !all_integers_) {
+    return false;
+  }
+  const std::int64_t value = key[0].as_integer();
+  return value >= series->at(0) && value < series->at(table_.rows[0].count - 1) &&
+         (!range.high || compare(Datum::integer(value + 1), range.high->value) < 0);
+}
+
 std::optional<Key> Index::next_key(const KeyRange& range, const Key* previous) {
   store_initial_rows();
+  if (previous != nullptr && next_integer_follows(*previous, range)) {
+    return Key{Datum::integer(previous->front().as_integer() + 1)};
+  }
   const Edge lower = previous != nullptr && !range.backward ? Edge{*previous, true} : edge_of(range, false);
   const Edge upper = previous != nullptr && range.backward ? Edge{*previous, false} : edge_of(range, true);
   std::optional<Key> best;

@@ -49,6 +49,7 @@ class Index {
   };
 
   static Edge edge_of(const KeyRange& range, bool upper);
+  bool next_integer_follows(const Key& key, const KeyRange& range) const;
   void store_initial_rows();
   const Series* series_of(std::size_t run) const;
   Key key_of_term(std::size_t run, std::int64_t term) const;
@@ -60,6 +61,7 @@ class Index {
   const ImplicitRows& rows_;
   bool is_computed_;
   bool must_store_initial_rows_;
+  bool all_integers_ = true;  ///< In the first column of the stored entries.
   std::map<Key, boost::container::small_vector<Tid, 2>, Order> stored_;
 };
 

@@ -36,11 +36,11 @@ Table::Table(TableId id, const TableDef& def, bool logged)
 }
 
 const Page* Table::written_page(BlockNumber block) const {
-  if (pages_.empty()) {
-    return nullptr;
+  if (block != last_looked_up_.first) {
+    const auto found = pages_.find(block);
+    last_looked_up_ = {block, found != pages_.end() ? &found->second : nullptr};
   }
-  const auto found = pages_.find(block);
-  return found != pages_.end() ? &found->second : nullptr;
+  return last_looked_up_.second;
 }
 
 Page* Table::written_page(BlockNumber block) { return const_cast<Page*>(std::as_const(*this).written_page(block)); }
@@ -56,11 +56,11 @@ std::vector<BlockNumber> Table::written_blocks() const {
 }
 
 Page& Table::page(BlockNumber block) {
-  const auto [entry, is_new] = pages_.try_emplace(block);
-  Page& page = entry->second;
-  if (!is_new) {
-    return page;
+  if (Page* written = written_page(block)) {
+    return *written;
   }
+  Page& page = pages_[block];
+  last_looked_up_.second = &page;
   block_count_ = std::max(block_count_, block + 1);
   page.item_count = page.tuple_count = implicit_.item_count(block);
   for (OffsetNumber offset = 0; implicit_.has_gaps() && offset < page.item_count; ++offset) {
@@ -91,6 +91,12 @@ const Page::Item* Table::stored_item(Tid tid) const {
   const Page* page = written_page(tid.block);
   if (page == nullptr) {
     return nullptr;
+  }
+  // The items that were added to the page are all stored, and come last.
+  const std::size_t from_end = page->item_count - tid.offset;
+  if (from_end - 1 < page->items.size() &&
+      (page->items.end() - static_cast<std::ptrdiff_t>(from_end))->offset == tid.offset) {
+    return &page->items[page->items.size() - from_end];
   }
   const auto found = std::ranges::lower_bound(page->items, tid.offset, {}, &Page::Item::offset);
   return found != page->items.end() && found->offset == tid.offset ? &*found : nullptr;

@@ -103,6 +103,7 @@ class Table {
   std::deque<Index> indexes_;
   BlockNumber block_count_;
   std::unordered_map<BlockNumber, Page> pages_;
+  mutable std::pair<BlockNumber, const Page*> last_looked_up_{};  ///< Lookups come in runs for one page.
   std::set<BlockNumber> free_space_map_;
   std::int64_t stored_tuples_ = 0;
   std::size_t width_;  ///< Columns in a row.

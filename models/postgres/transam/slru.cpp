@@ -5,6 +5,15 @@
 #include "xactsim/postgres/server.hpp"
 
 namespace xactsim::postgres {
+namespace {
+
+/// Page numbers and states are two arrays, so a change to a slot dirties a line of each.
+constexpr std::int64_t kLinesPerSlot = 2;
+constexpr std::int64_t kStampsPerLine = 16;
+
+std::uint64_t core_bit(Backend& backend) { return std::uint64_t{1} << backend.process().core() % 64; }
+
+}  // namespace
 
 Slru::Slru(Server& server, const SlruOptions& options)
     : stats_{server.stats.of(options.kind)},
@@ -29,12 +38,23 @@ Slru::Slot* Slru::find(Bank& bank, SlruPage page) {
 
 Slru::Slot* Slru::search(Backend& backend, Bank& bank, SlruPage page) const {
   Slot* slot = find(bank, page);
+  if ((bank.known_to & core_bit(backend)) == 0) {
+    bank.known_to |= core_bit(backend);
+    backend.process().charge_to(Symbol::slru, Cost::cache_line_transfer, kLinesPerSlot);
+  }
   if (hashed_lookup_) {
     backend.charge(Cost::slru_hash_lookup);
   } else {
     backend.charge(Cost::slru_slot, slot != nullptr ? slot - bank.slots.data() + 1 : std::ssize(bank.slots));
   }
   return slot;
+}
+
+void Slru::set_state(Backend& backend, Bank& bank, Slot& slot, State state) {
+  slot.state = state;
+  if (std::exchange(bank.known_to, core_bit(backend)) != core_bit(backend)) {
+    backend.process().charge_to(Symbol::slru, Cost::cache_line_transfer, kLinesPerSlot);
+  }
 }
 
 /// Models SlruRecentlyUsed(): repeated hits on one page write nothing.
@@ -108,6 +128,10 @@ sim::Task<Slru::Slot*> Slru::select_slot(Backend& backend, Bank& bank, SlruPage 
     }
     ++bank.clock;
     backend.charge(Cost::slru_slot, std::ssize(bank.slots));
+    if (bank.clock_line.owner != backend.process().core()) {
+      backend.process().charge_to(Symbol::slru, Cost::cache_line_transfer, std::ssize(bank.slots) / kStampsPerLine);
+      backend.process().store(bank.clock_line, Symbol::slru);
+    }
     Slot& victim = least_recently_used(bank);
     if (victim.state == State::reading || victim.state == State::writing) {
       co_await wait_for_io(backend, bank, victim);
@@ -130,7 +154,7 @@ sim::Task<> Slru::wait_for_io(Backend& backend, Bank& bank, Slot& slot) {
 /// Reads or writes a slot with the bank's lock released. The kernel's cache serves it, so the time is CPU time.
 sim::Task<> Slru::transfer(Backend& backend, Bank& bank, Slot& slot, State direction, bool evicting) {
   const bool writing = direction == State::writing;
-  slot.state = direction;
+  set_state(backend, bank, slot, direction);
   slot.dirty = false;
   co_await slot.io_lock.acquire(backend, LwMode::exclusive);
   co_await bank.lock.release(backend);
@@ -144,7 +168,7 @@ sim::Task<> Slru::transfer(Backend& backend, Bank& bank, Slot& slot, State direc
   }
 
   co_await bank.lock.acquire(backend, LwMode::exclusive);
-  slot.state = State::valid;
+  set_state(backend, bank, slot, State::valid);
   co_await slot.io_lock.release(backend);
 }
 
@@ -157,7 +181,7 @@ sim::Task<> Slru::zero_pages(Backend& backend, SlruPage first, int count) {
     }
     Slot* slot = co_await select_slot(backend, bank, page);
     slot->page = page;
-    slot->state = slot->state == State::empty ? State::valid : slot->state;
+    set_state(backend, bank, *slot, slot->state == State::empty ? State::valid : slot->state);
     slot->dirty = true;
     latest_page_ = page;
     ++stats_.blks_zeroed;

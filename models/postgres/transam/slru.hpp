@@ -65,12 +65,15 @@ class Slru {
     std::int64_t clock = 0;
     machine::CacheLine clock_line;
     machine::CacheLine data_line;
+    /// The cores, modulo 64, that have looked at the slots since one last changed.
+    std::uint64_t known_to = 0;
   };
 
   Bank& bank_of(SlruPage page) { return banks_[banks_.size() == 1 ? 0 : page % banks_.size()]; }
   static Slot* find(Bank& bank, SlruPage page);
   Slot* search(Backend& backend, Bank& bank, SlruPage page) const;
   void use(Backend& backend, Bank& bank, Slot& slot) const;
+  static void set_state(Backend& backend, Bank& bank, Slot& slot, State state);
   Slot& least_recently_used(Bank& bank) const;
   sim::Task<Slot*> select_slot(Backend& backend, Bank& bank, SlruPage page);
   static sim::Task<> wait_for_io(Backend& backend, Bank& bank, Slot& slot);
