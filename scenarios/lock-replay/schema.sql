@@ -1,2 +1,0 @@
-CREATE TABLE counter (id integer PRIMARY KEY, hits bigint NOT NULL);
-INSERT INTO counter VALUES (1, 0);
