@@ -48,12 +48,18 @@ SELECT amount FROM items WHERE id = :id;
 constexpr const char* kWriterScript = R"(\set id random(1, {})
 BEGIN;
 UPDATE items SET amount = amount + 1 WHERE id = :id;
--- A fraction is the chance of one more.
-\repeat int(:writer_subxids + random(0, 999) / 1000.0)
+\set whole int(:writer_subxids - 0.4999)
+\repeat :whole
 SAVEPOINT s;
 INSERT INTO notes VALUES (1);
 RELEASE SAVEPOINT s;
 \endrepeat
+-- The fraction is the chance of one more.
+\if random(0, 999) < 1000 * (:writer_subxids - :whole)
+SAVEPOINT s;
+INSERT INTO notes VALUES (1);
+RELEASE SAVEPOINT s;
+\endif
 COMMIT;
 )";
 

@@ -80,12 +80,35 @@ std::vector<workload::sql::FileStatement> schema_statements(const workload::Sche
   return statements;
 }
 
+/// The real pgbench counts a sleep in 32-bit microseconds, and one that overflows does not sleep at all.
+constexpr std::int64_t kLongestSleepSeconds = 2000;
+
+/// A \sleep that is too long for pgbench as several shorter ones, up to a day in all; otherwise nothing.
+std::string split_long_sleep(const workload::pgbench::Piece& piece, const workload::Parameters& parameters) {
+  const std::vector<workload::sql::Token> words = workload::sql::tokenize(piece.text);
+  if (!piece.is_meta || !words.front().is("sleep") || words.size() < 3) {
+    return "";
+  }
+  const auto parameter = parameters.find(std::string{words[1].is(":") ? words[2].text : ""});
+  const workload::sql::Token& unit = words[words.size() - 2];
+  const double length = parse_number(parameter == parameters.end() ? words[1].text : parameter->second).value_or(0);
+  double seconds = std::min<double>(length / (unit.is("us") ? 1e6 : unit.is("ms") ? 1e3 : 1), kUntilStoppedSeconds);
+  std::string lines;
+  while (seconds > (lines.empty() ? kLongestSleepSeconds : 0)) {
+    lines += fmt::format("\\sleep {:.0f} s\n", std::min<double>(seconds, kLongestSleepSeconds));
+    seconds -= kLongestSleepSeconds;
+  }
+  return lines;
+}
+
 /// Adds to a script what the application's driver would send, and what tells when a set-up client is ready.
 class ScriptRewriter {
  public:
   ScriptRewriter(const Group& group, bool set_up) : group_{group}, set_up_{set_up} {}
 
-  std::string rewrite(const std::string& file, const std::string& plain) {
+  std::string rewrite(const workload::SourceText& source, const workload::Parameters& parameters) {
+    const std::string& file = source.file;
+    const std::string plain = workload::pgbench::unroll_repeats(file, source.text, parameters);
     const std::string folded = lower_case(plain);
     if (folded.find("\\shell") != std::string::npos || folded.find("\\setshell") != std::string::npos) {
       throw sim::InputError{{file, 0},
@@ -93,12 +116,13 @@ class ScriptRewriter {
     }
     std::size_t copied = 0;
     for (const workload::pgbench::Piece& piece : workload::pgbench::split_script(file, plain)) {
-      const std::string before = lines_before(piece);
+      const std::string replacement = split_long_sleep(piece, parameters);
+      const std::string before = lines_before(piece) + replacement;
       if (const auto start = static_cast<std::size_t>(piece.source.data() - plain.data()); !before.empty()) {
         text_.append(plain, copied, start - copied);
         end_line();
         text_ += before;
-        copied = start;
+        copied = start + (replacement.empty() ? 0 : piece.source.size());
       }
     }
     text_.append(plain, copied);
@@ -183,9 +207,10 @@ std::vector<std::string> pgbench_options(const workload::Experiment& experiment,
 
 void add_group(Plan& plan, const workload::Experiment& experiment, const Group& group,
                std::optional<std::size_t> after) {
-  if (group.commit_every) {
-    throw sim::InputError{
-        fmt::format("clients.{}: the real pgbench has no commit_every; write the COMMITs in the script", group.name)};
+  if (group.commit_every || group.drop_savepoints || group.spread != 1) {
+    throw sim::InputError{fmt::format(
+        "clients.{}: the real pgbench has no commit_every, drop_savepoints or spread; make that change in the script",
+        group.name)};
   }
   const std::size_t number = plan.groups.size() + 1;
   PlannedGroup planned{.name = group.name,
@@ -212,8 +237,7 @@ void add_group(Plan& plan, const workload::Experiment& experiment, const Group& 
   std::size_t scripts = 0;
   for (const auto& [source, weight] : idle ? sleeper : group.scripts) {
     const std::string file = fmt::format("{}_{}.sql", planned.label, ++scripts);
-    plan.scripts[file] = ScriptRewriter{group, planned.set_up}.rewrite(
-        source.file, workload::pgbench::unroll_repeats(source.file, source.text, parameters));
+    plan.scripts[file] = ScriptRewriter{group, planned.set_up}.rewrite(source, parameters);
     planned.arguments.push_back(fmt::format("--file={}@{}", file, weight));
   }
   if (group.age > sim::Duration{} || group.round_trip > sim::Duration{} || group.pool ||

@@ -26,11 +26,13 @@ def test_the_tutorials_commands_lead_from_a_slow_server_to_its_fix(xactsim, root
         server.start(xactsim.folder / run)
         server.wait_for(lambda: server.sql("SELECT count(*) FROM pg_stat_activity WHERE query ~ '^SELECT abal'") == "8")
         shell(xactsim, server, collect, "monitor")
-    _, report, cliff, advice, _ = [shell(xactsim, server, step) for step in steps]
+    _, report, cliff, advice, fixed = [shell(xactsim, server, step) for step in steps]
 
     assert "observed beside simulated" in report and "65th subxid" in report
-    assert "65" in cliff
-    assert "savepoint" in advice
+    assert "cliff at holder_subxids = 65" in cliff
+    assert re.search(r"helps .* commit holder every 60", advice)
+    assert re.search(r"doesn't help .* version 17", advice)
+    assert "65th subxid" not in fixed
 
 
 def test_released_subxids_of_an_idle_holder_are_found_with_no_other_load(xactsim):

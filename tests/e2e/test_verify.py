@@ -14,7 +14,7 @@ HOLDER = "BEGIN;\n\\repeat :depth\nSAVEPOINT s;\n\\endrepeat\nUPDATE t SET v = 1
 SCHEMA = "CREATE TABLE t (id int PRIMARY KEY, v int);\nINSERT INTO t SELECT g, 0 FROM generate_series(1, 50) AS g;\n"
 
 
-def holder_scenario(xactsim, name="scenario", sleep="\\sleep 600 s", **reader):
+def holder_scenario(xactsim, name="scenario", sleep="\\sleep 3600 s", **reader):
     """20 reads of a row that a transaction has updated under 70 savepoints."""
     xactsim.write("schema.sql", SCHEMA)
     xactsim.write(f"{name}.sql", HOLDER.format(sleep=sleep))
