@@ -96,6 +96,8 @@ class SqlFixture {
   std::vector<Datum> variables_{8};
 };
 
+inline bool mentions(const std::string& text, const std::string& part) { return text.find(part) != std::string::npos; }
+
 /// The message with which a schema, or a command on it, is refused; empty if neither is.
 inline std::string refusal_of(const std::string& schema, const std::string& command = "SELECT 1") {
   try {

@@ -159,7 +159,7 @@ Node parse_text(const SourceText& source, std::string& text) {
     const std::string_view cause = message.substr(0, std::min(message.find('\n'), kMaxQuotedBytes));
     const std::size_t last = text.find_last_not_of(" \t\r\n");
     refuse(source.file, Annotator{text, source.line}.line_at(std::min(offset, last)),
-           message == "memory exhausted" ? "the statement nests too deeply" : std::string{cause});
+           message.starts_with("memory exhausted") ? "the statement nests too deeply" : std::string{cause});
   }
 }
 

@@ -1,0 +1,72 @@
+#include <doctest/doctest.h>
+
+#include "sql/fixture.hpp"
+
+namespace xactsim::workload::sql::testing {
+namespace {
+
+constexpr const char* kOneTable = "CREATE TABLE t (id int PRIMARY KEY, v int);\n";
+
+std::string times(const std::string& text, int count) {
+  std::string result;
+  for (int i = 0; i < count; ++i) {
+    result += text;
+  }
+  return result;
+}
+
+}  // namespace
+
+TEST_CASE("SQL that doesn't parse or isn't modelled is refused with its file, line and cause") {
+  for (const auto& [command, message] : std::vector<std::pair<std::string, std::string>>{
+           {"SELECT 'é'\nFROM t\nWHER id = 1", "test.sql:3: syntax error at or near \"id\""},
+           {"SELECT 'open\n", "test.sql:1: unterminated quoted string"},
+           {"SELECT 1\nFROM nowhere", "test.sql:2: relation \"nowhere\" does not exist"},
+           {"SELECT id,\n  w FROM t", "test.sql:2: column \"w\" does not exist"},
+           {"SELECT * FROM t WHERE id = :key", "test.sql:1: variable :key is not defined"},
+           {"SELECT * FROM t WHERE id = $1", "test.sql:1: there is no parameter $1"},
+           {"SELECT mystery(1)", "test.sql:1: function mystery() is neither in the schema nor modelled"},
+           {"-- load\nCOPY t FROM stdin", "test.sql:2: COPY is not modelled"},
+           {"PREPARE TRANSACTION 'a'", "test.sql:1: two-phase commit is not modelled"},
+           {"INSERT INTO t VALUES (1, 2, 3)", "test.sql:1: INSERT has more expressions"},
+           {"INSERT INTO t VALUES (1) ON CONFLICT (v) DO NOTHING", "test.sql:1: there is no unique constraint"},
+           {"/* xactsim: cpu=300 */ SELECT 1", "test.sql:1: cannot read this hint"},
+           {"DO $$\nBEGIN\n  IF true THEN\n  NULL;\nEND $$", "test.sql:5: syntax error in PL/pgSQL: expected \"if\""},
+           {"DO $$\nBEGIN\n  UPDATE u SET v = 1;\nEND $$", "test.sql:3: relation \"u\" does not exist"},
+           {"DO $$ BEGIN SAVEPOINT s; END $$", "test.sql:1: PL/pgSQL has no such statement"},
+           {"DO 'x' LANGUAGE plperl", "test.sql:1: language plperl is not modelled"},
+       }) {
+    CHECK(refusal_of(kOneTable, command).substr(0, message.size()) == message);
+  }
+}
+
+TEST_CASE("a fault in a schema is refused at its own line, and one in a function only if a script calls it") {
+  const std::string table = kOneTable;
+  CHECK(mentions(refusal_of(table + "\nCREATE TABEL u ();"), "schema.sql:3: syntax error"));
+  CHECK(mentions(refusal_of(table + "CREATE INDEX ON t (w);"), "schema.sql:2: column \"w\""));
+  CHECK(mentions(refusal_of(table + "\\i more.sql"), "schema.sql:2: psql's \\i is not followed"));
+  CHECK(mentions(refusal_of(table + "CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql;"),
+                 "schema.sql:2: no function body"));
+  const std::string broken = table + "CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql AS $$\nBEGIN\n x := 1; END $$;";
+  CHECK(refusal_of(broken) == "");
+  CHECK(refusal_of(broken, "SELECT f()") == "schema.sql:4: \"x\" is not a known variable");
+}
+
+TEST_CASE("input that would overrun the parser's stack or the compiler's is refused") {
+  CHECK(mentions(refusal_of("", "SELECT 1" + times("+1", 100'000)), "chains over 10000"));
+  CHECK(mentions(refusal_of("", "SELECT 1" + times("+1", 5'000)), "nests too deeply"));
+  CHECK(mentions(refusal_of("", "SELECT " + times("(", 20'000) + "1"), "nests too deeply"));
+  CHECK(mentions(refusal_of("", "DO '" + times("BEGIN ", 1'000) + "'"), "nest over 200 deep"));
+  CHECK(mentions(refusal_of("CREATE VIEW v AS SELECT * FROM v;", "SELECT * FROM v"), "nest over 200 deep"));
+  CHECK(refusal_of(kOneTable, "SELECT 1 FROM t WHERE id IN (0" + times(", 1", 5'000) + ")") == "");
+}
+
+TEST_CASE("negative constants and the spellings of 16 to 18 survive the parser") {
+  SqlFixture server{
+      "CREATE TABLE t (a int, b int GENERATED ALWAYS AS (a * 2) VIRTUAL, c text CHECK (c IS JSON OBJECT),"
+      " d int GENERATED ALWAYS AS (a + 1));"};
+  CHECK(server.ask("SELECT -5, - /* a */ (7), 0, 1_000") == "1 [-5|-7|0|1000]");
+  CHECK(server.ask("INSERT INTO t (a) VALUES (4); SELECT * FROM (SELECT b, d FROM t)") == "1 [8|5]");
+}
+
+}  // namespace xactsim::workload::sql::testing
