@@ -25,8 +25,8 @@ class Adviser {
   Adviser(const Arguments& arguments, Context& context)
       : arguments_{arguments},
         scenario_{scenario_from(arguments, context)},
-        seeds_{arguments.integer("seeds", 3, 2, 100)},
         today_{run_trial(scenario_)},
+        seeds_{arguments.integer("seeds", today_.sampling ? 2 : 3, 2, 100)},
         group_{judged_group(today_, arguments.text("group"))},
         by_latency_{scenario_.experiment.groups[group_].rate.has_value()},
         warnings_{scenario_.warnings} {
@@ -161,8 +161,8 @@ class Adviser {
 
   const Arguments& arguments_;
   Scenario scenario_;
-  std::int64_t seeds_;
   workload::Result today_;
+  std::int64_t seeds_;
   std::size_t group_;
   bool by_latency_;  ///< A group with a rate can gain no throughput while it keeps up.
   std::vector<std::string> warnings_;
@@ -208,7 +208,7 @@ Command advise_command() {
           "hot rows and a newer version. It says which of them do not help, and how to reproduce each.",
       .options = {set_option(),
                   group_option(),
-                  {"seeds", "N", "runs of each fix, for its interval; 3 by default"},
+                  {"seeds", "N", "runs of each fix, for its interval; 3 by default, or 2 if the run is sampled"},
                   {"unreleased", "", "also try designs that no released PostgreSQL has"},
                   jobs_option(),
                   {"format", "text|json", "how to print the advice"}},

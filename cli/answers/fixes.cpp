@@ -66,15 +66,17 @@ void add_long_transaction_fix(const Scenario& scenario, const workload::Result& 
   fixes.push_back(std::move(fix));
 }
 
-void add_pool_fixes(const workload::Group& group, std::vector<Fix>& fixes) {
+void add_pool_fixes(const workload::Group& group, const workload::Throughput& done, std::vector<Fix>& fixes) {
   const int connections = group.pool.value_or(group.count);
   if (group.idle) {
     fixes.push_back(
         {"fewer_connections", "close the idle connections of " + group.name, {group_key(group, "count", 1)}});
     return;
   }
+  // A pool that is larger than the connections in use changes little but the idle ones.
+  const double in_use = done.latency_ms ? done.tps * done.latency_ms->mean / 1000 : connections;
   for (const int size : {connections / 2, connections / 8, connections / 32}) {
-    if (size >= 4) {
+    if (size >= 4 && (size < in_use || connections > 100)) {
       fixes.push_back({"fewer_connections",
                        fmt::format("fewer connections: a pool of {} for {}", size, group.name),
                        {group_key(group, "pool", size)}});
@@ -140,7 +142,7 @@ std::vector<Fix> released_fixes(const Scenario& scenario, const workload::Result
   for (std::size_t index = 0; index < result.groups.size(); ++index) {
     const workload::Group& group = scenario.experiment.groups[index];
     add_savepoint_fixes(group, result.groups[index], fixes);
-    add_pool_fixes(group, fixes);
+    add_pool_fixes(group, result.groups[index].throughput, fixes);
     add_spread_fixes(group, result.groups[index], result, fixes);
   }
   add_long_transaction_fix(scenario, result, fixes);

@@ -97,3 +97,13 @@ def test_sensitivity_ranks_the_assumed_costs_by_their_effect(xactsim):
     costs = xactsim.json("run", scenario, "--sensitivity")["sensitivity"]["costs"]
     assert costs[0]["halved"]["change_percent"] > 0 > costs[0]["doubled"]["change_percent"]
     assert costs[-1]["halved"]["change_percent"] == 0
+
+
+def test_more_buffers_do_help_the_standby_that_has_outgrown_them(xactsim):
+    advice = xactsim.json("advise", "standby-collapse", "--set", "clients.holder.age=50s", "--set", "duration=300ms",
+                          "--seeds", "2")
+    assert by_kind(advice["fixes"])["slru_buffers"]["helps"]
+    findings = by_kind(advice["findings"])
+    assert findings["standby_overflow"]["file"].endswith("writer.sql")
+    assert "wal_level = logical" in findings["standby_overflow"]["message"]
+    assert "65536 xids" in findings["slru_misses"]["message"]

@@ -8,8 +8,9 @@
 
 namespace xactsim::workload {
 
-/// The most transactions that are fast-forwarded to give a group its `age`.
-inline constexpr double kMostTransactionsToAge = 3e7;
+/// The most transactions that are fast-forwarded to give a group its `age`. None can be pruned meanwhile,
+/// so each keeps some hundreds of bytes.
+inline constexpr double kMostTransactionsToAge = 5e6;
 
 /// Runs the set-up groups until all are ready and of age, and the standby has caught up. Returns warnings.
 /// Throws sim::InputError if that will not happen.
