@@ -1,0 +1,1 @@
+"""Compares the built-in scenarios with published measurements."""

@@ -1,0 +1,73 @@
+"""The runs behind results/."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+Result = dict[str, Any]
+
+
+def xactsim(*arguments: str) -> str:
+    program = os.environ.get("XACTSIM", str(ROOT / "build" / "xactsim"))
+    done = subprocess.run([program, *arguments], capture_output=True, text=True)
+    if done.returncode != 0:
+        raise RuntimeError(done.stderr)
+    return done.stdout
+
+
+def sweep(scenario: str, *arguments: str) -> list[Result]:
+    return [json.loads(line) for line in xactsim("sweep", scenario, *arguments, "--format", "jsonl").splitlines()]
+
+
+@dataclass(frozen=True)
+class Study:
+    """One plot. Without arguments it is the scenario's own sweep, or its timeline if it has none."""
+
+    name: str
+    scenario: str
+    arguments: tuple[str, ...] = ()
+    is_timeline: bool = False
+
+    def run(self, folder: Path) -> list[Result]:
+        if self.is_timeline:
+            return [json.loads(xactsim("run", self.scenario, *self.arguments, "--out", str(folder), "--format", "json"))]
+        return sweep(self.scenario, *self.arguments, "--out", str(folder))
+
+
+def built_in(name: str) -> Study:
+    return Study(name, name)
+
+
+def without_tweak(*tweaks: str) -> dict[str, Any]:
+    return {"strategy.subtrans": "csn"} | {f"strategy.csn.{tweak}": False for tweak in tweaks}
+
+
+TWEAKS = ("shared_lock", "batch_extend", "batch_advance", "hash_lookup")
+TWEAK_VARIANTS = {"all tweaks": without_tweak(), "none": without_tweak(*TWEAKS)} | {
+    f"no {tweak}": without_tweak(tweak) for tweak in (*TWEAKS, "clog_first")}
+
+STUDIES = [
+    built_in("subxid-overflow"),
+    built_in("subxid-overflow-idle"),
+    built_in("zipfian-update"),
+    Study("zipfian-update-search", "zipfian-update",
+          ("--vary", "clients.clients.count=32,256,1000", "--vary", "strategy.xip_search=linear,simd,hash,sort")),
+    Study("zipfian-update-skew", "zipfian-update",
+          ("--vary", "clients.clients.count=8,32,64,128,512", "--vary", "skew=1.001,1.2,1.5", "--set", "published=null")),
+    built_in("xip-search"),
+    built_in("csn-tpcb"),
+    Study("csn-tpcb-tweaks", "csn-tpcb",
+          ("--set", f"variants={json.dumps(TWEAK_VARIANTS)}", "--vary", "clients.clients.count=50,250",
+           "--vary", "variant=" + ",".join(TWEAK_VARIANTS))),
+    built_in("exception-loop"),
+    built_in("savepoint-writers"),
+    Study("standby-collapse", "standby-collapse", is_timeline=True),
+    built_in("lock-replay"),
+    built_in("multixact-pileup"),
+    built_in("slru-buffers"),
+    built_in("snapshot-scalability"),
+]

@@ -1,0 +1,155 @@
+"""What each built-in scenario must show, and that its error against the published run has not grown."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
+from validation.cells import cells_of, median_error, tps_at  # noqa: E402
+from validation.rebuild import recorded_cells  # noqa: E402
+
+
+def sets(*settings):
+    return [word for setting in settings for word in ("--set", setting)]
+
+
+def tps(results, group):
+    return [result["groups"][group]["tps"] for result in results]
+
+
+def accesses_per_read(result):
+    subtrans = result["servers"]["primary"]["slru"]["subtransaction"]
+    return (subtrans["blks_hit"] + subtrans["blks_read"]) / result["groups"]["readers"]["transactions"]
+
+
+def assert_error_has_not_grown(name, results):
+    cells = cells_of(results)
+    places = {(cell.series, cell.x) for cell in cells}
+    before = [cell for cell in recorded_cells()[name] if (cell.series, cell.x) in places]
+    assert median_error(cells) <= 1.1 * median_error(before) + 0.01
+    return cells
+
+
+def test_the_savepoint_benchmark_matches_its_published_cells(xactsim):
+    results = xactsim.jsonl("sweep", "subxid-overflow", "--vary", "nsubx=0:128:8",
+                            "--vary", "strategy.subtrans=always-set,minimized")
+    errors = [abs(cell.error) for cell in assert_error_has_not_grown("subxid-overflow", results)]
+    assert len(errors) == 34
+    assert sum(error <= 0.05 for error in errors) >= 32
+    assert max(errors) <= 0.25
+
+
+def test_the_cliff_is_the_lock_s_cache_line_from_the_65th_subxid(xactsim):
+    at_64, at_65, at_80 = xactsim.jsonl("sweep", "subxid-overflow", "--vary", "nsubx=64,65,80")
+    assert accesses_per_read(at_64) == 0
+    assert at_64["groups"]["readers"]["tps"] > 4 * at_65["groups"]["readers"]["tps"]
+    assert accesses_per_read(at_80) == pytest.approx(160, rel=0.01)
+    profile = at_80["servers"]["primary"]["profile"]
+    assert profile["LWLockAttemptLock"] > profile["LWLockRelease"]
+    assert 0.65 < profile["LWLockAttemptLock"] + profile["LWLockRelease"] < 0.9
+
+    transfer_ns = at_80["scenario"]["machine"]["costs"]["cache_line_transfer_ns"]
+    slower = xactsim.json("run", "subxid-overflow", *sets(f"machine.costs.cache_line_transfer_ns={2 * transfer_ns}"))
+    assert slower["groups"]["readers"]["tps"] / at_80["groups"]["readers"]["tps"] == pytest.approx(0.5, abs=0.05)
+
+
+def test_sibling_savepoints_and_a_lone_reader_see_no_cliff(xactsim):
+    xactsim.write("siblings.sql", "BEGIN;\n\\repeat :nsubx\nSAVEPOINT s;\nINSERT INTO pgbench_history (tid) VALUES (1);\n"
+                  "RELEASE s;\n\\endrepeat\nSAVEPOINT s;\nUPDATE pgbench_accounts SET abalance = 1;\n\\sleep 1000 s\n")
+    few, many = xactsim.jsonl("sweep", "subxid-overflow-idle", "--vary", "nsubx=8,80",
+                              *sets("clients.holder.script=siblings.sql", "later_xids=1", "duration=20ms"))
+    assert accesses_per_read(many) == pytest.approx(4, rel=0.01)
+    assert many["groups"]["readers"]["tps"] > 0.97 * few["groups"]["readers"]["tps"]
+
+    few, many = tps(xactsim.jsonl("sweep", "subxid-overflow", "--vary", "nsubx=8,80",
+                                  *sets("clients.readers.count=1")), "readers")
+    assert many > 0.9 * few
+
+
+def test_an_overflow_costs_nothing_until_a_later_xid_completes(xactsim):
+    idle, bumped = xactsim.jsonl("sweep", "subxid-overflow-idle", "--vary", "later_xids=0,1", *sets("duration=20ms"))
+    assert accesses_per_read(idle) == 0
+    assert idle["groups"]["readers"]["tps"] > 5 * bumped["groups"]["readers"]["tps"]
+
+
+def test_minimized_sets_under_a_hundredth_of_the_parents(xactsim):
+    results = xactsim.jsonl("sweep", "savepoint-writers", "--vary", "strategy.subtrans=always-set,minimized",
+                            *sets("steps=4", "savepoints=4", "duration=100ms", "postgres.next_xid=30000"))
+    always, minimized = (result["servers"]["primary"]["subtrans"]["parents_set"] for result in results)
+    assert minimized < always / 100
+
+
+def test_zipfian_updates_rise_peak_and_collapse(xactsim):
+    results = xactsim.jsonl("sweep", "zipfian-update", "--vary", "clients.clients.count=4,32,1000")
+    assert_error_has_not_grown("zipfian-update", results)
+    few, peak, many = tps(results, "clients")
+    assert few < peak > 10 * many
+
+
+def test_hash_beats_sort_beats_linear_only_while_later_xids_complete(xactsim):
+    searches = ("--vary", "strategy.xip_search=linear,sort,hash")
+    results = xactsim.jsonl("sweep", "xip-search", "--vary", "clients.writers.count=64,512,1000", *searches)
+    assert_error_has_not_grown("xip-search", results)
+    for linear, sort, hashed in (tps(results[3:6], "reader"), tps(results[6:], "reader")):
+        assert linear < sort < hashed
+    unburned = xactsim.jsonl("sweep", "xip-search", *searches, *sets("clients.burner=null"))
+    assert len(set(tps(unburned, "reader"))) == 1
+
+
+def test_lazy_subtransactions_are_an_eighth_faster(xactsim):
+    eager, lazy = tps(xactsim.jsonl("sweep", "exception-loop", "--vary", "strategy.subxact_start=eager,lazy"), "loop")
+    assert 1.10 < lazy / eager < 1.14
+
+
+def test_writers_lose_a_quarter_at_65_savepoints(xactsim):
+    results = xactsim.jsonl("sweep", "savepoint-writers", "--vary", "savepoints=64,65")
+    assert_error_has_not_grown("savepoint-writers", results)
+    before, after = tps(results, "writers")
+    assert 0.68 < after / before < 0.82
+
+
+def test_the_standby_collapses_behind_a_long_transaction_and_recovers(xactsim):
+    result = xactsim.json("run", "standby-collapse")
+    assert_error_has_not_grown("standby-collapse", [result])
+    standby = {step["time_s"]: step["servers"]["standby"] for step in result["timeline"]}
+    assert 20 < min(at for at, step in standby.items() if step["slru"]["subtransaction"]["blks_read"] > 0) <= 28
+    assert tps_at(result, "readers", 10) > 10 * tps_at(result, "readers", 298)
+    waits = standby[298]["wait_events"]
+    assert max(waits, key=waits.get) == "LWLock:SubtransSLRU"
+    assert tps_at(result, "readers", 328) > 0.8 * tps_at(result, "readers", 10)
+
+
+@pytest.mark.parametrize("change", ["clients.holder=null", "postgres.settings.wal_level=replica"])
+def test_the_collapse_needs_both_the_long_transaction_and_logical_wal(xactsim, change):
+    result = xactsim.json("run", "standby-collapse", *sets(change, "duration=50s", "interval=10s"))
+    assert tps_at(result, "readers", 50) > 0.95 * tps_at(result, "readers", 10)
+
+
+def test_one_list_of_locks_makes_replay_fall_behind(xactsim):
+    results = xactsim.jsonl("sweep", "lock-replay", "--vary", "strategy.lock_replay=list,buckets", *sets("duration=20s"))
+    listed, hashed = (result["servers"]["standby"] for result in results)
+    assert listed["profile"]["StandbyReleaseLocks"] > 0.8
+    assert hashed["profile"]["StandbyReleaseLocks"] < 0.05
+    assert listed["replay_lag_bytes"] > 20 * hashed["replay_lag_bytes"]
+
+
+def test_multixact_members_grow_with_the_square_of_the_sharers(xactsim):
+    few, many = (result["servers"]["primary"] for result in
+                 xactsim.jsonl("sweep", "multixact-pileup", "--vary", "clients.sharers.count=64,256"))
+    assert 12 < many["xids"]["multixact_members"] / few["xids"]["multixact_members"] < 17
+    assert few["slru"]["multixact_member"]["blks_read"] == 0 < many["slru"]["multixact_member"]["blks_read"]
+
+
+def test_larger_buffers_end_misses_but_banks_do_not_help_one_page(xactsim):
+    results = xactsim.jsonl("sweep", "slru-buffers", "--vary", "xids=1000,100000", "--vary", "postgres.version=16,17",
+                            *sets("postgres.settings.shared_buffers=8GB", "warmup=20ms", "duration=20ms"))
+    hot_16, hot_17, wide_16, wide_17 = tps(results, "readers")
+    assert hot_17 == pytest.approx(hot_16, rel=0.05)
+    assert wide_17 > 5 * wide_16
+    assert results[3]["servers"]["primary"]["slru"]["subtransaction"]["blks_read"] == 0
+
+
+def test_read_only_clients_match_the_published_cells_before_and_after_14(xactsim):
+    cells = assert_error_has_not_grown("snapshot-scalability", xactsim.jsonl("sweep", "snapshot-scalability"))
+    assert sum(abs(cell.error) <= 0.15 for cell in cells) >= 30
