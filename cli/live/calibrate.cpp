@@ -160,11 +160,14 @@ ExitStatus calibrate(const Arguments& arguments, Context& context) {
   for (std::int64_t round = 0; round < rounds; ++round) {
     context.err << fmt::format("round {} of {}\n", round + 1, rounds);
     for (std::size_t at = 0; at < probes.size(); ++at) {
-      const RealGroup real = testbed.run(make_plan(scenarios[at], scenarios[at].experiment)).groups.front();
+      const RealOutcome outcome = testbed.run(make_plan(scenarios[at], scenarios[at].experiment));
+      const RealGroup& real = outcome.groups.front();
       if (real.tps <= 0) {
         throw sim::InputError{fmt::format("the real server did not run {}: {}", probes[at].name, real.error)};
       }
-      real_ns[at].push_back(1e9 / real.tps);
+      // Elapsed time would include whatever else ran on that thread; CPU time includes connecting.
+      const double cpu_ns = 1e9 * (outcome.backend_cpu_s + real.client_cpu_s) / static_cast<double>(real.transactions);
+      real_ns[at].push_back(std::min(1e9 / real.tps, cpu_ns));
       if (probes[at].script.starts_with("\\set")) {
         client_ns.push_back(1e9 * real.client_cpu_s / static_cast<double>(real.transactions));
       }

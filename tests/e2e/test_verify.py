@@ -44,6 +44,21 @@ def test_reads_beside_an_overflowed_holder_cost_the_same_on_both_sides(xactsim):
         assert counts["subtransaction SLRU accesses"] == exactly(20 * 71)
 
 
+def test_a_writer_that_meets_its_aborted_subxids_makes_the_real_lookups(xactsim):
+    undone = "SAVEPOINT s;\nUPDATE t SET v = 2 WHERE id = 99;\nROLLBACK TO s;\nRELEASE s;\n"
+    xactsim.write("own.sql", f"BEGIN;\nINSERT INTO t VALUES (99, 0);\n{undone}SELECT v FROM t WHERE id = 99;\nCOMMIT;")
+    xactsim.write("new.sql", "INSERT INTO t VALUES (99, 0);")
+    xactsim.write("multi.sql", f"BEGIN;\nSELECT v FROM t WHERE id = 99 FOR UPDATE;\n{undone}COMMIT;")
+    own = holder_scenario(xactsim, "own_row", script="own.sql", transactions=1)
+    multi = holder_scenario(xactsim, "multixact", script="multi.sql", transactions=2)
+    xactsim.write(multi.name, multi.read_text().replace("xid.sql", "new.sql"))
+    own_counts, multi_counts = verified(xactsim, own, multi)
+
+    # Only the subxid's parent is set: a deleter of our own row that is not ours has aborted, with no need to ask.
+    assert own_counts["subtransaction SLRU accesses"] == exactly(1)
+    assert multi_counts["subtransaction SLRU accesses"]["tolerance"] == 0
+
+
 def test_a_design_that_the_real_server_lacks_is_a_mismatch(xactsim):
     done = xactsim("verify", holder_scenario(xactsim), "--set", "strategy.max_cached_subxids=128", status=1)
 

@@ -80,6 +80,10 @@ sim::Task<bool> test_mvcc(Backend& backend, TupleRef tuple, const Snapshot& snap
   const Fate inserter = co_await inserter_fate(backend, tuple, &snapshot.data());
   Fate deleter = Fate::aborted;
   bool visible = inserter == Fate::committed || (inserter == Fate::own && header.cmin < snapshot.command_id());
+  if (visible && inserter == Fate::own && header.may_be_superseded() && !header.xmax.is_multi &&
+      !backend.transaction().is_own(header.xmax.xid)) {
+    tuple.header.xmax_hint = Hint::invalid;  // Only one of our own subtransactions saw the row, so it has aborted.
+  }
   if (visible) {
     deleter = co_await deleter_fate(backend, tuple, &snapshot.data());
     visible = deleter != Fate::committed && (deleter != Fate::own || header.cmax >= snapshot.command_id());
@@ -112,6 +116,22 @@ sim::Task<bool> any_locker_running(Backend& backend, Xmax xmax) {
   co_return false;
 }
 
+/// A would-be writer asks whether any member still runs before it asks what became of the updater.
+sim::Task<Fate> present_multi_deleter_fate(Backend& backend, Xmax xmax) {
+  MultiXactLog& multixacts = backend.server().multixacts;
+  co_await multixacts.members(backend, xmax);
+  const Xid updater = multixacts.known_updater(xmax);
+  if (backend.transaction().is_own(updater)) {
+    co_return Fate::own;
+  }
+  const bool running = co_await any_locker_running(backend, xmax);
+  if (running) {
+    co_return Fate::running;
+  }
+  const bool committed = co_await did_commit(backend, updater);
+  co_return committed ? Fate::committed : Fate::aborted;
+}
+
 }  // namespace
 
 sim::Task<Lockers> lockers_of(Backend& backend, Xmax xmax) {
@@ -131,7 +151,13 @@ sim::Task<Updatability> satisfies_update(Backend& backend, TupleRef tuple, Comma
   if (inserter == Fate::own && header.cmin >= command) {
     co_return Updatability::self_modified;
   }
-  const Fate deleter = co_await deleter_fate(backend, tuple);
+  const bool asks_members = header.xmax.is_multi && header.may_be_superseded();
+  Fate deleter = Fate::aborted;
+  if (asks_members) {
+    deleter = co_await present_multi_deleter_fate(backend, header.xmax);
+  } else {
+    deleter = co_await deleter_fate(backend, tuple);
+  }
   if (deleter != Fate::aborted) {
     co_return deleter == Fate::own ? Updatability::self_modified
     : deleter == Fate::running     ? Updatability::claimed
