@@ -38,7 +38,9 @@ std::string cliff_verdict(const CliffRange& range, const CliffAnswer& answer, co
                 bad.p99_ms)
           : fmt::format("breaks at {} = {}: {} declines steadily, and by there is down to {:.0f} tps (p99 {:.3f} ms).",
                         range.key, show(cliff.first_bad), group, bad.tps, bad.p99_ms);
-  if (range.today) {
+  if (range.today == cliff.first_bad) {
+    text += " That is today's value.";
+  } else if (range.today) {
     text +=
         fmt::format(" Today's value, {}, is {} {} it.", show(*range.today),
                     show(std::abs(*range.today - cliff.first_bad)), is_past(cliff, *range.today) ? "past" : "short of");

@@ -18,7 +18,9 @@ bool names_time(std::string_view path) {
   return std::any_of(kTimes.begin(), kTimes.end(), [path](std::string_view end) { return path.ends_with(end); });
 }
 
-bool is_time_text(const Json& value) { return value.is_string() && !parse_number(value.as_string()); }
+bool is_time_text(const Json& value) {
+  return value.is_string() && value.as_string().find_first_of(".0123456789") == 0 && !parse_number(value.as_string());
+}
 
 double number_in(const CliffRange& range, const Json& value) {
   return range.is_time ? sim::to_seconds(as_duration(value)) : value.as_number(0);
@@ -54,7 +56,8 @@ std::vector<double> default_grid(const CliffRange& range, const std::string& pat
   if (range.unit < 1) {
     return {today / 4, today / 2, today, today * 2, today * 4};
   }
-  return grid_between(0, std::max(4 * today, path.ends_with(".count") ? 1024.0 : 256.0), range);
+  return path.ends_with(".count") ? grid_between(1, std::max(4 * today, 1024.0), range)
+                                  : grid_between(0, std::max(4 * today, 256.0), range);
 }
 
 std::optional<double> value_today(const Scenario& scenario, const CliffRange& range, const std::string& path) {
@@ -66,6 +69,10 @@ std::optional<double> value_today(const Scenario& scenario, const CliffRange& ra
     }
   }
   const Json& value = scenario.document.at_path(path);
+  if (!value.is_null() && !value.is_number() && !range.is_time && !parse_number(value.text())) {
+    throw sim::InputError{"--vary: cliff searches over a number or a time; to try other values of " + range.key +
+                          ", use sweep"};
+  }
   return value.is_null() ? std::nullopt : std::optional{number_in(range, value)};
 }
 

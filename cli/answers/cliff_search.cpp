@@ -14,13 +14,15 @@ class CliffFinder {
   explicit CliffFinder(const CliffSearch& search) : search_{search} {
     const std::vector<Score> scores = search.measure(search.grid);
     for (std::size_t index = 0; index < scores.size(); ++index) {
-      if (scores[index].refusal.empty()) {
+      // Nothing is done at zero because nothing is asked, as with no clients.
+      const bool is_idle = search.grid[index] == 0 && scores[index].tps == 0 && scores[index].failed_share == 0;
+      if (scores[index].refusal.empty() && !is_idle) {
         grid_.push_back(search.grid[index]);
         points_[grid_.back()] = scores[index];
       }
     }
     if (grid_.size() < 2) {
-      throw sim::InputError{scores.back().refusal.empty() ? scores.front().refusal : scores.back().refusal};
+      throw sim::InputError{"--vary: fewer than two of the values could be measured"};
     }
   }
 

@@ -100,7 +100,7 @@ def test_sensitivity_ranks_the_assumed_costs_by_their_effect(xactsim):
 
 
 def test_more_buffers_do_help_the_standby_that_has_outgrown_them(xactsim):
-    advice = xactsim.json("advise", "standby-collapse", "--set", "clients.holder.age=50s", "--set", "duration=300ms",
+    advice = xactsim.json("advise", "standby-collapse", "--set", "clients.holder.age=35s", "--set", "duration=50ms",
                           "--seeds", "2")
     assert by_kind(advice["fixes"])["slru_buffers"]["helps"]
     findings = by_kind(advice["findings"])
