@@ -99,6 +99,13 @@ TEST_CASE("a schema may fill its tables by COPY, from other tables, and then cha
   CHECK(server.ask("INSERT INTO a DEFAULT VALUES RETURNING id") == "1 [10]");
 }
 
+TEST_CASE("a dump that first takes apart tables that are not there yet still loads") {
+  SqlFixture server{
+      "ALTER TABLE ONLY public.t DROP CONSTRAINT t_pkey; ALTER TABLE t ALTER id DROP DEFAULT; DROP TABLE t;"
+      "CREATE TABLE t (id int); INSERT INTO t SELECT generate_series(1, 3) ORDER BY 1;"};
+  CHECK(server.ask("SELECT sum(id) FROM t") == "1 [6]");
+}
+
 TEST_CASE("a row is as wide as its columns with their alignment") {
   const Database database{{.pgbench_scale = 1,
                            .files = {{"schema.sql", 1,

@@ -57,6 +57,23 @@ TEST_CASE("a query takes two snapshots, or three if Parse and Bind are both sent
   }
 }
 
+TEST_CASE("a condition that an index serves reads only the rows that it names") {
+  for (const auto& [query, versions] :
+       {std::pair{"SELECT * FROM t WHERE id = 1 OR id BETWEEN 7 AND 8", 3},
+        std::pair{"SELECT * FROM t WHERE (id, v) IN ((1, 0), (2, 0))", 2},
+        std::pair{"SELECT * FROM (SELECT * FROM t) s JOIN t USING (id) WHERE s.id = 4", 2},
+        std::pair{"SELECT * FROM t ORDER BY id DESC LIMIT 2", 2}, std::pair{"SELECT max(id) FROM t", 1},
+        std::pair{"SELECT * FROM t WHERE id + 0 = 1", 10}}) {
+    SqlFixture server{kCounters};
+    server.ask("UPDATE t SET v = 0");
+    server.ask("VACUUM t");
+    const std::int64_t before = server.stats().versions_checked;
+    server.ask(query);
+    INFO(std::string{query});
+    CHECK(server.stats().versions_checked - before == versions);
+  }
+}
+
 TEST_CASE("an UPDATE of a hundred million rows gives each its new value") {
   SqlFixture server{kCounters, {{"t", 100'000'000}}};
   server.set("delta", Datum::integer(7));

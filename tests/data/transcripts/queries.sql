@@ -143,3 +143,9 @@ DEALLOCATE ALL;
 --> 0
 EXECUTE by_id(1);
 --> error 26000
+SELECT count(*), sum(id) FROM users WHERE id = 5 OR name IN ('user5', 'user6') OR (id BETWEEN 6 AND 9 AND team = 3);
+--> 1 [3|19]
+SELECT count(*) FROM pairs WHERE (a, b) NOT IN ((1, 2), (3, 1));
+--> 1 [23]
+SELECT count(*) FROM users u LEFT JOIN (VALUES (1), (2)) v(id) USING (id) WHERE v.id IS NULL;
+--> 1 [48]

@@ -90,6 +90,23 @@ AccessChoice through_index(const Level& level, const Relation& relation, std::si
   return choice;
 }
 
+AccessChoice through_arms(const Level& level, const Relation& relation, const Expr& disjunction) {
+  AccessChoice choice{.rank = AccessChoice::kUniqueList};
+  for (const Expr& arm : disjunction.arguments) {
+    std::vector<const Expr*> parts;
+    for (const Expr& part : arm.op == Op::kAnd ? std::span{arm.arguments} : std::span{&arm, 1}) {
+      parts.push_back(&part);
+    }
+    AccessChoice own = choose_access(level, relation, parts);
+    if (!own.path.index) {
+      return {};
+    }
+    choice.rank = std::min(choice.rank, own.rank);
+    choice.path.alternatives.push_back(std::move(own.path));
+  }
+  return choice;
+}
+
 /// Whether a real server would find the rows through an index that the model can't search.
 bool has_unmodelled_index_on(const Relation& relation, const Expr& condition) {
   std::vector<Slot> slots;
@@ -146,6 +163,12 @@ AccessChoice choose_access(const Level& level, const Relation& relation, std::sp
       best = std::move(choice);
     }
   }
+  for (const Expr* condition : conditions) {
+    if (condition->op == Op::kOr && best.rank <= AccessChoice::kOpenRange) {
+      AccessChoice choice = through_arms(level, relation, *condition);
+      best = choice.rank > best.rank ? std::move(choice) : std::move(best);
+    }
+  }
   if (std::ranges::any_of(best.satisfied, &Expr::opaque) && table.storage.row_count() > 0) {
     best.path.assumed_rows = 1;
   }
@@ -169,7 +192,7 @@ bool provide_order(const Relation& relation, AccessChoice& choice, std::span<con
   }
   // A column compared with a constant, such as a queue's state, is taken to match too many rows to sort.
   const bool matches_many = !path.members && !path.lower && !path.upper && !path.assumed_rows &&
-                            std::ranges::all_of(path.equal, [](const Expr& key) {
+                            path.alternatives.empty() && std::ranges::all_of(path.equal, [](const Expr& key) {
                               return key.op == Op::kConstant && !key.value.is_number();
                             });
   for (std::size_t i = 0; stops_early && matches_many && i < relation.source.table->indexes.size(); ++i) {

@@ -54,6 +54,19 @@ Expr quantifier(Op op, const std::string& name, Expr left, std::vector<Expr> mem
   return expr;
 }
 
+/// A list of rows becomes comparisons of their fields, which an index can serve.
+Expr plan_in_list(const std::string& name, Expr left, std::vector<Expr> members) {
+  if (!is_row(left)) {
+    return quantifier(name == "=" ? Op::kAny : Op::kAll, name, std::move(left), std::move(members));
+  }
+  for (Expr& member : members) {
+    std::vector<Expr> parts;
+    add_conditions(binary(name, left, std::move(member)), parts);
+    member = conjunction(std::move(parts));
+  }
+  return members.size() == 1 ? std::move(members[0]) : compound(name == "=" ? Op::kOr : Op::kAnd, std::move(members));
+}
+
 Expr plan_between(Context& context, const Node& node) {
   const Expr value = plan_expression(context, node["lexpr"]);
   std::vector<Expr> ends = plan_expressions(context, node["rexpr"]);
@@ -77,8 +90,7 @@ Expr plan_operator(Context& context, const Node& node) {
   }
   Expr left = plan_expression(context, node["lexpr"]);
   if (kind == "AEXPR_IN") {
-    return quantifier(name == "=" ? Op::kAny : Op::kAll, name, std::move(left),
-                      plan_expressions(context, node["rexpr"]));
+    return plan_in_list(name, std::move(left), plan_expressions(context, node["rexpr"]));
   }
   Expr right = plan_expression(context, node["rexpr"]);
   if (kind == "AEXPR_OP_ANY" || kind == "AEXPR_OP_ALL") {
@@ -280,6 +292,9 @@ Expr plan_expression(Context& context, const Node& node) {
   if (node.is("RowExpr") || node.is("A_ArrayExpr")) {
     return compound(Op::kLenient, plan_expressions(context, node[node.is("RowExpr") ? "args" : "elements"]),
                     node.is("RowExpr") ? make_row : make_array);
+  }
+  if (node.is("GroupingSet")) {
+    context.warn(node, "grouping sets are not modelled; assumed to make one group");
   }
   if (is_listed(node.type, "SQLValueFunction XmlExpr XmlSerialize GroupingFunc GroupingSet")) {
     return unknown_expr();

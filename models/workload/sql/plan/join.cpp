@@ -12,6 +12,8 @@ namespace {
 
 using Conditions = std::vector<const Expr*>;
 
+constexpr std::int64_t kFewRows = 1000;
+
 std::optional<Expr> all_of_these(const Conditions& conditions) {
   std::vector<Expr> copies;
   copies.reserve(conditions.size());
@@ -34,6 +36,9 @@ std::vector<Expr> waiting_keys(const AccessPath& path) {
   }
   if (path.members) {
     keys.insert(keys.end(), path.members->arguments.begin(), path.members->arguments.end());
+  }
+  for (const AccessPath& alternative : path.alternatives) {
+    std::ranges::move(waiting_keys(alternative), std::back_inserter(keys));
   }
   std::erase_if(keys, [](const Expr& key) { return !key.waits; });
   return keys;
@@ -160,6 +165,7 @@ class JoinPlanner {
     }
     query_.from.push_back(std::move(source));
     remove_all(pending_, newly_testable);
+    repeats_ = repeats_ || choice.rank != AccessChoice::kUnique;
     placed_ |= bit(relation);
   }
 
@@ -179,6 +185,14 @@ class JoinPlanner {
                             fmt::format("cannot work out which rows of {} match; assumed 1 (a comment such "
                                         "as /* xactsim: rows=20 */ can say better)",
                                         name));
+    }
+    if (choice.rank == AccessChoice::kSequential && repeats_ && !conditions.empty() &&
+        relation.source.table->storage.row_count() > kFewRows) {
+      context_.program.warn(
+          query_.where,
+          fmt::format(
+              "no index serves the join to {}, and hash joins are not modelled; it is scanned once for each outer row",
+              name));
     }
     if (query_.from.empty() && !relation.source.outer) {
       use_index_order(relation, choice);
@@ -212,6 +226,12 @@ class JoinPlanner {
         source.loads.push_back({column, relation.first_slot + static_cast<Slot>(column)});
       }
     }
+    std::vector<Slot> tested;
+    collect_slots(source.match.value_or(Expr{}), tested);
+    const auto later = std::stable_partition(source.loads.begin(), source.loads.end(), [&](const ColumnLoad& load) {
+      return std::ranges::count(tested, load.slot) > 0;
+    });
+    source.loads_to_match = static_cast<std::size_t>(later - source.loads.begin());
   }
 
   Context& context_;
@@ -220,6 +240,7 @@ class JoinPlanner {
   Conditions pending_;
   Conditions recheck_;
   std::uint64_t placed_ = 0;
+  bool repeats_ = false;  ///< The relations placed so far may give more than one row.
 };
 
 }  // namespace

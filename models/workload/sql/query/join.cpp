@@ -124,6 +124,26 @@ bool Join::read_from_memory(const Source& source, Cursor& cursor) {
   return true;
 }
 
+void Join::load_columns(const Cursor& cursor, std::span<const ColumnLoad> loads) {
+  for (const ColumnLoad& load : loads) {
+    frame_.slots[load.slot] = cursor.tid ? cursor.reader.scan->column(static_cast<int>(load.column)) : Datum{};
+  }
+}
+
+Task<bool> Join::read_from_table(const Source& source, Cursor& cursor) {
+  TableReader& reader = cursor.reader;
+  bool found = false;
+  do {
+    found = false;
+    if (reader.scan && reader.rows_left != 0) {
+      found = co_await reader.scan->next();
+    }
+  } while (found ? !reader.takes_row() : reader.start_next_scan(frame_, source));
+  cursor.tid = found ? std::optional{reader.scan->tid()} : std::nullopt;
+  load_columns(cursor, std::span{source.loads}.first(found ? source.loads_to_match : 0));
+  co_return found;
+}
+
 Task<bool> Join::next() {
   constexpr std::uint64_t kRowsBetweenChecks = 4096;
   if (!started_) {
@@ -135,29 +155,13 @@ Task<bool> Join::next() {
   while (!finished_) {
     const Source& source = query_.from[depth_];
     Cursor& cursor = cursors_[depth_];
-    bool found = false;
-    if (source.kind != Source::Kind::kTable) {
-      found = read_from_memory(source, cursor);
-    } else {
-      TableReader& reader = cursor.reader;
-      if (reader.scan && reader.rows_left != 0) {
-        found = co_await reader.scan->next();
-      }
-      if (found ? !reader.takes_row() : reader.start_next_scan(frame_, source)) {
-        continue;
-      }
-      for (std::size_t i = 0; found && i < source.loads.size(); ++i) {
-        frame_.slots[source.loads[i].slot] = reader.scan->column(static_cast<int>(source.loads[i].column));
-      }
-      cursor.tid = found ? std::optional{reader.scan->tid()} : std::nullopt;
-    }
+    Task<bool> read =
+        source.table != nullptr ? read_from_table(source, cursor) : Task<bool>::ready(read_from_memory(source, cursor));
+    const bool found = co_await read;
     if (!found && (!source.outer || cursor.matched)) {
       finished_ = depth_ == 0;
       depth_ -= finished_ ? 0 : 1;
       continue;
-    }
-    for (std::size_t i = 0; !found && i < source.loads.size(); ++i) {
-      frame_.slots[source.loads[i].slot] = Datum{};
     }
     frame_.backend.charge(Cost::row);
     if (++rows_read_ % kRowsBetweenChecks == 0) {
@@ -167,6 +171,10 @@ Task<bool> Join::next() {
     bool passes = true;
     if (found && source.match) {
       passes = co_await holds(frame_, *source.match);
+    }
+    // An outer source that found no match gives one row of nulls.
+    if (passes && (!found || source.table != nullptr)) {
+      load_columns(cursor, std::span{source.loads}.subspan(found ? source.loads_to_match : 0));
     }
     cursor.matched = cursor.matched || passes;
     if (passes && source.filter) {

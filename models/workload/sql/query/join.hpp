@@ -2,6 +2,8 @@
 #pragma once
 
 #include <optional>
+#include <set>
+#include <span>
 #include <vector>
 
 #include "xactsim/workload/sql/exec/executor.hpp"
@@ -23,8 +25,13 @@ class TableReader {
   std::int64_t rows_left = -1;  ///< Of those assumed; negative when the rows are exact.
 
  private:
+  void open_path(Frame& frame, const Source& source, const AccessPath& path);
+  void open_index(Frame& frame, const Source& source, const AccessPath& path);
   void start_sample(Frame& frame, const Source& source, std::int64_t rows);
 
+  std::span<const AccessPath> alternatives_;     ///< Still to be followed.
+  std::optional<std::set<postgres::Tid>> seen_;  ///< With alternatives, which may overlap.
+  int index_ = 0;
   postgres::Key prefix_;
   std::vector<Datum> members_;             ///< Still to be looked up, last first.
   std::optional<std::uint64_t> fallback_;  ///< The hash of a key to assume rows for, unless the index has it.
@@ -64,6 +71,9 @@ class Join {
   Task<> prepare_and_open(const Source& source, Cursor& cursor);
   void open_series(const Source& source, Cursor& cursor);
   bool read_from_memory(const Source& source, Cursor& cursor);
+  void load_columns(const Cursor& cursor, std::span<const ColumnLoad> loads);
+  /// Finds a table's next row, and loads what its conditions read.
+  Task<bool> read_from_table(const Source& source, Cursor& cursor);
 
   Frame& frame_;
   const Query& query_;

@@ -44,22 +44,39 @@ std::optional<std::size_t> sampling_index(const Table& table) {
 }  // namespace
 
 void TableReader::open(Frame& frame, const Source& source) {
-  const AccessPath& path = source.path;
   table = &open_table(frame, *source.table);
+  alternatives_ = source.path.alternatives;
+  seen_.reset();
+  if (alternatives_.empty()) {
+    open_path(frame, source, source.path);
+  } else {
+    seen_.emplace();
+    open_path(frame, source, alternatives_.front());
+    alternatives_ = alternatives_.subspan(1);
+  }
+}
+
+void TableReader::open_path(Frame& frame, const Source& source, const AccessPath& path) {
   scan.reset();
   members_.clear();
   fallback_.reset();
   rows_left = -1;
   rows_to_skip_ = 0;
-  if (!path.index) {
+  if (path.index) {
+    open_index(frame, source, path);
+  } else if (!path.assumed_rows) {
+    scan.emplace(frame.backend, *table, *frame.snapshot);
+  } else {
     for (const Expr& expr : path.assumed_from) {
       const Datum value = evaluate(expr, frame);
       fallback_ = value.is_unknown() ? fallback_ : hash_value(value, fallback_.value_or(0));
     }
-    path.assumed_rows ? start_sample(frame, source, *path.assumed_rows)
-                      : void(scan.emplace(frame.backend, *table, *frame.snapshot));
-    return;
+    start_sample(frame, source, *path.assumed_rows);
   }
+}
+
+void TableReader::open_index(Frame& frame, const Source& source, const AccessPath& path) {
+  index_ = static_cast<int>(*path.index);
   const std::vector<int>& columns = source.table->storage.indexes[*path.index].columns;
   const auto type_at = [&](std::size_t i) { return source.table->columns[columns[i]].type.value; };
   postgres::KeyRange range{.backward = path.backward};
@@ -102,7 +119,7 @@ void TableReader::open(Frame& frame, const Source& source) {
     fallback_.reset();
     start_sample(frame, source, 1);
   } else if (!path.members) {
-    scan.emplace(frame.backend, *table, *frame.snapshot, static_cast<int>(*path.index), std::move(range));
+    scan.emplace(frame.backend, *table, *frame.snapshot, index_, std::move(range));
   }
 }
 
@@ -112,11 +129,15 @@ bool TableReader::start_next_scan(Frame& frame, const Source& source) {
     postgres::KeyRange range{.equal = prefix_};
     range.equal.push_back(std::move(members_.back()));
     members_.pop_back();
-    scan.emplace(frame.backend, *table, *frame.snapshot, static_cast<int>(*source.path.index), std::move(range));
+    scan.emplace(frame.backend, *table, *frame.snapshot, index_, std::move(range));
   } else if (fallback_) {
     warn_once(frame, &source,
               "the model does not know this key's values in the initial rows; assumed to match 1 of them");
     start_sample(frame, source, 1);
+  } else if (!alternatives_.empty()) {
+    open_path(frame, source, alternatives_.front());
+    alternatives_ = alternatives_.subspan(1);
+    return true;
   }
   return scan.has_value();
 }
@@ -128,7 +149,7 @@ bool TableReader::takes_row() {
     return false;
   }
   rows_left -= rows_left > 0 ? 1 : 0;
-  return true;
+  return !seen_ || seen_->insert(scan->tid()).second;
 }
 
 void TableReader::start_sample(Frame& frame, const Source& source, std::int64_t rows) {

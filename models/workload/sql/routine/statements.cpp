@@ -136,6 +136,11 @@ std::optional<SessionStatement> plan_session_statement(Context& context, const N
                                                                             : std::nullopt;
 }
 
+bool names_serializable(const Node& node) {
+  return (node.is("A_Const") && lower_case(node.literal()) == "serializable") ||
+         std::ranges::any_of(node, names_serializable);
+}
+
 /// "AlterTableSpaceOptionsStmt" as "ALTER TABLE SPACE OPTIONS".
 std::string spelled_out(const std::string& type) {
   std::string words;
@@ -200,6 +205,9 @@ QueryStatement plan_query_statement(Context& context, const Node& node) {
 
 const Statement& plan_statement(Context& context, const ParsedStatement& parsed) {
   context.hint = parsed.hint;
+  if ((parsed.node.is("TransactionStmt") || parsed.node.is("VariableSetStmt")) && names_serializable(parsed.node)) {
+    context.warn(parsed.node, "SERIALIZABLE fails only where REPEATABLE READ would: predicate locks are not modelled");
+  }
   Body body = plan_body(context, parsed.node);
   if (context.hint.rows) {
     context.warn(parsed.node, "the hint's rows= is not used, as this statement scans no table");

@@ -130,10 +130,7 @@ void add_key_triggers(Context& context, const Table& table, const std::vector<in
 
 void add_user_body(RoutineBuilder& builder, const Table& table, const Definition& trigger, const Function& function) {
   const Node& node = trigger.node;
-  std::vector<Datum> arguments;
-  for (const Node& argument : node["args"]) {
-    arguments.push_back(Datum::text(argument.text));
-  }
+
   const auto known = [&](const char* name, Datum value) {
     builder.initialize(builder.declare(name, ValueType::kOther).target, constant(std::move(value)));
   };
@@ -144,7 +141,7 @@ void add_user_body(RoutineBuilder& builder, const Table& table, const Definition
   known("tg_relname", Datum::text(table.name.name));
   known("tg_table_schema", Datum::text(table.name.schema.empty() ? "public" : table.name.schema));
   known("tg_relid", Datum::unknown());
-  known("tg_nargs", Datum::integer(std::ssize(arguments)));
+  known("tg_nargs", Datum::integer(std::ssize(node["args"])));
   known("tg_argv", Datum::unknown());
   if (node["whenClause"]) {
     const Step skip{.kind = Step::Kind::kReturn, .expressions = builder.trigger_result(constant(Datum::boolean(true)))};

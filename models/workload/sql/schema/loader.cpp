@@ -107,7 +107,7 @@ class SchemaLoader {
 
   bool load_data(const Node& node, const FileStatement& statement) {
     if (is_listed(node.type, "InsertStmt UpdateStmt DeleteStmt")) {
-      data_.write(file_, node);
+      data_.write(file_, without_order(node));
       return true;
     }
     if (node.is("CopyStmt")) {
@@ -126,6 +126,16 @@ class SchemaLoader {
     }
     // The initial rows are as a vacuum would leave them.
     return is_listed(node.type, "VacuumStmt TransactionStmt") || data_.set_sequence(file_, node);
+  }
+
+  Node without_order(Node statement) {
+    for (Node& part : statement.children) {
+      if (part["sortClause"] && !part["limitCount"]) {
+        program_.warn({file_, statement.line}, "ORDER BY is ignored: rows are stored in the order of their source");
+        std::erase_if(part.children, [](const Node& clause) { return clause.field == "sortClause"; });
+      }
+    }
+    return statement;
   }
 
   void create_from_query(const Node& node) {
@@ -183,8 +193,11 @@ class SchemaLoader {
   }
 
   bool alter(const Node& node) {
+    // pg_dump --clean begins by taking apart tables that may not be there.
+    const bool only_removes =
+        std::ranges::none_of(node["cmds"], [](const Node& command) { return command["def"].present; });
     if (node["objtype"].text != "OBJECT_TABLE" || !is_table(node["relation"]) ||
-        (node["missing_ok"] && schema_.find_table(name_of(node["relation"])) == nullptr)) {
+        ((node["missing_ok"] || only_removes) && schema_.find_table(name_of(node["relation"])) == nullptr)) {
       return false;
     }
     bool all_applied = true;

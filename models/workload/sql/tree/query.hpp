@@ -30,7 +30,8 @@ struct AccessPath {
   bool backward = false;
   /// Where the rows can't be worked out: how many are taken to match. After an index, only if that finds none.
   std::optional<std::int64_t> assumed_rows;
-  std::vector<Expr> assumed_from;  ///< The same values pick the same rows; with none, the choice is random.
+  std::vector<AccessPath> alternatives;  ///< For an OR: an index path for each arm, as BitmapOr has.
+  std::vector<Expr> assumed_from;        ///< The same values pick the same rows; with none, the choice is random.
 };
 
 struct RowLock {
@@ -57,8 +58,9 @@ struct Source {
   const Routine* routine = nullptr;
   std::vector<Expr> arguments;  ///< For a table: those parts of its keys that must be settled first.
   std::vector<ColumnLoad> loads;
-  std::optional<Expr> match;   ///< What a row must meet to join.
-  std::optional<Expr> filter;  ///< For an outer source: what the joined or null-extended row must meet.
+  std::size_t loads_to_match = 0;  ///< `match` reads only the first so many; the rest wait until it has passed.
+  std::optional<Expr> match;       ///< What a row must meet to join.
+  std::optional<Expr> filter;      ///< For an outer source: what the joined or null-extended row must meet.
   std::optional<RowLock> lock;
 };
 

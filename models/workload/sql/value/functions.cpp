@@ -184,7 +184,7 @@ constexpr auto kFunctions = std::to_array<Builtin>({
 });
 
 constexpr std::string_view kHarmlessPrefixes =
-    "array_ current_ date_ has_ inet_ json make_ pg_get_ pg_typeof pg_column_ pg_size_ regexp_ string_ to_ ts_ xpath";
+    "array_ json_ jsonb_ pg_get_ pg_column_ pg_size_ regexp_ string_to_ to_json to_ts ts_";
 constexpr std::string_view kHarmlessNames =
     "acos age ascii asin atan atan2 bit_length btrim cbrt chr clock_timestamp col_description concat_ws convert_from "
     "convert_to cos cot date daterange decode degrees div encode extract factorial float4 float8 format_type gcd "
@@ -194,7 +194,9 @@ constexpr std::string_view kHarmlessNames =
     "random_normal replace reverse right row_to_json rtrim scale setseed setweight sha224 sha256 sha384 sha512 sign "
     "similar_to_escape sin split_part starts_with statement_timestamp strpos tan timeofday timezone "
     "transaction_timestamp translate trim_scale tsrange tstzrange txid_current_snapshot upper_inf version "
-    "websearch_to_tsquery width_bucket";
+    "websearch_to_tsquery width_bucket current_database current_schema current_schemas current_setting date_bin "
+    "date_part date_trunc make_date make_interval make_time make_timestamp make_timestamptz pg_typeof to_char to_date "
+    "to_hex to_number to_regclass to_timestamp xpath";
 
 }  // namespace
 
