@@ -149,8 +149,14 @@ ExitStatus calibrate(const Arguments& arguments, Context& context) {
   }
   Calibration calibration{scenarios.front()};
   calibration.measured(Cost::cpu_scale, 1, "the costs of CPU work are this machine's own");
-  for (const auto& [cost, value] : probe_hardware(topology, testbed.sandbox().folder())) {
-    calibration.measured(cost, value, "a micro-benchmark");
+  std::map<Cost, std::vector<double>> hardware;
+  for (std::int64_t round = 0; round < rounds; ++round) {
+    for (const auto& [cost, value] : probe_hardware(topology, testbed.sandbox().folder())) {
+      hardware[cost].push_back(value);
+    }
+  }
+  for (const auto& [cost, values] : hardware) {
+    calibration.measured(cost, median(values), "a micro-benchmark");
   }
 
   // With the server and its client on one hardware thread, a transaction's time is all CPU time.
@@ -168,16 +174,18 @@ ExitStatus calibrate(const Arguments& arguments, Context& context) {
       // Elapsed time would include whatever else ran on that thread; CPU time includes connecting.
       const double cpu_ns = 1e9 * (outcome.backend_cpu_s + real.client_cpu_s) / static_cast<double>(real.transactions);
       real_ns[at].push_back(std::min(1e9 / real.tps, cpu_ns));
-      if (probes[at].script.starts_with("\\set")) {
-        client_ns.push_back(1e9 * real.client_cpu_s / static_cast<double>(real.transactions));
+      if (probes[at].script.starts_with("BEGIN")) {
+        client_ns.push_back(1e9 * real.client_cpu_s / static_cast<double>(2 * real.transactions));
       }
     }
   }
-  calibration.measured(Cost::client_statement, median(client_ns), "pgbench's CPU time for each statement");
+  // Disturbances only ever add time, and the costs are differences between probes, so each takes its best round.
+  calibration.measured(Cost::client_statement, std::ranges::min(client_ns), "pgbench's CPU time for BEGIN or COMMIT");
   // Each probe depends a little on the costs of the later ones.
   for (int pass = 0; pass < 2; ++pass) {
     for (std::size_t at = 0; at < probes.size(); ++at) {
-      calibration.solve(probes[at], scenarios[at].experiment, median(real_ns[at]), testbed.sandbox().version());
+      calibration.solve(probes[at], scenarios[at].experiment, std::ranges::min(real_ns[at]),
+                        testbed.sandbox().version());
     }
   }
   const Json profile = calibration.profile(topology);
