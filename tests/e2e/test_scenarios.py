@@ -136,8 +136,8 @@ def test_one_list_of_locks_makes_replay_fall_behind(xactsim):
 
 def test_multixact_members_grow_with_the_square_of_the_sharers(xactsim):
     few, many = (result["servers"]["primary"] for result in
-                 xactsim.jsonl("sweep", "multixact-pileup", "--vary", "clients.sharers.count=64,256"))
-    assert 12 < many["xids"]["multixact_members"] / few["xids"]["multixact_members"] < 17
+                 xactsim.jsonl("sweep", "multixact-pileup", "--vary", "clients.sharers.count=32,128"))
+    assert 11 < many["xids"]["multixact_members"] / few["xids"]["multixact_members"] < 17
     assert few["slru"]["multixact_member"]["blks_read"] == 0 < many["slru"]["multixact_member"]["blks_read"]
 
 

@@ -36,7 +36,9 @@ std::int64_t partition_point(std::int64_t low, std::int64_t high, Predicate is_b
 
 }  // namespace
 
-bool Index::Order::operator()(const Key& a, const Key& b) const { return compare_prefix(a, b) < 0; }
+bool Index::Order::operator()(const Key& a, const Key& b) const {
+  return a.size() == 1 && b.size() == 1 ? compare(a[0], b[0]) < 0 : compare_prefix(a, b) < 0;
+}
 
 bool Index::Order::operator()(const Key& key, const Edge& edge) const {
   const int order = compare_prefix(key, edge.prefix);
@@ -261,7 +263,9 @@ void Index::collect(const Key& key, std::optional<Tid> after, std::size_t limit,
     const auto first = after ? std::ranges::upper_bound(stored, *after) : stored.begin();
     tids.insert(tids.end(), first,
                 first + static_cast<std::ptrdiff_t>(std::min<std::size_t>(limit, stored.end() - first)));
-    std::ranges::sort(tids);
+    if (!std::ranges::is_sorted(tids)) {
+      std::ranges::sort(tids);
+    }
   }
   if (tids.size() > limit) {
     tids.resize(limit);

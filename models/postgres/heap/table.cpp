@@ -19,7 +19,8 @@ Table::Table(TableId id, const TableDef& def, bool logged)
       logged_{logged},
       layout_{def},
       implicit_{def, layout_},
-      block_count_{implicit_.initial_blocks()},
+      initial_blocks_{implicit_.initial_blocks()},
+      block_count_{initial_blocks_},
       width_{def.rows.empty() ? 0 : def.rows.back().columns.size()} {
   for (const IndexDef& index : def.indexes) {
     indexes_.emplace_back(def, index, implicit_);
@@ -150,7 +151,21 @@ Tid Table::next_free_tid(BlockNumber block) {
   return {block, static_cast<OffsetNumber>(target.item_count)};
 }
 
+void Table::prefetch(const Tids& tids) const {
+  for (const Tid tid : tids) {
+    // A stale link can lead round in a circle, hence the bound.
+    const Page::Item* stored = stored_item(tid);
+    for (int steps = 0; stored != nullptr && steps < PageLayout::kMaxItems; ++steps) {
+      __builtin_prefetch(stored->tuple.get());
+      stored = stored->has_hot_successor || stored->state == ItemState::redirect ? stored_item(stored->ctid) : nullptr;
+    }
+  }
+}
+
 bool Table::is_killed(int index, Tid tid) const {
+  if (tid.block >= initial_blocks_ && implicit_.bulk_write_at(tid.block) == nullptr) {
+    return false;  // Its entry would have been erased.
+  }
   const Page::Item* stored = stored_item(tid);
   return stored != nullptr && index < 32 && (stored->killed_in >> index & 1U) != 0;
 }

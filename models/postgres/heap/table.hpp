@@ -76,6 +76,8 @@ class Table {
   /// Pages that loading or VACUUM found room on.
   std::set<BlockNumber>& free_space_map() { return free_space_map_; }
 
+  /// Only speeds up the simulator: starts loading the tuples that index entries lead to.
+  void prefetch(const Tids& tids) const;
   /// Whether scans still find the entry; makes them pass it by.
   bool is_killed(int index, Tid tid) const;
   void kill_entry(int index, const Key& key, Tid tid);
@@ -101,6 +103,7 @@ class Table {
   PageLayout layout_;
   ImplicitRows implicit_;
   std::deque<Index> indexes_;
+  BlockNumber initial_blocks_;
   BlockNumber block_count_;
   std::unordered_map<BlockNumber, Page> pages_;
   mutable std::pair<BlockNumber, const Page*> last_looked_up_{};  ///< Lookups come in runs for one page.
