@@ -49,21 +49,24 @@ class CliffFinder {
     return suffers && a.tps > 0 ? a.tps / b.tps : 1;
   }
 
+  /// False if the scenario cannot run at that value.
+  bool measure(double value) {
+    if (!points_.contains(value)) {
+      if (const Score score = search_.measure({value}).front(); score.refusal.empty()) {
+        points_[value] = score;
+      }
+    }
+    return points_.contains(value);
+  }
+
   /// Narrows `range` to neighbours. `past` says whether the break lies before the middle that it is given.
   template <typename Test>
   Cliff bisect(Cliff range, Test past) {
     while (true) {
       const double middle = std::floor((range.last_good + range.first_bad) / 2 / search_.unit) * search_.unit;
       const auto [low, high] = std::minmax(range.last_good, range.first_bad);
-      if (middle <= low || middle >= high || high - low <= kResolution * high) {
+      if (middle <= low || middle >= high || high - low <= kResolution * high || !measure(middle)) {
         return range;
-      }
-      if (!points_.contains(middle)) {
-        const Score score = search_.measure({middle}).front();
-        if (!score.refusal.empty()) {
-          return range;
-        }
-        points_[middle] = score;
       }
       (past(range, middle) ? range.first_bad : range.last_good) = middle;
     }
@@ -73,6 +76,15 @@ class CliffFinder {
   [[nodiscard]] double excess(const Cliff& range) const {
     const auto [low, high] = std::minmax(range.last_good, range.first_bad);
     return worsening(range.last_good, range.first_bad) / (low > 0 ? high / low : 4);
+  }
+
+  /// Bisecting a noisy slope homes in on a stray pair. A real step also shows between the next values out.
+  bool is_confirmed(const Cliff& step) {
+    const double width = step.first_bad - step.last_good;
+    const auto within_grid = [this](double value) { return std::clamp(value, grid_.front(), grid_.back()); };
+    const Cliff wider{within_grid(step.last_good - width), within_grid(step.first_bad + width)};
+    return measure(wider.last_good) && measure(wider.first_bad) &&
+           worsening(wider.last_good, wider.first_bad) >= step_factor();
   }
 
   std::optional<Cliff> find_step() {
@@ -93,7 +105,7 @@ class CliffFinder {
       const Cliff step = bisect(fall, [this](const Cliff& range, double middle) {
         return excess({range.last_good, middle}) > excess({middle, range.first_bad});
       });
-      if (excess(step) >= step_factor()) {
+      if (excess(step) >= step_factor() && is_confirmed(step)) {
         return step;
       }
     }

@@ -49,35 +49,30 @@ sim::Task<bool> Client::await_turn() {
   if (group_.parked()) {
     co_await give_up_connection();
     co_await group_.unparked();
+  }
+  const bool is_scheduled = config_.rate && !group_.parked();
+  sim::Instant free_at = simulator.now();
+  if (config_.think > sim::Duration::zero()) {
+    free_at += runner_.random().exponential(config_.think);
+  }
+  due_ = is_scheduled ? group_.take_slot() : free_at;
+  if (config_.latency_limit && free_at - due_ > *config_.latency_limit) {
+    ++group_.tally().skipped;
+    ++passes_;
     co_return false;
   }
-  due_ = simulator.now();
-  if (config_.think > sim::Duration::zero()) {
-    due_ += runner_.random().exponential(config_.think);
-  }
-  if (config_.rate) {
-    const sim::Instant free_at = due_;
-    due_ = group_.take_slot();
-    if (config_.latency_limit && free_at - due_ > *config_.latency_limit) {
-      ++group_.tally().skipped;
-      ++passes_;
-      co_return false;
-    }
-    co_await wait_until(std::max(due_, free_at));
-  } else {
-    co_await wait_until(due_);
-  }
-  const sim::Instant free_at = simulator.now();
+  const sim::Instant asks_at = std::max(due_, free_at);
+  co_await wait_until(asks_at);
   if (connection_ == nullptr) {
     co_await group_.connection_free();
     take_connection();
     co_await connection_->wake();
   }
-  if (config_.rate) {
-    group_.tally().schedule_lag.add(free_at - due_);
+  if (is_scheduled) {
+    group_.tally().schedule_lag.add(asks_at - due_);
   }
   if (config_.pool) {
-    group_.tally().pool_wait.add(simulator.now() - free_at);
+    group_.tally().pool_wait.add(simulator.now() - asks_at);
   }
   co_return !group_.stopping();
 }

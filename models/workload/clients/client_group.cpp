@@ -97,8 +97,20 @@ void ClientGroup::fast_forward(Gait gait) {
   gait_ = gait;
   in_detail_ = false;
   parked_at_ = simulator().now();
+  if (gait.parked && gait.trickle_tps >= 1) {
+    simulator().spawn(trickle());
+  }
   for (std::size_t number = 0; !done() && number < connections_.size(); ++number) {
     connections_[number].backend().process().set_fast_forward(true);
+  }
+}
+
+sim::Task<> ClientGroup::trickle() {
+  const sim::Instant since = parked_at_;
+  const sim::Duration gap = sim::from_seconds(1 / gait_.trickle_tps);
+  while (parked() && parked_at_ == since) {
+    gate_.notify_one();
+    co_await simulator().delay(gap);
   }
 }
 

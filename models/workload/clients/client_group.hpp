@@ -32,8 +32,10 @@ struct StatementStart {
 
 /// How a group spends the time between two windows of full detail.
 struct Gait {
-  bool parked = false;   ///< It starts no transaction.
+  bool parked = false;   ///< Its clients wait for the next window.
   sim::Duration pace{};  ///< The mean time that a transaction takes in full detail; zero if that is not known.
+  /// While it is parked, it still runs this many transactions a second, uncounted, for the hint bits that they set.
+  double trickle_tps = 0;
 };
 
 class ClientGroup {
@@ -71,7 +73,8 @@ class ClientGroup {
   [[nodiscard]] sim::Random stream(int client) const;
   [[nodiscard]] GroupTally& tally() { return tally_; }
   [[nodiscard]] bool parked() const { return gait_.parked && !stopping_; }
-  [[nodiscard]] sim::Duration pace() const { return gait_.pace; }
+  [[nodiscard]] sim::Duration pace() const { return gait_.parked ? sim::Duration::zero() : gait_.pace; }
+  /// Ends when the group is no longer parked, or when it is this client's turn in the trickle.
   sim::WaitQueue::Wait unparked() { return gate_.wait_unless(!parked()); }
 
   /// The next start time of the group's Poisson schedule, which whichever client is free takes.
@@ -97,6 +100,7 @@ class ClientGroup {
  private:
   void count_busy(int change);
   sim::Task<> close_all();
+  sim::Task<> trickle();
 
   World world_;
   const GroupPlan& plan_;

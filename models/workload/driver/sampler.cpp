@@ -14,11 +14,14 @@ constexpr double kStepsWorthSkipping = 2e7;
 constexpr sim::Duration kShortestWindow = 2ms;
 /// A window lasts this many transactions of the slowest busy group, and its warm-up a quarter as long.
 constexpr double kTransactionsPerWindow = 16;
-constexpr int kPeriodInWindows = 50;
+constexpr int kPeriodInWindows = 90;
 constexpr sim::Duration kShortestPeriod = 250ms;
 /// Without this many transactions in a window, a group that is mostly idle is too thinly sampled to extrapolate.
 constexpr double kLeastCountToPark = 100;
 constexpr double kLeastCountToPace = 20;
+constexpr double kLeastWeightOfWindow = 0.35;
+/// As a share of the group's throughput.
+constexpr double kMostTrickle = 0.06;
 constexpr sim::Duration kStallAfter = 50ms;
 /// In a larger group, sleepers are a steady load and not events.
 constexpr std::size_t kMostHolders = 8;
@@ -53,6 +56,8 @@ Sampler::Sampler(Testbed& testbed, sim::Duration total, sim::Duration least_peri
       window_{kShortestWindow},
       loads_(testbed.groups().size()),
       extrapolated_(testbed.groups().size()) {}
+
+sim::Duration Sampler::period() const { return std::max({window_ * kPeriodInWindows, least_period_, kShortestPeriod}); }
 
 bool Sampler::worth_skipping() const {
   // A group that counts its transactions is there for exact counts, unless it is a sleeper.
@@ -90,8 +95,8 @@ Span Sampler::advance_by(sim::Duration left) {
     const sim::Duration length = measured_ ? std::max(stride_, window_) : 4 * window_;
     return run_in_detail(std::min(left, length));
   }
-  const sim::Duration period = std::max({window_ * kPeriodInWindows, least_period_, kShortestPeriod});
-  const sim::Duration length = left / ((left - sim::Duration{1}) / period + 1);
+
+  const sim::Duration length = left / ((left - sim::Duration{1}) / period() + 1);
   return length < 3 * window_ ? run_in_detail(length) : run_sampled(length);
 }
 
@@ -140,34 +145,50 @@ Span Sampler::skip(sim::Duration length, const std::vector<Load>& loads) {
   return testbed_.take_span();
 }
 
-void Sampler::learn_from(const Span& window) {
+Sampler::Load Sampler::load_of(std::size_t index, const Span& window) const {
+  const ClientGroup& group = testbed_.groups()[index];
+  const Load& before = loads_[index];
   const double length_s = sim::to_seconds(window.length);
-  measured_ = true;
-  steps_per_s_ = window.steps / length_s;
-  sim::Duration wanted = kShortestWindow;
-  for (std::size_t index = 0; index < loads_.size(); ++index) {
-    const ClientGroup& group = testbed_.groups()[index];
-    const double count = window.groups[index].ended();
-    const double busy_s = window.groups[index].busy_s;
-    const bool saturated = busy_s > length_s * static_cast<double>(group.connections().size()) / 2;
-    Load& load = loads_[index];
-    load = {.tps = count / length_s,
-            .stalled = saturated && count == 0 && (load.stalled || window.length >= kStallAfter)};
-    // Sleeps are real in fast-forward, so a group that sleeps keeps its own pace.
-    if (group.plan().sleeps || load.stalled || (!saturated && count < kLeastCountToPace)) {
-      continue;
-    }
-    if (count == 0) {
-      measured_ = false;
-      wanted = std::max(wanted, window.length);
-      continue;
-    }
-    load.gait.pace = sim::from_seconds(busy_s / count);
-    load.gait.parked = !group.plan().writes && group.config().think == sim::Duration::zero() &&
-                       load.gait.pace > sim::Duration::zero() && (saturated || count >= kLeastCountToPark);
-    wanted = std::max(wanted, times(std::min<sim::Duration>(load.gait.pace, 1h), kTransactionsPerWindow));
+  const double count = window.groups[index].ended();
+  const double busy_s = window.groups[index].busy_s;
+  const bool saturated = busy_s > length_s * static_cast<double>(group.connections().size()) / 2;
+  Load load{.tps = count / length_s};
+  // A window that differs from those before it by no more than chance is averaged with them, and the more so the
+  // fewer windows there are to a second.
+  if (measured_ && std::abs(before.tps * length_s - count) < 2 * std::sqrt(count)) {
+    load.tps = std::lerp(before.tps, load.tps, std::max(1 / (1 + sim::to_seconds(period())), kLeastWeightOfWindow));
   }
-  window_ = wanted;
+  // Sleeps are real in fast-forward, so a group that sleeps keeps its own pace.
+  if (group.plan().sleeps || (!saturated && count < kLeastCountToPace)) {
+    return load;
+  }
+  if (count == 0) {
+    load.stalled = before.stalled || window.length >= kStallAfter;
+    load.window = load.stalled ? sim::Duration::zero() : window.length;
+    return load;
+  }
+  load.gait.pace = sim::from_seconds(busy_s / count);
+  load.gait.parked = !group.plan().writes && group.config().think == sim::Duration::zero() &&
+                     load.gait.pace > sim::Duration::zero() && (saturated || count >= kLeastCountToPark);
+  load.window = times(std::min<sim::Duration>(load.gait.pace, 1h), kTransactionsPerWindow);
+  return load;
+}
+
+void Sampler::learn_from(const Span& window) {
+  steps_per_s_ = window.steps / sim::to_seconds(window.length);
+  window_ = std::clamp(least_period_ / kPeriodInWindows, kShortestWindow, 4 * kShortestWindow);
+  bool saw_all = true;
+  for (std::size_t index = 0; index < loads_.size(); ++index) {
+    const Load& load = loads_[index] = load_of(index, window);
+    window_ = std::max(window_, load.window);
+    saw_all = saw_all && (load.window == sim::Duration::zero() || load.tps > 0);
+  }
+  measured_ = saw_all;
+  // Hint bits stay nearly as fresh as in full detail if there is a read for each write.
+  const double written_tps = unparked_tps();
+  for (Load& load : loads_) {
+    load.gait.trickle_tps = std::min(written_tps, kMostTrickle * load.tps);
+  }
 }
 
 Span Sampler::estimate(const Span& whole, const Span& window, const std::vector<Load>& loads) const {
@@ -180,7 +201,8 @@ Span Sampler::estimate(const Span& whole, const Span& window, const std::vector<
     GroupTally tally{seen.scripts.size()};
     if (loads[index].gait.parked) {
       had_parked[static_cast<std::size_t>(testbed_.groups()[index].config().server)] = true;
-      tally.add_counts(seen, scale);
+      tally.add_counts(seen,
+                       seen.ended() > 0 ? loads_[index].tps * sim::to_seconds(whole.length) / seen.ended() : scale);
     } else {
       tally.add_counts(ran);
     }
@@ -198,8 +220,13 @@ Span Sampler::estimate(const Span& whole, const Span& window, const std::vector<
 double Sampler::unparked_tps() const {
   double tps = 0;
   for (std::size_t index = 0; index < loads_.size(); ++index) {
-    const std::optional<double>& rate = testbed_.groups()[index].config().rate;
-    tps += loads_[index].gait.parked ? 0 : std::min(loads_[index].tps, rate.value_or(loads_[index].tps));
+    const ClientGroup& group = testbed_.groups()[index];
+    const Load& load = loads_[index];
+    // A window holds too few transactions of a light load to measure it, but then it keeps its rate.
+    const bool keeps_rate = group.config().rate && load.window == sim::Duration::zero() && !load.stalled;
+    if (group.launched() && !group.done() && !load.gait.parked) {
+      tps += keeps_rate ? *group.config().rate : load.tps;
+    }
   }
   return tps;
 }

@@ -33,10 +33,13 @@ class Sampler {
  private:
   struct Load {
     Gait gait;
-    double tps = 0;
-    bool stalled = false;  ///< It is blocked or in a long statement, and no window could measure its pace.
+    double tps = 0;          ///< Averaged over recent windows, as far as they agree.
+    sim::Duration window{};  ///< How long a window must be to measure it.
+    bool stalled = false;    ///< It is blocked or in a long statement, and no window could measure its pace.
   };
 
+  /// From one window to the next.
+  [[nodiscard]] sim::Duration period() const;
   [[nodiscard]] bool worth_skipping() const;
   /// When a long transaction next wakes: the load may change there as abruptly as at a start or stop.
   [[nodiscard]] sim::Instant next_wake_up() const;
@@ -45,6 +48,7 @@ class Sampler {
   Span run_sampled(sim::Duration length);
   Span skip(sim::Duration length, const std::vector<Load>& loads);
   void learn_from(const Span& window);
+  [[nodiscard]] Load load_of(std::size_t index, const Span& window) const;
   [[nodiscard]] Span estimate(const Span& whole, const Span& window, const std::vector<Load>& loads) const;
 
   Testbed& testbed_;
@@ -54,6 +58,7 @@ class Sampler {
   sim::Duration window_;
   std::vector<Load> loads_;
   double steps_per_s_ = 0;
+
   bool measured_ = false;
   double phase_ = 0.5;  ///< Where in its period the next window lies.
   SamplingReport report_;
