@@ -16,6 +16,9 @@ namespace {
 constexpr double kLeastPauseSeconds = 0.001;
 constexpr double kLeastGapSeconds = 0.01;
 
+/// Lets a statement call functions that the schema does not define.
+constexpr const char* kCostHint = "/* xactsim: cpu=10us */ ";
+
 /// Made-up keys start above any drawn one and fit an integer column.
 constexpr std::int64_t kFirstFreshKey = 1'000'000'001;
 constexpr std::int64_t kFreshKeysPerGroup = 100'000'000;
@@ -34,6 +37,17 @@ std::string with_slots_filled(const std::string& text, const std::vector<std::st
     filled += at + 1 < text.size() && std::string_view{" ),:"}.find(text[at + 1]) == std::string_view::npos ? " " : "";
   }
   return filled;
+}
+
+std::optional<std::string> refusal_of(workload::sql::Database& database, const std::string& sql) {
+  try {
+    database.compile({"", 1, sql}, [](std::string_view name) {
+      return name == "value" ? std::optional<std::size_t>{0} : std::nullopt;
+    });
+    return std::nullopt;
+  } catch (const sim::InputError& error) {
+    return error.message();
+  }
 }
 
 std::string variable_name(const std::string& column, std::size_t number) {
@@ -58,7 +72,8 @@ ScriptWriter::ScriptWriter(const Traffic& traffic, const std::vector<const Shape
 ScriptWriter::Source ScriptWriter::source_of(const ValueSample& sample, const SlotUse& use) const {
   const bool integer = sample.kind() == Value::Kind::kInteger;
   const auto table = uses_.tables().find(use.table);
-  if (use.role == SlotUse::Role::kOther || table == uses_.tables().end() || !sample.can_be_key()) {
+  if (use.role == SlotUse::Role::kOther || table == uses_.tables().end() ||
+      (!sample.can_be_key() && use.column != table->second.key())) {
     return integer && sample.varies() ? Source::kDrawn : Source::kStandIn;
   }
   const bool is_key = use.column == table->second.key();
@@ -84,15 +99,17 @@ std::vector<std::string> ScriptWriter::leave_out_refused(std::int64_t pgbench_sc
       values.push_back(source_of(sample, at->second[slot]) == Source::kStandIn ? sample.stand_in() : ":value");
     }
     const std::string sql = with_slots_filled(pattern.text, values);
-    try {
-      database.compile({"", 1, sql}, [](std::string_view name) {
-        return name == "value" ? std::optional<std::size_t>{0} : std::nullopt;
-      });
-      ++at;
-    } catch (const sim::InputError& error) {
-      reasons.push_back(fmt::format("left out: {:.60} ({})", sql, error.message()));
+    const std::optional<std::string> refusal = refusal_of(database, sql);
+    if (refusal && refusal_of(database, kCostHint + sql)) {
+      reasons.push_back(fmt::format("left out: {:.60} ({})", sql, *refusal));
       at = slot_uses_.erase(at);
+      continue;
     }
+    if (refusal) {
+      reasons.push_back(fmt::format("the unknown functions in this only compute: {:.60}", sql));
+      hinted_.insert(at->first);
+    }
+    ++at;
   }
   return reasons;
 }
@@ -136,7 +153,7 @@ std::optional<std::string> ScriptWriter::script(const Shape& shape, std::size_t 
       values.push_back(':' + variable->second);
     }
     slot_in_shape += pattern.slots.size();
-    body += pause(shape, statement);
+    body += pause(shape, statement) + (hinted_.contains(shape.patterns[statement]) ? kCostHint : "");
     body += uses == slot_uses_.end() ? "" : with_slots_filled(pattern.text, values) + ";\n";
   }
   return body.find(';') == std::string::npos ? std::nullopt : std::optional{settings + body};

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,7 @@ class ScriptWriter {
   const Traffic& traffic_;
   TableUses uses_;
   std::map<std::uint32_t, std::vector<SlotUse>> slot_uses_;  ///< By pattern; a refused one has no entry.
+  std::set<std::uint32_t> hinted_;
   bool uses_serial_ = false;
   bool needs_simple_protocol_ = false;
 };

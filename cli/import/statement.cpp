@@ -6,6 +6,7 @@
 #include <functional>
 #include <span>
 
+#include "xactsim/cli/text/words.hpp"
 #include "xactsim/workload/sql/parse/lexer.hpp"
 
 namespace xactsim::cli::logs {
@@ -15,6 +16,8 @@ using workload::sql::Token;
 using workload::sql::tokenize;
 using workload::sql::TokenKind;
 using Tokens = std::span<const Token>;
+
+constexpr std::size_t kLongestArrayBytes = 4096;
 
 Token token_at(Tokens tokens, std::size_t at) { return at < tokens.size() ? tokens[at] : Token{}; }
 
@@ -52,6 +55,20 @@ Statement::Role role_of(Tokens tokens) {
   return temporary || (first.is("set") && second.is("transaction")) ? kWork : kLeftOut;
 }
 
+/// The lexer cuts 0xFF and 1e-7 in pieces. Joins them, and leaves `at` on the last.
+std::string take_number(Tokens tokens, std::size_t& at) {
+  std::string number{tokens[at].text};
+  while (token_at(tokens, at + 1).offset == tokens[at].end()) {
+    const Token& next = tokens[at + 1];
+    if (next.kind != TokenKind::kWord && next.kind != TokenKind::kNumber &&
+        !(tokens[at].is("e") && next.is_any("+ -"))) {
+      break;
+    }
+    number += tokens[++at].text;
+  }
+  return number;
+}
+
 /// Writes tokens into a statement, with a slot for each literal.
 class Generalizer {
  public:
@@ -77,13 +94,12 @@ class Generalizer {
       } else if (token.kind == TokenKind::kString) {
         add_string(token.value(), before, at < 2 ? Token{} : tokens[at - 2]);
       } else if (token.kind == TokenKind::kNumber) {
-        add_value(Value::of(token.text));
-        at += touches_next && after.kind == TokenKind::kWord ? 1 : 0;  // The digits of 0xFF.
+        add_value(Value::of(take_number(tokens, at)));
       } else if (token.kind == TokenKind::kParameter) {
         add_parameter(token.text.substr(1));
       } else if (token.is("-") && after.kind == TokenKind::kNumber && before.kind == TokenKind::kSymbol &&
                  !before.is_any(") ]")) {
-        add_value(Value::of("-" + std::string{tokens[++at].text}));
+        add_value(Value::of("-" + take_number(tokens, ++at)));
       } else if (token.is("::") && after.is_any("uuid text varchar") && into_.text.ends_with(kSlot) &&
                  !token_at(tokens, at + 2).is_any("( [")) {
         ++at;  // A text key becomes a number, which this cast would refuse.
@@ -107,6 +123,17 @@ class Generalizer {
   }
 
   void add_value(const Value& value) {
+    // The keys in = ANY('{1,2}') each get a slot, as those of an IN list do.
+    const std::string_view tail =
+        std::string_view{into_.text}.substr(into_.text.size() - std::min<std::size_t>(into_.text.size(), 5));
+    if (!value.elements.empty() && lower_case(tail).find("any") != std::string::npos) {
+      for (const Value& element : value.elements) {
+        into_.text += &element == value.elements.data() ? "ARRAY[" : ", ";
+        add_value(element);
+      }
+      into_.text += ']';
+      return;
+    }
     into_.text += kSlot;
     into_.values.push_back(value);
   }
@@ -185,7 +212,14 @@ Value Value::of(std::string_view text) {
   const char* end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value.number);
   if (error != std::errc{} || stop != end || !std::isfinite(value.number)) {
-    return {look_of(text), 0, value.hash};
+    value = {look_of(text), 0, value.hash};
+    if (text.starts_with('{') && text.ends_with('}') && text.size() < kLongestArrayBytes &&
+        text.find_first_of("{:", 1) == std::string_view::npos) {
+      for (const std::string& element : split(text.substr(1, text.size() - 2), ',')) {
+        value.elements.push_back(of(element));
+      }
+    }
+    return value;
   }
   value.kind = text.find_first_of(".eE") == std::string_view::npos ? Kind::kInteger : Kind::kReal;
   return value;

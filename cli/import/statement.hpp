@@ -18,6 +18,7 @@ struct Value {
   Kind kind = Kind::kNull;
   double number = 0;
   std::uint64_t hash = 0;
+  std::vector<Value> elements;  ///< Of a short array.
 
   static Value of(std::string_view text);
 };

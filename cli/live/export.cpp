@@ -63,7 +63,7 @@ std::string run_script(const Plan& plan) {
       reports += group.transactions || plan.duration_s ? fmt::format("report {}\n", group.label) : "";
     }
   }
-  return script + await_standby + measured + reports + "exit \"$status\"\n";
+  return script + await_standby + measured + reports;
 }
 
 }  // namespace

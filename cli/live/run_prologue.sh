@@ -7,12 +7,15 @@ set -euo pipefail
 cd "$(dirname "$0")"
 export PGDATABASE="${XACTSIM_DATABASE:-xactsim_$$}"
 declare -A pid
+failed=0
 
 finish() {
+  local status=$?
   for group in "${!pid[@]}"; do
     kill "${pid[$group]}" 2> /dev/null || true
   done
   dropdb --force -- "$PGDATABASE"
+  exit $((status == 0 ? failed : status))
 }
 
 # on SERVER COMMAND...: becomes the command, pointed at the primary or the standby.
@@ -56,11 +59,10 @@ await_standby() {
 }
 
 report() {
-  wait "${pid[$1]}" || status=1
+  wait "${pid[$1]}" || failed=1
   printf '== %s\n' "$1"
   cat "$1.log"
 }
 
 createdb -- "$PGDATABASE"
 trap finish EXIT
-status=0

@@ -105,6 +105,24 @@ def test_inferred_tables_take_every_logged_write(xactsim):
     assert [result["servers"]["primary"]["xids"][kind] for kind in ("top", "sub")] == [100, 100]
 
 
+def test_each_write_of_a_drivers_transaction_takes_its_subxid(xactsim):
+    writes = [
+        ("UPDATE carts SET total = tax($1), meta = $2::jsonb WHERE uid = $3::uuid AND state = 'open'",
+         "$1 = '12.55', $2 = '{\"secret\": 1}', $3 = '123e4567-e89b-12d3-a456-426614174000'"),
+        ("INSERT INTO events VALUES (5512, 'secret', -3.5e-7, NULL)", ""),
+        ("INSERT INTO hits (k, n) VALUES ($1, 1) ON CONFLICT (k) DO UPDATE SET n = hits.n + 1", "$1 = 'secret'"),
+        ("UPDATE sessions SET seen = now() WHERE id = ANY($1)", "$1 = '{4,5}'"),
+    ]
+    log = "".join(f"[1] LOG:  execute <unnamed>: SAVEPOINT PGJDBC_AUTOSAVE\n[1] LOG:  execute <unnamed>: {sql}\n"
+                  f"[1] DETAIL:  parameters: {values}\n" for sql, values in writes)
+    files = imported(xactsim, f"[1] LOG:  execute S_1: BEGIN\n{log}[1] LOG:  execute S_2: COMMIT\n")
+    result = xactsim.json("run", "imported", "--set", "duration=null", "--set", "clients.application.transactions=10")
+
+    assert "secret" not in "".join(files.values())
+    assert result["groups"]["application"]["transactions"] == 10
+    assert result["servers"]["primary"]["xids"]["sub"] == 10 * len(writes)
+
+
 def test_a_transaction_left_open_becomes_a_group_that_sleeps_as_long(xactsim):
     log = stderr_log((1, "BEGIN"), (1, "UPDATE t SET v = 1 WHERE id = 1"), *["SELECT v FROM t WHERE id = 2"] * 50,
                      step=0.1)

@@ -11,7 +11,8 @@ from scratch_server import ScratchServer
 def shell(xactsim, server, commands, user="postgres"):
     environment = {**server.environment, "PGUSER": user, "PGDATABASE": "postgres"}
     environment["PATH"] = f"{Path(xactsim.program).parent}:{environment['PATH']}"
-    done = subprocess.run(["bash", "-ec", commands], env=environment, cwd=xactsim.folder, capture_output=True, text=True)
+    done = subprocess.run(["bash", "-ec", commands], env=environment, cwd=xactsim.folder, capture_output=True,
+                          text=True)
     assert done.returncode == 0, commands + done.stderr
     return done.stdout
 
