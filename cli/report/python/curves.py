@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 import style
-from study import TIME, Curve, Study, active_sessions, short, text, tps
+from study import TIME, Curve, Json, Study, active_sessions, short, text, tps
 from timeline import busiest_server, largest_waits, over_time
 
 MOST_LABELLED_CELLS = 150
@@ -54,6 +54,15 @@ def draw_curve(axes: style.Axes, study: Study, curve: Curve, group: str, index: 
         axes.fill_between(xs, lows, highs, color=look["color"], alpha=0.2, linewidth=0)
 
 
+def within_x(axes: style.Axes, all_series: list[Json]) -> list[Json]:
+    """Leaves out the published points that are far beyond what was simulated."""
+    low, high = axes.dataLim.intervalx
+    margin = (high - low) / 10
+    kept = [{**series, "points": [point for point in series["points"] if low - margin <= point[0] <= high + margin]}
+            for series in all_series]
+    return [series for series in kept if series["points"]]
+
+
 def throughput(study: Study) -> Figure:
     figure, panels = style.panels(len(study.groups), study.title, 4.6 if len(study.groups) == 1 else 3)
     curves = study.curves()
@@ -63,7 +72,7 @@ def throughput(study: Study) -> Figure:
         if axes.collections and study.is_numeric(study.x):
             axes.fill_between([], [], color="grey", alpha=0.2, linewidth=0, label="95% interval")
         if study.is_numeric(study.x):
-            style.published(axes, study.published(group, study.x, study.results))
+            style.published(axes, within_x(axes, study.published(group, study.x, study.results)))
         style.finish(axes, f"{style.label(group)}: transactions per second (TPS)")
     x_axis(panels[-1], study)
     return figure

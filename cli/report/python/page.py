@@ -43,11 +43,12 @@ def picture(figure: Figure, description: str) -> str:
 
 
 def findings(study: Study) -> str:
-    """Each kind once, as it reads at the slowest point that has it."""
+    """Each kind and severity once, as it reads at the slowest point that has it."""
     found: dict[str, list[tuple[Json, Json]]] = {}
     for result in sorted(study.results, key=study.latency_ms, reverse=True):
         for index, finding in enumerate(result.get("findings", [])):
-            found.setdefault(finding["kind"] if study.keys else str(index), []).append((result, finding))
+            key = f"{finding['severity']} {finding['kind']}" if study.keys else str(index)
+            found.setdefault(key, []).append((result, finding))
     items = ""
     for places in list(found.values())[:MOST_FINDINGS if study.keys else None]:
         result, finding = places[0]
@@ -68,7 +69,7 @@ def numbers(study: Study) -> str:
 
 
 def profile(result: Json) -> str:
-    rows = [[name, function, 100 * share] for name, server in result["servers"].items()
+    rows = [[name, function, round(100 * share, 1)] for name, server in result["servers"].items()
             for function, share in Counter(server["profile"]).most_common(MOST_PROFILE_ROWS)]
     return table(["server", "function", "share of busy CPU (%)"], rows)
 

@@ -1,0 +1,11 @@
+# A project of its own, since every layer needs the fuzzer's flags. scripts/fuzz builds and runs it.
+cmake_minimum_required(VERSION 3.25)
+project(xactsim_fuzz LANGUAGES CXX)
+
+add_compile_options(-gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+add_link_options(-fsanitize=fuzzer-no-link,address,undefined)
+add_subdirectory(../.. xactsim EXCLUDE_FROM_ALL)
+
+add_executable(fuzz_readers readers.cpp)
+target_link_libraries(fuzz_readers PRIVATE xactsim::cli)
+target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)

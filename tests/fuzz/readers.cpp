@@ -1,0 +1,72 @@
+// libFuzzer's entry to the reader that $XACTSIM_READER names. Any input may be refused with an
+// InputError; any other exception, a crash, a sanitizer's report or a hang is a fault.
+#include <cstdlib>
+#include <fstream>
+#include <map>
+
+#include "xactsim/cli/import/draft.hpp"
+#include "xactsim/cli/scenario/files.hpp"
+#include "xactsim/cli/scenario/scenario.hpp"
+#include "xactsim/cli/text/text_file.hpp"
+#include "xactsim/workload/pgbench/script.hpp"
+#include "xactsim/workload/sql/sql.hpp"
+
+namespace xactsim::cli {
+namespace {
+
+/// The scenario lies among the built-ins, so whatever file it names, the disk is not read.
+void load_in_memory(const std::string& json, std::map<std::string, std::string> files) {
+  static const strategies::Registry registry = strategies::Registry::built_in();
+  const Scenario unchecked{.input = Json::parse(json, "input"),
+                           .files = std::make_shared<ScenarioFiles>(
+                               ScenarioFiles::Place{"scenarios/subxid-overflow", true, std::move(files)}),
+                           .registry = &registry};
+  const Scenario scenario = unchecked.with({});
+  for (const Axis& axis : scenario.sweep) {
+    scenario.with({{axis.key, axis.values.back()}});
+  }
+}
+
+void fuzz_scenario(std::string_view bytes) { load_in_memory(decode_text(bytes, "input"), {}); }
+
+void fuzz_conf(std::string_view bytes) {
+  load_in_memory(R"({"clients": {"a": {"idle": true}}, "postgres": {"conf": "input"}})",
+                 {{"input", decode_text(bytes, "input")}});
+}
+
+void fuzz_script(std::string_view bytes) {
+  workload::pgbench::VariableNames names;
+  const auto script = workload::pgbench::parse_script("input", decode_text(bytes, "input"), names);
+  workload::sql::Database database{{.pgbench_scale = 1}};
+  for (const auto& command : script.commands) {
+    database.compile({"input", command.line, command.text}, [](std::string_view name) { return name.size() % 4; });
+  }
+}
+
+void fuzz_schema(std::string_view bytes) {
+  const workload::sql::Database database{{.files = {{"input", 1, decode_text(bytes, "input")}}}};
+}
+
+void fuzz_log(std::string_view bytes) {
+  std::ofstream{"input.log", std::ios::binary} << bytes;
+  draft_from_logs({"input.log"}, std::nullopt);
+}
+
+}  // namespace
+}  // namespace xactsim::cli
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  using namespace xactsim::cli;
+  static const auto reader = std::map<std::string, void (*)(std::string_view)>{
+      {"scenario", fuzz_scenario},
+      {"conf", fuzz_conf},
+      {"script", fuzz_script},
+      {"schema", fuzz_schema},
+      {"log", fuzz_log}}.at(std::getenv("XACTSIM_READER"));
+  try {
+    reader({data, size});
+  } catch (const xactsim::sim::InputError&) {
+    return 0;
+  }
+  return 0;
+}
