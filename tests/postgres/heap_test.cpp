@@ -2,6 +2,7 @@
 
 #include "support/test_cluster.hpp"
 #include "xactsim/postgres/heap/table.hpp"
+#include "xactsim/sim/error.hpp"
 #include "xactsim/sim/random.hpp"
 
 namespace xactsim::postgres {
@@ -102,6 +103,7 @@ TEST_CASE("an update of a billion rows stores only a few pages") {
   db.commit(writer);
   CHECK(db.run(read_row(db.begin(), 123'456'789)) == 1);
   CHECK(db.run(read_row(db.begin(), 4)) == 0);
+  CHECK_THROWS_AS(db.run(update_range(db.begin(), between(5, 999'999'990))), sim::InputError);
 }
 
 TEST_CASE("rows written in bulk read, update and replay like any others") {

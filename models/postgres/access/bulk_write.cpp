@@ -2,6 +2,7 @@
 
 #include "xactsim/postgres/access/logging.hpp"
 #include "xactsim/postgres/server.hpp"
+#include "xactsim/sim/error.hpp"
 
 namespace xactsim::postgres {
 namespace {
@@ -9,6 +10,8 @@ namespace {
 /// Shorter stretches are written row by row, which is exact in every detail.
 constexpr std::int64_t kMinBulkRows = 20'000;
 constexpr BlockNumber kMinBulkPages = 8;
+/// More than this, one at a time, would take minutes and gigabytes.
+constexpr std::int64_t kMaxSingleRows = 4'000'000;
 
 struct Stretch {
   BlockNumber first;
@@ -23,15 +26,22 @@ void add_untouched(const Table& table, std::int64_t first, std::int64_t end, std
   const ImplicitRows& rows = table.implicit();
   const std::vector<BlockNumber> written = table.written_blocks();
   const BlockNumber limit = rows.tid_of(end).block;
+  std::int64_t left = end - first;
   for (BlockNumber block = rows.tid_of(first + table.layout().rows_per_page() - 1).block; block < limit;) {
     const auto next_written = std::ranges::lower_bound(written, block);
     const BlockNumber stop =
         std::min({limit, rows.next_bulk_written(block), next_written != written.end() ? *next_written : limit});
     if (stop - block >= kMinBulkPages) {
       stretches.push_back({block, stop});
+      left -= rows.slot_of({stop - block, 0});
     }
     const BulkWrite* earlier = rows.bulk_write_at(stop);
     block = earlier != nullptr ? std::max(earlier->end, stop + 1) : stop + 1;
+  }
+  if (left > kMaxSingleRows) {
+    throw sim::InputError{"a statement writes " + std::to_string(left) + " rows of " + table.def().name +
+                          " that were written before, and at most " + std::to_string(kMaxSingleRows) +
+                          " such rows are modelled; write them only once, or use a smaller table"};
   }
 }
 
