@@ -19,7 +19,7 @@ constexpr sim::Duration kShortestPeriod = 250ms;
 /// Without this many transactions in a window, a group that is mostly idle is too thinly sampled to extrapolate.
 constexpr double kLeastCountToPark = 100;
 constexpr double kLeastCountToPace = 20;
-constexpr double kLeastWeightOfWindow = 0.35;
+constexpr double kLeastWeightOfWindow = 0.25;
 /// As a share of the group's throughput.
 constexpr double kMostTrickle = 0.06;
 constexpr sim::Duration kStallAfter = 50ms;
@@ -91,8 +91,8 @@ Span Sampler::advance(sim::Instant limit) {
 }
 
 Span Sampler::advance_by(sim::Duration left) {
-  if (!measured_ || !worth_skipping()) {
-    const sim::Duration length = measured_ ? std::max(stride_, window_) : 4 * window_;
+  if (looks_ == 0 || !worth_skipping()) {
+    const sim::Duration length = looks_ > 0 ? std::max(stride_, window_) : 4 * window_;
     return run_in_detail(std::min(left, length));
   }
 
@@ -155,8 +155,8 @@ Sampler::Load Sampler::load_of(std::size_t index, const Span& window) const {
   Load load{.tps = count / length_s};
   // A window that differs from those before it by no more than chance is averaged with them, and the more so the
   // fewer windows there are to a second.
-  if (measured_ && std::abs(before.tps * length_s - count) < 2 * std::sqrt(count)) {
-    load.tps = std::lerp(before.tps, load.tps, std::max(1 / (1 + sim::to_seconds(period())), kLeastWeightOfWindow));
+  if (looks_ > 1 && std::abs(before.tps * length_s - count) < 2 * std::sqrt(count)) {
+    load.tps = std::lerp(before.tps, load.tps, std::max(1 / (1 + 2 * sim::to_seconds(period())), kLeastWeightOfWindow));
   }
   // Sleeps are real in fast-forward, so a group that sleeps keeps its own pace.
   if (group.plan().sleeps || (!saturated && count < kLeastCountToPace)) {
@@ -183,7 +183,7 @@ void Sampler::learn_from(const Span& window) {
     window_ = std::max(window_, load.window);
     saw_all = saw_all && (load.window == sim::Duration::zero() || load.tps > 0);
   }
-  measured_ = saw_all;
+  looks_ = saw_all ? looks_ + 1 : 0;
   // Hint bits stay nearly as fresh as in full detail if there is a read for each write.
   const double written_tps = unparked_tps();
   for (Load& load : loads_) {

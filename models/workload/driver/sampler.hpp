@@ -22,7 +22,7 @@ class Sampler {
   Span advance(sim::Instant limit);
 
   /// Says that the load has changed, so that what was measured no longer holds.
-  void disturb() { measured_ = false; }
+  void disturb() { looks_ = 0; }
 
   /// Transactions a second that really run between windows, as last measured.
   [[nodiscard]] double unparked_tps() const;
@@ -59,8 +59,8 @@ class Sampler {
   std::vector<Load> loads_;
   double steps_per_s_ = 0;
 
-  bool measured_ = false;
-  double phase_ = 0.5;  ///< Where in its period the next window lies.
+  std::int64_t looks_ = 0;  ///< Measurements since the load last changed. The first includes the change itself.
+  double phase_ = 0.5;      ///< Where in its period the next window lies.
   SamplingReport report_;
   std::vector<bool> extrapolated_;
 };
