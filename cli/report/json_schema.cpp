@@ -95,6 +95,8 @@ Json scenario_json_schema(const strategies::Registry& registry) {
   group.set("type", Json::array({"object", "null"}));
   const Json rows = map_of(number_schema("integer", {.max = kMaxRows}));
 
+  const Json panels = Json::object({{"items", object_schema(panel_fields())}});
+
   Json details = server;
   details.set("postgres", object_schema(postgres_fields(), server));
   details.set("standby", object_schema(standby_fields(), server));
@@ -103,7 +105,7 @@ Json scenario_json_schema(const strategies::Registry& registry) {
   details.set("clients", map_of(group)).set("minProperties", 1);
   details.set("variants", map_of(typed({"object"})));
   details.set("published", Json::object({{"items", object_schema(series_fields())}}));
-  details.set("plot", object_schema(plot_fields()));
+  details.set("plot", object_schema(plot_fields(), Json::object({{"y", panels}})));
 
   return Json::object({{"$schema", "http://json-schema.org/draft-07/schema#"},
                        {"title", "xactsim scenario"},

@@ -104,8 +104,10 @@ Json wait_events_json(const ServerStats& stats, int version, bool with_zeros) {
 double busy_seconds(const ServerStats& stats) { return std::accumulate(stats.cpu_s.begin(), stats.cpu_s.end(), 0.0); }
 
 /// The clients' own CPU is in the profile, since it shares the cores, but it is no session's.
+/// File I/O is in it too, but a session shows that as a wait.
 double session_cpu_seconds(const ServerStats& stats) {
-  return busy_seconds(stats) - stats.cpu_s[static_cast<std::size_t>(machine::Symbol::client)];
+  const auto spent_in = [&](machine::Symbol symbol) { return stats.cpu_s[static_cast<std::size_t>(symbol)]; };
+  return busy_seconds(stats) - spent_in(machine::Symbol::client) - spent_in(machine::Symbol::kernel_file_io);
 }
 
 Json profile_json(const ServerStats& stats) {

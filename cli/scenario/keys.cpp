@@ -136,6 +136,19 @@ const Fields& plot_fields() {
       {"x", kText, "The key along the x axis, or time_s; by default the numeric one with most values."},
       {"x_label", kText, "The x axis's label."},
       {"log_x", kBool, "Whether the x axis is logarithmic."},
+      {"y", kList, "The panels of a sweep's plot, in place of TPS."},
+  };
+  return fields;
+}
+
+const Fields& panel_fields() {
+  using enum FieldType;
+  static const Fields fields{
+      {"path", kText, "A number's dotted path in a result."},
+      {"label", kText, "The y axis's label; by default the path."},
+      {"scale", kNumber, "Multiplies the number.", 1, 1e-15},
+      {"per_second", kBool, "Divides the number by the measured time.", false},
+      {"log", kBool, "Whether the y axis is logarithmic.", false},
   };
   return fields;
 }

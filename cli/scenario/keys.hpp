@@ -21,6 +21,7 @@ const Fields& schema_fields();
 const Fields& group_fields();
 const Fields& series_fields();
 const Fields& plot_fields();
+const Fields& panel_fields();
 
 /// Refuses a scenario, profile or result that a later xactsim wrote.
 void check_format(const Json& document);

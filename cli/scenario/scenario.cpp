@@ -75,6 +75,20 @@ Json read_published(const Json& given, const ScenarioFiles& files) {
   return result;
 }
 
+Json read_plot(const Json& given) {
+  Json plot = filled(given, plot_fields());
+  Json panels;
+  for (const Json& panel : plot["y"].items()) {
+    if (panels.push_back(filled(panel, panel_fields()))["path"].is_null()) {
+      panel.fail("a panel needs a \"path\", such as servers.primary.xids.sub");
+    }
+  }
+  if (!panels.is_null()) {
+    plot.set("y", std::move(panels));
+  }
+  return plot;
+}
+
 /// The keys that the simulation does not read: what to sweep, and what to show beside the results.
 void read_presentation(Scenario& scenario) {
   Json& document = scenario.document;
@@ -92,7 +106,7 @@ void read_presentation(Scenario& scenario) {
     check_observed(document["observed"]);
   }
   if (!document["plot"].is_null()) {
-    document.set("plot", filled(document["plot"], plot_fields()));
+    document.set("plot", read_plot(document["plot"]));
   }
 }
 

@@ -41,6 +41,15 @@ def test_a_sweep_is_drawn_with_its_curves_bands_and_published_points(xactsim):
     assert "published: elsewhere" not in words
 
 
+def test_a_scenario_may_draw_other_numbers_in_place_of_tps(xactsim):
+    panel = '[{"path": "servers.primary.xids.top", "label": "kxids a second", "scale": 0.001, "per_second": true}]'
+    [line] = xactsim.jsonl("sweep", "s.json", "--vary", "strategy.subtrans=csn", "--set", f"plot.y={panel}",
+                           "--out", "out")
+    xactsim("plot", "out", "--out", "bars.svg")
+    expected = line["servers"]["primary"]["xids"]["top"] / 0.01 / 1000
+    assert {"kxids a second", f"{expected:.4g}"} <= set(words_in(xactsim.folder / "bars.svg"))
+
+
 def test_a_run_is_drawn_as_a_timeline_in_each_file_type(xactsim):
     xactsim("run", "s.json", "--out", "out")
     assert xactsim("plot", "out").stdout == "out/plot.png\n"

@@ -22,7 +22,7 @@ def main(mode: str, results: str, output: str, group: str = "", x: str = "") -> 
     if mode == "report":
         Path(output).write_text(page.page(study), encoding="utf-8")
     else:
-        figure = curves.throughput(study) if study.keys else timeline.timeline(study, study.results[0])
+        figure = curves.main_figure(study) if study.keys else timeline.timeline(study, study.results[0])
         Path(output).write_bytes(style.render(figure, Path(output).suffix[1:].lower()))
 
 

@@ -1,13 +1,18 @@
 """Figures of a sweep."""
 
+import math
+from typing import Callable
+
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 import style
-from study import TIME, Curve, Json, Study, active_sessions, short, text, tps
+from study import TIME, Curve, Json, Study, StudyError, active_sessions, panel_value, short, text, tps
 from timeline import busiest_server, largest_waits, over_time
 
 MOST_LABELLED_CELLS = 150
+# A result's mean, and the ends of its interval.
+Estimator = Callable[[Json], tuple[float, ...]]
 
 
 def x_axis(axes: style.Axes, study: Study) -> None:
@@ -35,19 +40,21 @@ def x_axis(axes: style.Axes, study: Study) -> None:
     axes.xaxis.set_major_formatter(FuncFormatter(style.number))
 
 
-def draw_curve(axes: style.Axes, study: Study, curve: Curve, group: str, index: int, count: int) -> None:
-    if study.x == TIME:
-        xs, means = over_time(curve.results[0], lambda step: step["groups"].get(group, {}).get("tps"))
-        axes.plot(xs, means, label=style.label(curve.label), **style.line(index, count, len(xs)))
-        return
-    points = sorted((study.position(result), *tps(result, group)) for result in curve.results)
+def draw_over_time(axes: style.Axes, curve: Curve, group: str, index: int, count: int) -> None:
+    xs, means = over_time(curve.results[0], lambda step: step["groups"].get(group, {}).get("tps"))
+    axes.plot(xs, means, label=style.label(curve.label), **style.line(index, count, len(xs)))
+
+
+def draw_curve(axes: style.Axes, study: Study, curve: Curve, value: Estimator, index: int, count: int) -> None:
+    points = sorted((study.position(result), *value(result)) for result in curve.results)
     xs, means, lows, highs = ([point[part] for point in points] for part in range(4))
     look = style.line(index, count, len(xs))
     if not study.is_numeric(study.x):
         width = 0.8 / count
         errors = [high - mean for high, mean in zip(highs, means)] if lows != highs else None
-        axes.bar([x - 0.4 + (index + 0.5) * width for x in xs], means, width, yerr=errors,
-                 label=style.label(curve.label), **style.fill(index))
+        bars = axes.bar([x - 0.4 + (index + 0.5) * width for x in xs], means, width, yerr=errors,
+                        label=style.label(curve.label), **style.fill(index))
+        axes.bar_label(bars, [style.number(mean) for mean in means], fontsize=8)
         return
     axes.plot(xs, means, label=style.label(curve.label), **look)
     if lows != highs:
@@ -68,7 +75,10 @@ def throughput(study: Study) -> Figure:
     curves = study.curves()
     for axes, group in zip(panels, study.groups):
         for index, curve in enumerate(curves):
-            draw_curve(axes, study, curve, group, index, len(curves))
+            if study.x == TIME:
+                draw_over_time(axes, curve, group, index, len(curves))
+            else:
+                draw_curve(axes, study, curve, lambda result: tps(result, group), index, len(curves))
         if axes.collections and study.is_numeric(study.x):
             axes.fill_between([], [], color="grey", alpha=0.2, linewidth=0, label="95% interval")
         if study.is_numeric(study.x):
@@ -76,6 +86,28 @@ def throughput(study: Study) -> Figure:
         style.finish(axes, f"{style.label(group)}: transactions per second (TPS)")
     x_axis(panels[-1], study)
     return figure
+
+
+def chosen_panels(study: Study) -> Figure:
+    """The numbers that the scenario's plot.y asks for."""
+    figure, panels = style.panels(len(study.panels), study.title, 3)
+    curves = study.curves()
+    for axes, panel in zip(panels, study.panels):
+        if all(math.isnan(panel_value(result, panel)) for result in study.results):
+            raise StudyError(f"plot.y: no result has a number at {panel['path']}; --group NAME draws TPS instead")
+        for index, curve in enumerate(curves):
+            draw_curve(axes, study, curve, lambda result: (panel_value(result, panel),) * 3, index, len(curves))
+        style.finish(axes, style.label(panel.get("label") or panel["path"]))
+        if panel["log"] and axes.dataLim.y1 > 0:
+            axes.set_yscale("log", nonpositive="mask")
+            axes.autoscale(axis="y")
+            axes.yaxis.set_major_formatter(FuncFormatter(style.number))
+    x_axis(panels[-1], study)
+    return figure
+
+
+def main_figure(study: Study) -> Figure:
+    return chosen_panels(study) if study.panels and study.x != TIME else throughput(study)
 
 
 def heat_map(study: Study) -> Figure:

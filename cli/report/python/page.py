@@ -122,6 +122,8 @@ def sections(study: Study) -> dict[str, str]:
     parts = {"Findings": findings(study), "Throughput": numbers(study)}
     if study.keys:
         parts["Throughput"] = picture(curves.throughput(study), "TPS curves") + folded("Numbers", numbers(study))
+    if study.panels and study.x != TIME:
+        parts["Other measures"] = picture(curves.chosen_panels(study), "The numbers that the scenario asks for")
     if len(study.varied_keys()) == 2:
         parts["Heat map"] = picture(curves.heat_map(study), "TPS over both keys")
     parts["Timeline"] = which + picture(timeline.timeline(study, slowest), "TPS, latency and wait events over time")

@@ -51,6 +51,18 @@ def tps(result: Json, group: str) -> tuple[float, float, float]:
     return value, value, value
 
 
+def panel_value(result: Json, panel: Json) -> float:
+    """The number that a panel of plot.y asks for. A profile leaves out what took no time."""
+    *above, last = panel["path"].split(".")
+    value = result
+    for name in above:
+        value = value.get(name) if isinstance(value, dict) else None
+    number = value.get(last, 0 if above[-1:] == ["profile"] else None) if isinstance(value, dict) else None
+    if not is_number(number):
+        return float("nan")
+    return float(number * panel["scale"] / (result["measured_s"] if panel["per_second"] else 1))
+
+
 def active_sessions(server: Json, seconds: float) -> dict[str, float]:
     """Average sessions on a CPU or in each wait event."""
     spent = {"CPU": server.get("cpu_s", 0.0), **server["wait_events"]}
@@ -75,6 +87,7 @@ class Study:
         self.hints: Json = self.scenario.get("plot") or {}
         self.keys: list[str] = list(results[0].get("point", {}))
         self.groups = self._groups(group)
+        self.panels: list[Json] = [] if group else self.hints.get("y") or []
         self.x = self._x_key(x)
 
     def values(self, key: str) -> list[Json]:
