@@ -47,7 +47,7 @@ def grid(results: list[Result], describe: Callable[[Result], str]) -> str:
 
 
 def tps(result: Result) -> str:
-    group = result["scenario"]["plot"].get("group") or list(result["groups"])[-1]
+    group = (result["scenario"].get("plot") or {}).get("group") or list(result["groups"])[-1]
     return f"{result['groups'][group]['tps']:,.0f}"
 
 
