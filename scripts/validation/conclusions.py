@@ -22,7 +22,8 @@ class Conclusion:
 
 BRIEFLY = ("warmup=2ms", "duration=10ms")
 CONCLUSIONS = [
-    Conclusion("the 65th subxid cuts TPS to under a third", "subxid-overflow", "readers", "nsubx", "64", "65", 3, BRIEFLY),
+    Conclusion("the 65th subxid cuts TPS to under a third", "subxid-overflow", "readers", "nsubx",
+               "64", "65", 3, BRIEFLY),
     Conclusion("`minimized` more than triples TPS at nsubx 80", "subxid-overflow", "readers", "strategy.subtrans",
                "minimized", "always-set", 3, BRIEFLY),
     Conclusion("hashing `xip` beats sorting it at 1,000 writers", "xip-search", "reader", "strategy.xip_search",
@@ -41,7 +42,7 @@ def ratios(conclusion: Conclusion) -> dict[str, float]:
     """The ratio of the two throughputs under each changed cost."""
     variants = {f"{key} x{factor}": {f"machine.costs.{key}": max(value * factor, 1 if key == "smt_slowdown" else 0)}
                 for key, value in assumed_costs().items() for factor in (0.5, 2)}
-    settings = [word for setting in (*conclusion.settings, f"variants={json.dumps(variants)}") for word in ("--set", setting)]
+    settings = [f"--set={setting}" for setting in (*conclusion.settings, f"variants={json.dumps(variants)}")]
     results = sweep(conclusion.scenario, *settings, "--vary", "variant=" + ",".join(variants),
                     "--vary", f"{conclusion.key}={conclusion.faster},{conclusion.slower}")
     tps = [result["groups"][conclusion.group]["tps"] for result in results]

@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 import sys
 import tempfile
 from dataclasses import asdict
@@ -21,11 +20,10 @@ COMPARED = ("subxid-overflow", "zipfian-update", "xip-search", "savepoint-writer
 
 def replace_table(name: str, text: str) -> None:
     page = ROOT / "docs" / "validation.md"
-    content, count = re.subn(f"(<!-- {name} -->\n).*?(<!-- end -->)", lambda match: f"{match[1]}\n{text}\n{match[2]}",
-                             page.read_text(), count=1, flags=re.DOTALL)
-    if count == 0:
+    before, marker, rest = page.read_text().partition(f"<!-- {name} -->\n")
+    if not marker:
         raise RuntimeError(f"{page} has no place for the table {name}")
-    page.write_text(content)
+    page.write_text(f"{before}{marker}\n{text}\n{rest[rest.index('<!-- end -->'):]}")
 
 
 def write_curves(study: Study, results: list[Result]) -> None:
@@ -45,9 +43,11 @@ def recorded_cells() -> dict[str, list[Cell]]:
 
 def record_cells(study: Study, results: list[Result]) -> None:
     cells = recorded_cells() | {study.name: cells_of(results)}
-    lists = (f'"{name}": [\n' + ",\n".join(json.dumps(asdict(cell)) for cell in each) + "\n]" for name, each in cells.items())
+    lists = (f'"{name}": [\n' + ",\n".join(json.dumps(asdict(cell)) for cell in each) + "\n]"
+             for name, each in cells.items())
     CELLS.write_text("{\n" + ",\n".join(lists) + "\n}\n")
-    replace_table(f"cells: {study.name}", tables.cell_table(results[0]["scenario"]["published"][0]["x"], cells[study.name]))
+    x_name = results[0]["scenario"]["published"][0]["x"]
+    replace_table(f"cells: {study.name}", tables.cell_table(x_name, cells[study.name]))
     replace_table("summary", tables.summary_table(recorded_cells()))
 
 

@@ -34,7 +34,8 @@ class Study:
 
     def run(self, folder: Path) -> list[Result]:
         if self.is_timeline:
-            return [json.loads(xactsim("run", self.scenario, *self.arguments, "--out", str(folder), "--format", "json"))]
+            output = xactsim("run", self.scenario, *self.arguments, "--out", str(folder), "--format", "json")
+            return [json.loads(output)]
         return sweep(self.scenario, *self.arguments, "--out", str(folder))
 
 
@@ -57,7 +58,8 @@ STUDIES = [
     Study("zipfian-update-search", "zipfian-update",
           ("--vary", "clients.clients.count=32,256,1000", "--vary", "strategy.xip_search=linear,simd,hash,sort")),
     Study("zipfian-update-skew", "zipfian-update",
-          ("--vary", "clients.clients.count=8,32,64,128,512", "--vary", "skew=1.001,1.2,1.5", "--set", "published=null")),
+          ("--vary", "clients.clients.count=8,32,64,128,512", "--vary", "skew=1.001,1.2,1.5",
+           "--set", "published=null")),
     built_in("xip-search"),
     built_in("csn-tpcb"),
     Study("csn-tpcb-tweaks", "csn-tpcb",

@@ -8,7 +8,7 @@ from .studies import Result
 
 
 def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
-    lines = [list(header), *map(list, rows)]
+    lines = [list(row) for row in (header, *rows)]
     lines.insert(1, ["---"] * len(lines[0]))
     return "".join("| " + " | ".join(line) + " |\n" for line in lines)
 
@@ -17,11 +17,13 @@ def summary_table(cells_by_study: dict[str, list[Cell]]) -> str:
     def row(name: str, cells: list[Cell]) -> list[str]:
         errors = [abs(cell.error) for cell in cells if not cell.fitted]
         return [name, str(len(cells) - len(errors)), str(len(errors)), f"{median_error(cells):.1%}",
-                str(sum(error <= 0.05 for error in errors)), str(sum(error <= 0.15 for error in errors)), f"{max(errors):.0%}"]
+                str(sum(error <= 0.05 for error in errors)), str(sum(error <= 0.15 for error in errors)),
+                f"{max(errors):.0%}"]
 
     rows = [row(f"[{name}](#{name})", cells) for name, cells in cells_by_study.items()]
     rows.append(row("all", [cell for cells in cells_by_study.values() for cell in cells]))
-    return table(["scenario", "fitted cells", "predicted cells", "median error", "within 5%", "within 15%", "worst"], rows)
+    header = ["scenario", "fitted cells", "predicted cells", "median error", "within 5%", "within 15%", "worst"]
+    return table(header, rows)
 
 
 def cell_table(x_name: str, cells: list[Cell]) -> str:
@@ -29,7 +31,8 @@ def cell_table(x_name: str, cells: list[Cell]) -> str:
     labels = list(dict.fromkeys(cell.series for cell in cells))
 
     def columns(cell: Cell) -> list[str]:
-        return [f"{cell.published_tps:,.0f}", f"{cell.simulated_tps:,.0f}", "fitted" if cell.fitted else f"{cell.error:+.0%}"]
+        error = "fitted" if cell.fitted else f"{round(100 * cell.error):+d}%"
+        return [f"{cell.published_tps:,.0f}", f"{cell.simulated_tps:,.0f}", error]
 
     header = [x_name] + [title for label in labels for title in (label, "simulated", "error")]
     return table(header, ([f"{x:g}"] + [text for label in labels for text in columns(by_place[x, label])]
@@ -52,7 +55,8 @@ def tps(result: Result) -> str:
 
 
 def tps_and_top_lwlock(result: Result) -> str:
-    waits = {name: s for name, s in result["servers"]["primary"]["wait_events"].items() if name.startswith(("LWLock", "IPC"))}
+    waits = {name: s for name, s in result["servers"]["primary"]["wait_events"].items()
+             if name.startswith(("LWLock", "IPC"))}
     top = max(waits, key=waits.__getitem__)
     return tps(result) + (f" ({top.split(':')[1]})" if waits[top] > result["measured_s"] else "")
 

@@ -55,7 +55,8 @@ def test_the_cliff_is_the_lock_s_cache_line_from_the_65th_subxid(xactsim):
 
 
 def test_sibling_savepoints_and_a_lone_reader_see_no_cliff(xactsim):
-    xactsim.write("siblings.sql", "BEGIN;\n\\repeat :nsubx\nSAVEPOINT s;\nINSERT INTO pgbench_history (tid) VALUES (1);\n"
+    xactsim.write("siblings.sql",
+                  "BEGIN;\n\\repeat :nsubx\nSAVEPOINT s;\nINSERT INTO pgbench_history (tid) VALUES (1);\n"
                   "RELEASE s;\n\\endrepeat\nSAVEPOINT s;\nUPDATE pgbench_accounts SET abalance = 1;\n\\sleep 1000 s\n")
     few, many = xactsim.jsonl("sweep", "subxid-overflow-idle", "--vary", "nsubx=8,80",
                               *sets("clients.holder.script=siblings.sql", "later_xids=1", "duration=20ms"))
@@ -127,7 +128,8 @@ def test_the_collapse_needs_both_the_long_transaction_and_logical_wal(xactsim, c
 
 
 def test_one_list_of_locks_makes_replay_fall_behind(xactsim):
-    results = xactsim.jsonl("sweep", "lock-replay", "--vary", "strategy.lock_replay=list,buckets", *sets("duration=20s"))
+    results = xactsim.jsonl("sweep", "lock-replay", "--vary", "strategy.lock_replay=list,buckets",
+                            *sets("duration=20s"))
     listed, hashed = (result["servers"]["standby"] for result in results)
     assert listed["profile"]["StandbyReleaseLocks"] > 0.8
     assert hashed["profile"]["StandbyReleaseLocks"] < 0.05

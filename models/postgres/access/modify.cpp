@@ -53,13 +53,13 @@ sim::Task<TmResult> claim_for_write(Backend& backend, const Table& table, Tid ti
   co_return result;
 }
 
-/// Whoever still has the old version locked has the new one locked too.
+/// Whoever still has the old version locked has the new one locked too. A MultiXact passes on whole, even with
+/// an updater that aborted, whom later readers then look up.
 TupleHeader successor_header(const RowClaim& claim, Xid xid, CommandId command) {
   TupleHeader header = header_by(xid, command);
   const TupleHeader& old = *claim.item().header;
   if (claim.lockers_remain() && old.xmax_hint != Hint::invalid) {
     header.xmax = old.xmax;
-    header.xmax.updates = false;  // Any updater among them has aborted.
     header.xmax.mode = old.xmax.is_multi ? old.xmax.mode : TupleLockMode::key_share;
     header.xmax_hint = Hint::none;
   }
