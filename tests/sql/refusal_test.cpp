@@ -34,6 +34,8 @@ TEST_CASE("SQL that doesn't parse or isn't modelled is refused with its file, li
            {"DO $$\nBEGIN\n  IF true THEN\n  NULL;\nEND $$", "test.sql:5: syntax error in PL/pgSQL: expected \"if\""},
            {"DO $$\nBEGIN\n  UPDATE u SET v = 1;\nEND $$", "test.sql:3: relation \"u\" does not exist"},
            {"DO $$ BEGIN SAVEPOINT s; END $$", "test.sql:1: PL/pgSQL has no such statement"},
+           {"PREPARE p AS SELECT $1; EXECUTE p((SELECT v FROM t))", "test.sql:1: cannot use a subquery"},
+           {"SELECT '\uE000'", "test.sql:1: this statement holds the private-use character"},
            {"DO 'x' LANGUAGE plperl", "test.sql:1: language plperl is not modelled"},
        }) {
     CHECK(refusal_of(kOneTable, command).substr(0, message.size()) == message);

@@ -11,7 +11,7 @@ namespace {
 
 // SQL's random() must not repeat the streams that pgbench's clients draw from the same seed.
 constexpr std::uint64_t kFirstSqlStream = std::uint64_t{1} << 40;
-constexpr std::size_t kMaxFrames = 400;
+constexpr std::size_t kMaxFrames = 200;
 constexpr std::size_t kMaxCells = 40'000'000;
 
 void charge_planning(postgres::Backend& backend, Preparation preparation, const QueryStatement& statement) {

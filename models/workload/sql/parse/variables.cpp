@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "xactsim/workload/sql/parse/lexer.hpp"
+#include "xactsim/workload/sql/parse/parser.hpp"
 
 namespace xactsim::workload::sql {
 namespace {
@@ -106,6 +107,12 @@ std::string restore_variables(std::string message, const std::vector<VariableUse
 }
 
 bool has_marks(std::string_view text) { return text.find(kMark) != std::string_view::npos; }
+
+void refuse_marks(const SourceText& source) {
+  if (has_marks(source.text)) {
+    refuse(source.file, source.line, "this statement holds the private-use character U+E000; remove it");
+  }
+}
 
 std::vector<MarkedPiece> split_at_marks(std::string_view text) {
   std::vector<MarkedPiece> pieces;

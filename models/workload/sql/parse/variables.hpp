@@ -47,6 +47,8 @@ struct MarkedPiece {
 };
 
 bool has_marks(std::string_view text);
+/// Throws sim::InputError if the user's own text holds the character that marks are made of.
+void refuse_marks(const SourceText& source);
 std::vector<MarkedPiece> split_at_marks(std::string_view text);
 
 }  // namespace xactsim::workload::sql

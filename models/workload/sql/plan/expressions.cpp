@@ -183,7 +183,14 @@ Expr plan_case(Context& context, const Node& node) {
   return compound(Op::kCase, std::move(parts));
 }
 
+bool is_within_query(const Scope* scope) {
+  return scope != nullptr && (scope->level != nullptr || is_within_query(scope->parent));
+}
+
 Expr plan_sublink(Context& context, const Node& node) {
+  if (!is_within_query(context.scope)) {
+    context.refuse(node, "cannot use a subquery in a default, a constraint, or an argument of EXECUTE or CALL");
+  }
   const Slot first_slot = context.layout.slots;
   const std::size_t first_read = context.reads.size();
   Query& query = plan_query(context, node["subselect"]);

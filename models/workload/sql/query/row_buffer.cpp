@@ -28,18 +28,11 @@ class Accumulator {
     if (value.is_null() || (aggregate.distinct && !seen_.insert({value}).second)) {
       return;
     }
-    const std::array pair{state_, value};
+
     if (aggregate.kind == Kind::kArray) {
       elements_.push_back(value);
-    } else if (count_ == 0 || aggregate.kind == Kind::kCount) {
-      state_ = value;
-    } else if (is_vague(state_) || is_vague(value) || aggregate.kind == Kind::kOther) {
-      state_ = Datum::unknown();
-    } else if (aggregate.kind == Kind::kSum || aggregate.kind == Kind::kAvg) {
-      state_ = add_numbers(pair);
-    } else if ((compare_values(value, state_) < 0) ==
-               (aggregate.kind == Kind::kMin || aggregate.kind == Kind::kBoolAnd)) {
-      state_ = value;
+    } else if (aggregate.kind != Kind::kCount) {
+      state_ = count_ == 0 ? value : combined_with(aggregate.kind, value);
     }
     ++count_;
   }
@@ -57,6 +50,17 @@ class Accumulator {
   [[nodiscard]] bool empty() const { return count_ == 0; }
 
  private:
+  [[nodiscard]] Datum combined_with(Kind kind, const Datum& value) const {
+    if (is_vague(state_) || is_vague(value) || kind == Kind::kOther) {
+      return Datum::unknown();
+    }
+    if (kind == Kind::kSum || kind == Kind::kAvg) {
+      return add_numbers(std::array{state_, value});
+    }
+    const bool keeps_least = kind == Kind::kMin || kind == Kind::kBoolAnd;
+    return (compare_values(value, state_) < 0) == keeps_least ? value : state_;
+  }
+
   Datum state_;
   std::int64_t count_ = 0;
   std::vector<Datum> elements_;

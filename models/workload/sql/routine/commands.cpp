@@ -51,7 +51,8 @@ void plan_command(Program& program, Command& command, const std::vector<ParsedSt
     }
   } catch (const NeedsPastedNames&) {
     if (std::ranges::none_of(command.uses, [](const VariableUse& use) { return use.in_name || use.in_string; })) {
-      refuse(command.source.file, command.source.line, "a name holds a character of Unicode's private use area");
+      refuse(command.source.file, command.source.line,
+             "a variable is part of a name in a function or PREPARE that this statement runs, which is not modelled");
     }
     defer(command, Command::Paste::kNames, statements);
     return;
@@ -65,6 +66,7 @@ void plan_command(Program& program, Command& command, const std::vector<ParsedSt
 }  // namespace
 
 void compile_command(Program& program, Command& command, const VariableLookup& variables) {
+  refuse_marks(command.source);
   command.uses = find_variables(command.source.text, variables);
   for (const VariableUse& use : command.uses) {
     program.variable_slots.insert(use.slot);

@@ -176,6 +176,7 @@ std::shared_ptr<const Routine> dynamic_routine(Program& program, const SourceTex
   if (const auto found = program.dynamic_routines.find(key); found != program.dynamic_routines.end()) {
     return found->second;
   }
+  refuse_marks(source);
   const auto routine = std::make_shared<Routine>();
   RoutineBuilder builder{program, *routine, source.file};
   for (std::size_t i = 0; i < parameters; ++i) {

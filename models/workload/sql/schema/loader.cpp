@@ -63,6 +63,7 @@ class SchemaLoader {
   }
 
   void read(const FileStatement& statement) {
+    refuse_marks(statement.source);
     std::vector<ParsedStatement> parsed;
     try {
       parsed = parse_sql(statement.source);
@@ -163,8 +164,8 @@ class SchemaLoader {
   /// A view, sequence, index or foreign table may be named where a table can be.
   bool is_table(const Node& range) {
     return schema_.find_table(name_of(range)) != nullptr ||
-           !(schema_.find_view(name_of(range)) != nullptr || schema_.find_sequence(name_of(range)) ||
-             other_relations_.contains(range["relname"].text));
+           (schema_.find_view(name_of(range)) == nullptr && !schema_.find_sequence(name_of(range)) &&
+            !other_relations_.contains(range["relname"].text));
   }
 
   void create_table(const Node& node) {

@@ -129,7 +129,7 @@ Datum evaluate(const Expr& expr, const Registers& registers) {
     case Op::kConstant:
       return expr.value;
     case Op::kVariable:
-      return registers.variables[expr.slot];
+      return expr.slot < registers.variables.size() ? registers.variables[expr.slot] : Datum::unknown();
     case Op::kStrict:
     case Op::kLenient:
       return call_pure(expr, registers);
