@@ -69,6 +69,17 @@ sim::Task<Fate> deleter_fate(Backend& backend, const TupleRef& tuple, SnapshotDa
                               : fate_of(backend, tuple, header.xmax.xid, &header.xmax_hint, snapshot);
 }
 
+/// Only this transaction's own subtransactions have seen the row, so a deleter that is not own has aborted.
+sim::Task<Fate> own_row_deleter_fate(Backend& backend, TupleRef tuple) {
+  const Xmax xmax = tuple.header.xmax;
+  co_await lockers_of(backend, xmax);
+  const bool is_own = backend.transaction().is_own(backend.server().multixacts.known_updater(xmax));
+  if (!is_own && !xmax.is_multi) {
+    tuple.header.xmax_hint = Hint::invalid;
+  }
+  co_return is_own ? Fate::own : Fate::aborted;
+}
+
 void count_check(Backend& backend) {
   backend.charge(Cost::tuple_check);
   ++backend.server().stats.versions_checked;
@@ -80,12 +91,11 @@ sim::Task<bool> test_mvcc(Backend& backend, TupleRef tuple, const Snapshot& snap
   const Fate inserter = co_await inserter_fate(backend, tuple, &snapshot.data());
   Fate deleter = Fate::aborted;
   bool visible = inserter == Fate::committed || (inserter == Fate::own && header.cmin < snapshot.command_id());
-  if (visible && inserter == Fate::own && header.may_be_superseded() && !header.xmax.is_multi &&
-      !backend.transaction().is_own(header.xmax.xid)) {
-    tuple.header.xmax_hint = Hint::invalid;  // Only one of our own subtransactions saw the row, so it has aborted.
-  }
   if (visible) {
-    deleter = co_await deleter_fate(backend, tuple, &snapshot.data());
+    sim::Task<Fate> fate = inserter == Fate::own && header.may_be_superseded()
+                               ? own_row_deleter_fate(backend, tuple)
+                               : deleter_fate(backend, tuple, &snapshot.data());
+    deleter = co_await fate;
     visible = deleter != Fate::committed && (deleter != Fate::own || header.cmax >= snapshot.command_id());
   }
   if (server.observer != nullptr && !backend.proc.recovery_conflict) {
