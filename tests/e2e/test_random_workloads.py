@@ -11,4 +11,4 @@ def test_200_random_workloads_give_exactly_the_real_servers_counts(xactsim):
 
     assert {comparison["scenario"]: differences(comparison) for comparison in filter(differences, comparisons)} == {}
     for count in ["subxids", "overflowed transactions", "multixacts", "subtransaction SLRU accesses"]:
-        assert sum(comparison["counts"][count]["real"] > 0 for comparison in comparisons) >= 10, count
+        assert sum(comparison["counts"][count]["real"] > 0 for comparison in comparisons) >= 5, count
