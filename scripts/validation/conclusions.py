@@ -33,15 +33,18 @@ CONCLUSIONS = [
 ]
 
 
-def assumed_costs() -> dict[str, float]:
-    profile = json.loads((ROOT / "scenarios" / "machines" / "default.json").read_text())
-    return {key: cost["value"] for key, cost in profile["costs"].items() if cost["basis"] == "assumed"}
+def assumed_costs(scenario: str) -> dict[str, float]:
+    """Those of the default profile that the scenario has not fitted."""
+    folder = ROOT / "scenarios"
+    costs = json.loads((folder / "machines" / "default.json").read_text())["costs"]
+    fitted = json.loads((folder / scenario / "scenario.json").read_text()).get("machine", {}).get("costs", {})
+    return {key: cost["value"] for key, cost in costs.items() if cost["basis"] == "assumed" and key not in fitted}
 
 
 def ratios(conclusion: Conclusion) -> dict[str, float]:
     """The ratio of the two throughputs under each changed cost."""
     variants = {f"{key} x{factor}": {f"machine.costs.{key}": max(value * factor, 1 if key == "smt_slowdown" else 0)}
-                for key, value in assumed_costs().items() for factor in (0.5, 2)}
+                for key, value in assumed_costs(conclusion.scenario).items() for factor in (0.5, 2)}
     settings = [f"--set={setting}" for setting in (*conclusion.settings, f"variants={json.dumps(variants)}")]
     results = sweep(conclusion.scenario, *settings, "--vary", "variant=" + ",".join(variants),
                     "--vary", f"{conclusion.key}={conclusion.faster},{conclusion.slower}")
