@@ -55,7 +55,8 @@ sim::Task<VersionLock> lock_version(Backend& backend, Table& table, Link link, R
     if (lock.result == TmResult::ok && !claim.is_already_held()) {
       co_await record_lock(backend, table, link.tid, claim, request.mode);
     }
-    if (const ItemView item = claim.item(); item.header->may_be_superseded() && item.ctid != link.tid) {
+    if (const ItemView item = claim.item();
+        !claim.is_already_held() && item.header->may_be_superseded() && item.ctid != link.tid) {
       lock.successor = {item.ctid, backend.server().multixacts.known_updater(item.header->xmax)};
     }
   }
@@ -98,10 +99,14 @@ sim::Task<LockResult> find_last_version(Backend& backend, Table& table, Link lin
 sim::Task<TmResult> lock_successors(Backend& backend, Table& table, Link first, LockRequest request) {
   const RowClaim::Request unqueued{request.mode, false, request.command, request.wait, false};
   for (std::optional<Link> link = first; link;) {
+    // The version of an aborted update needs no lock. The update may also abort while this waits.
+    bool aborted = co_await did_abort(backend, link->xmin);
+    if (aborted) {
+      break;
+    }
     const VersionLock lock = co_await lock_version(backend, table, *link, unqueued);
     if (lock.result != TmResult::ok) {
-      // The version of an aborted update is gone or about to go, and needs no lock.
-      const bool aborted = co_await did_abort(backend, link->xmin);
+      aborted = co_await did_abort(backend, link->xmin);
       co_return aborted ? TmResult::ok : lock.result;
     }
     link = lock.successor;
