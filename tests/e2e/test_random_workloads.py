@@ -2,8 +2,8 @@
 
 from random_workloads import compare, differences
 
-# A row is locked, updated in a subtransaction that aborts, and then updated, read or locked again.
-MULTIXACT_SEEDS = (1473, 1549, 4798)
+# A row is locked, updated in a subtransaction that aborts, and then updated or read again.
+MULTIXACT_SEEDS = (1473, 1549)
 
 
 def test_200_random_workloads_give_exactly_the_real_servers_counts(xactsim):

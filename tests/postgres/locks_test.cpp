@@ -28,6 +28,18 @@ TEST_CASE("FOR KEY SHARE does not hold up an update, and carries over to its new
   CHECK_FALSE(db.finishes(exclusive));
 }
 
+TEST_CASE("locking a held row again after an aborted update of it makes no further MultiXact") {
+  TestCluster db{test_config(), test_table(1000, 50)};
+  Backend& backend = db.begin();
+  db.run(write_row(backend, 1, TupleLockMode::no_key_exclusive));
+  db.savepoints(backend, 1);
+  db.run(write_row(backend, 1));
+  db.run(backend.transaction().abort_subtransaction());
+  db.savepoints(backend, 1);
+  db.run(write_row(backend, 1, TupleLockMode::share));
+  CHECK(db.stats().multixacts == 1);
+}
+
 TEST_CASE("a deadlock fails whoever has waited for deadlock_timeout first") {
   TestCluster db;
   Backend& a = db.begin();
