@@ -8,6 +8,7 @@
 #include "xactsim/cli/scenario/files.hpp"
 #include "xactsim/cli/scenario/scenario.hpp"
 #include "xactsim/cli/text/text_file.hpp"
+#include "xactsim/workload/clients/simulate.hpp"
 #include "xactsim/workload/pgbench/script.hpp"
 #include "xactsim/workload/sql/sql.hpp"
 
@@ -15,16 +16,17 @@ namespace xactsim::cli {
 namespace {
 
 /// The scenario lies among the built-ins, so whatever file it names, the disk is not read.
-void load_in_memory(const std::string& json, std::map<std::string, std::string> files) {
+Scenario load_in_memory(const std::string& json, std::map<std::string, std::string> files) {
   static const strategies::Registry registry = strategies::Registry::built_in();
   const Scenario unchecked{.input = Json::parse(json, "input"),
                            .files = std::make_shared<ScenarioFiles>(
                                ScenarioFiles::Place{"scenarios/subxid-overflow", true, std::move(files)}),
                            .registry = &registry};
-  const Scenario scenario = unchecked.with({});
+  Scenario scenario = unchecked.with({});
   for (const Axis& axis : scenario.sweep) {
     scenario.with({{axis.key, axis.values.back()}});
   }
+  return scenario;
 }
 
 void fuzz_scenario(std::string_view bytes) { load_in_memory(decode_text(bytes, "input"), {}); }
@@ -41,6 +43,16 @@ void fuzz_script(std::string_view bytes) {
   for (const auto& command : script.commands) {
     database.compile({"input", command.line, command.text}, [](std::string_view name) { return name.size() % 4; });
   }
+}
+
+/// Takes a script past its reader, to meet itself in a second client.
+void fuzz_run(std::string_view bytes) {
+  const std::string json = R"({"machine": {"cores": 2}, "schema": {"file": "schema.sql"}, "duration": "1ms",
+                               "clients": {"a": {"script": "input", "count": 2}}})";
+  const std::string schema = R"(CREATE TABLE t (id int PRIMARY KEY, v int, note text);
+                                CREATE TABLE c (id serial PRIMARY KEY, t_id int REFERENCES t ON DELETE CASCADE);
+                                INSERT INTO t SELECT g, 0, 'x' FROM generate_series(1, 20) AS g;)";
+  workload::simulate(load_in_memory(json, {{"input", decode_text(bytes, "input")}, {"schema.sql", schema}}).experiment);
 }
 
 void fuzz_schema(std::string_view bytes) {
@@ -61,6 +73,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
       {"scenario", fuzz_scenario},
       {"conf", fuzz_conf},
       {"script", fuzz_script},
+      {"run", fuzz_run},
       {"schema", fuzz_schema},
       {"log", fuzz_log}}.at(std::getenv("XACTSIM_READER"));
   try {

@@ -1,0 +1,8 @@
+DO $$ DECLARE r record; n int := 0; BEGIN
+FOR r IN SELECT id FROM t WHERE id < 3 FOR KEY SHARE LOOP
+  BEGIN INSERT INTO t VALUES (r.id); EXCEPTION WHEN unique_violation THEN n := n + 1; END;
+END LOOP;
+WHILE n > 0 LOOP n := n - 1; EXIT WHEN n = 1; END LOOP;
+SELECT v INTO STRICT n FROM t WHERE id = 2;
+IF NOT FOUND THEN RAISE EXCEPTION 'no %', n; ELSIF n > 0 THEN COMMIT; ELSE PERFORM txid_current(); END IF;
+END $$;

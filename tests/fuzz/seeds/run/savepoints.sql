@@ -1,0 +1,9 @@
+\set id random(1, 20)
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+\repeat 3
+SAVEPOINT s;
+UPDATE t SET v = v + :client_id WHERE id = :id RETURNING v;
+\endrepeat
+ROLLBACK TO SAVEPOINT s;
+RELEASE s;
+COMMIT;
