@@ -2,7 +2,9 @@
 cmake_minimum_required(VERSION 3.25)
 project(xactsim_fuzz LANGUAGES CXX)
 
-add_compile_options(-gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+# Tracing comparisons would take half of the time, and memcmp is watched without it.
+add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer-no-link,address,undefined
+                    -fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp)
 add_link_options(-fsanitize=fuzzer-no-link,address,undefined)
 add_subdirectory(../.. xactsim EXCLUDE_FROM_ALL)
 
