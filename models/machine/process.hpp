@@ -101,6 +101,8 @@ class Process : private sim::Event {
   /// Work still moves the process's clock, and sleeps are still real.
   void set_fast_forward(bool on) { fast_forward_ = on; }
   bool fast_forward() const { return fast_forward_; }
+  /// In fast-forward, an atomic operation as a plain call.
+  void atomic_at_once(Symbol symbol) { spend(symbol, machine_.time_of(Cost::atomic)); }
 
  private:
   friend class Machine;

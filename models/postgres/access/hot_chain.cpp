@@ -60,7 +60,9 @@ std::optional<Tid> collect_entries(Table& table, int index, const Key& key, std:
   if (tids.size() > count && !std::ranges::is_sorted(tids)) {
     std::ranges::sort(tids);
   }
-  table.prefetch(tids);
+  if (tids.size() > 1) {
+    table.prefetch(tids);
+  }
   return last;
 }
 

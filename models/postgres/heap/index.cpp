@@ -68,26 +68,45 @@ bool Index::is_affected(const Values& before, const Values& after) const {
   return key_differs(before, after) || any_differs(def_.other_columns, before, after);
 }
 
-void Index::insert(const Key& key, Tid tid) {
-  // An index with no plain column is never searched.
-  if (!key.empty()) {
-    all_integers_ &= key[0].is_integer();
-    auto& tids = stored_[key];
-    tids.insert(std::ranges::upper_bound(tids, tid), tid);
+Index::Entries* Index::stored_entries(const Key& key) {
+  const auto search = [&] {
+    const auto entry = stored_.find(key);
+    return entry != stored_.end() ? &entry->second : nullptr;
+  };
+  return is_memoized(key) ? memo_.find(key[0].as_integer(), search) : search();
+}
+
+void Index::note_change(const Key& key) {
+  if (key[0].is_integer()) {
+    memo_.changed(key[0].as_integer(), stored_.size());
   }
 }
 
-void Index::erase(const Key& key, Tid tid) {
-  const auto entry = stored_.find(key);
-  if (entry == stored_.end()) {
+void Index::insert(const Key& key, Tid tid) {
+  // An index with no plain column is never searched.
+  if (key.empty()) {
     return;
   }
-  auto& tids = entry->second;
-  if (const auto found = std::ranges::lower_bound(tids, tid); found != tids.end() && *found == tid) {
-    tids.erase(found);
+  all_integers_ &= key[0].is_integer();
+  Entries* tids = is_memoized(key) ? stored_entries(key) : nullptr;
+  if (tids == nullptr) {
+    tids = &stored_[key];
+    note_change(key);
   }
-  if (tids.empty()) {
-    stored_.erase(entry);
+  tids->insert(std::ranges::upper_bound(*tids, tid), tid);
+}
+
+void Index::erase(const Key& key, Tid tid) {
+  Entries* tids = stored_entries(key);
+  if (tids == nullptr) {
+    return;
+  }
+  if (const auto found = std::ranges::lower_bound(*tids, tid); found != tids->end() && *found == tid) {
+    tids->erase(found);
+  }
+  if (tids->empty()) {
+    const auto erased = stored_.extract(stored_.find(key));
+    note_change(erased.key());
   }
 }
 
@@ -258,8 +277,8 @@ void Index::collect(const Key& key, std::optional<Tid> after, std::size_t limit,
       collect_computed(run, key, from_slot, limit, tids);
     }
   }
-  if (const auto entry = stored_.find(key); entry != stored_.end()) {
-    const auto& stored = entry->second;
+  if (const Entries* entries = stored_entries(key)) {
+    const Entries& stored = *entries;
     const auto first = after ? std::ranges::upper_bound(stored, *after) : stored.begin();
     tids.insert(tids.end(), first,
                 first + static_cast<std::ptrdiff_t>(std::min<std::size_t>(limit, stored.end() - first)));

@@ -5,6 +5,7 @@
 
 #include "xactsim/postgres/heap/access.hpp"
 #include "xactsim/postgres/heap/implicit_rows.hpp"
+#include "xactsim/postgres/heap/lookup_memo.hpp"
 
 namespace xactsim::postgres {
 
@@ -48,6 +49,11 @@ class Index {
     bool operator()(const Key& key, const Edge& edge) const;
   };
 
+  using Entries = boost::container::small_vector<Tid, 2>;
+
+  bool is_memoized(const Key& key) const { return all_integers_ && key.size() == 1 && key[0].is_integer(); }
+  Entries* stored_entries(const Key& key);
+  void note_change(const Key& key);
   static Edge edge_of(const KeyRange& range, bool upper);
   bool next_integer_follows(const Key& key, const KeyRange& range) const;
   void store_initial_rows();
@@ -62,7 +68,8 @@ class Index {
   bool is_computed_;
   bool must_store_initial_rows_;
   bool all_integers_ = true;  ///< In the first column of the stored entries.
-  std::map<Key, boost::container::small_vector<Tid, 2>, Order> stored_;
+  std::map<Key, Entries, Order> stored_;
+  LookupMemo<Entries> memo_;  ///< Only while every key is one integer.
 };
 
 }  // namespace xactsim::postgres

@@ -11,6 +11,12 @@ namespace {
 /// About 4 GB of them.
 constexpr std::int64_t kMaxStoredTuples = 16'000'000;
 
+/// The items that were added to a page are all stored, and come last.
+const Page::Item* guess_item(const Page& page, OffsetNumber offset) {
+  const std::size_t from_end = page.item_count - offset;
+  return from_end - 1 < page.items.size() ? &page.items[page.items.size() - from_end] : nullptr;
+}
+
 }  // namespace
 
 Table::Table(TableId id, const TableDef& def, bool logged)
@@ -36,12 +42,9 @@ Table::Table(TableId id, const TableDef& def, bool logged)
   }
 }
 
-const Page* Table::written_page(BlockNumber block) const {
-  if (block != last_looked_up_.first) {
-    const auto found = pages_.find(block);
-    last_looked_up_ = {block, found != pages_.end() ? &found->second : nullptr};
-  }
-  return last_looked_up_.second;
+const Page* Table::search_page(BlockNumber block) const {
+  const auto found = pages_.find(block);
+  return found != pages_.end() ? &found->second : nullptr;
 }
 
 Page* Table::written_page(BlockNumber block) { return const_cast<Page*>(std::as_const(*this).written_page(block)); }
@@ -61,7 +64,7 @@ Page& Table::page(BlockNumber block) {
     return *written;
   }
   Page& page = pages_[block];
-  last_looked_up_.second = &page;
+  page_memo_.changed(block, pages_.size());
   block_count_ = std::max(block_count_, block + 1);
   page.item_count = page.tuple_count = implicit_.item_count(block);
   for (OffsetNumber offset = 0; implicit_.has_gaps() && offset < page.item_count; ++offset) {
@@ -93,21 +96,20 @@ const Page::Item* Table::stored_item(Tid tid) const {
   if (page == nullptr) {
     return nullptr;
   }
-  // The items that were added to the page are all stored, and come last.
-  const std::size_t from_end = page->item_count - tid.offset;
-  if (from_end - 1 < page->items.size() &&
-      (page->items.end() - static_cast<std::ptrdiff_t>(from_end))->offset == tid.offset) {
-    return &page->items[page->items.size() - from_end];
+  if (const Page::Item* guess = guess_item(*page, tid.offset); guess != nullptr && guess->offset == tid.offset) {
+    return guess;
+  }
+  if (page->items.empty() || page->items.back().offset < tid.offset) {
+    return nullptr;
   }
   const auto found = std::ranges::lower_bound(page->items, tid.offset, {}, &Page::Item::offset);
-  return found != page->items.end() && found->offset == tid.offset ? &*found : nullptr;
+  return found->offset == tid.offset ? &*found : nullptr;
 }
 
 Page::Item& Table::item(Tid tid, bool with_tuple) {
   std::vector<Page::Item>& items = page(tid.block).items;
-  const auto place = std::ranges::lower_bound(items, tid.offset, {}, &Page::Item::offset);
-  if (place != items.end() && place->offset == tid.offset) {
-    return *place;
+  if (const Page::Item* stored = stored_item(tid)) {
+    return items[stored - items.data()];
   }
   const ItemView was = implicit_.view(tid);
   Page::Item stored{tid.offset, was.state, was.heap_only, was.has_hot_successor, 0, was.ctid};
@@ -115,7 +117,7 @@ Page::Item& Table::item(Tid tid, bool with_tuple) {
     stored.tuple = std::make_unique<Page::Tuple>(*was.header, implicit_.values(tid));
     ++stored_tuples_;
   }
-  return *items.insert(place, std::move(stored));
+  return *items.insert(std::ranges::lower_bound(items, tid.offset, {}, &Page::Item::offset), std::move(stored));
 }
 
 ItemView Table::view(Tid tid) {
@@ -151,13 +153,19 @@ Tid Table::next_free_tid(BlockNumber block) {
   return {block, static_cast<OffsetNumber>(target.item_count)};
 }
 
+// Each pass waits for all of its cache misses at once, where a scan would wait for them one after the other.
 void Table::prefetch(const Tids& tids) const {
   for (const Tid tid : tids) {
-    // A stale link can lead round in a circle, hence the bound.
-    const Page::Item* stored = stored_item(tid);
-    for (int steps = 0; stored != nullptr && steps < PageLayout::kMaxItems; ++steps) {
+    __builtin_prefetch(written_page(tid.block));
+  }
+  for (const Tid tid : tids) {
+    if (const Page* page = written_page(tid.block)) {
+      __builtin_prefetch(guess_item(*page, tid.offset));
+    }
+  }
+  for (const Tid tid : tids) {
+    if (const Page::Item* stored = stored_item(tid)) {
       __builtin_prefetch(stored->tuple.get());
-      stored = stored->has_hot_successor || stored->state == ItemState::redirect ? stored_item(stored->ctid) : nullptr;
     }
   }
 }

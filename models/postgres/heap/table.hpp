@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "xactsim/postgres/heap/index.hpp"
+#include "xactsim/postgres/heap/lookup_memo.hpp"
 
 namespace xactsim::postgres {
 
@@ -55,7 +56,9 @@ class Table {
   BlockNumber extend() { return block_count_++; }
   /// Null for a page that has not been written, except in bulk.
   Page* written_page(BlockNumber block);
-  const Page* written_page(BlockNumber block) const;
+  const Page* written_page(BlockNumber block) const {
+    return page_memo_.find(block, [&] { return search_page(block); });
+  }
   std::vector<BlockNumber> written_blocks() const;
   /// Whether the page holds frozen rows only.
   bool is_all_visible(BlockNumber block) const {
@@ -86,6 +89,7 @@ class Table {
   Page& page(BlockNumber block);
 
  private:
+  const Page* search_page(BlockNumber block) const;
   const Page::Item* stored_item(Tid tid) const;
   Page::Item& item(Tid tid, bool with_tuple);
 
@@ -106,7 +110,7 @@ class Table {
   BlockNumber initial_blocks_;
   BlockNumber block_count_;
   std::unordered_map<BlockNumber, Page> pages_;
-  mutable std::pair<BlockNumber, const Page*> last_looked_up_{};  ///< Lookups come in runs for one page.
+  mutable LookupMemo<const Page> page_memo_;
   std::set<BlockNumber> free_space_map_;
   std::int64_t stored_tuples_ = 0;
   std::size_t width_;  ///< Columns in a row.

@@ -86,6 +86,15 @@ sim::Task<bool> LwLock::attempt_or_sleep(Backend& backend, LwMode mode, LwMode q
 sim::Task<> LwLock::acquire(Backend& backend, LwMode mode) {
   LwLockStats& stats = lwlock_stats(backend, tranche_);
   ++(mode == LwMode::shared ? stats.shared : stats.exclusive);
+  // Fast-forward takes most locks, and never waits for a free one's cache line, so it does without a coroutine.
+  if (backend.process().fast_forward() && decide(backend, mode)) {
+    backend.process().atomic_at_once(Symbol::lwlock_attempt);
+    return sim::Task<>::ready();
+  }
+  return acquire_in_turn(backend, mode);
+}
+
+sim::Task<> LwLock::acquire_in_turn(Backend& backend, LwMode mode) {
   for (bool acquired = false; !acquired;) {
     acquired = co_await attempt(backend, mode);
     if (!acquired) {
@@ -111,11 +120,22 @@ sim::Task<bool> LwLock::acquire_or_wait(Backend& backend) {
 }
 
 sim::Task<> LwLock::release(Backend& backend) {
-  co_await backend.process().atomic(line_, Symbol::lwlock_release);
-  state_ -= (state_ & kExclusive) != 0 ? kExclusive : 1;
-  if ((state_ & (kHolders | kHasWaiters | kReleaseOk)) == (kHasWaiters | kReleaseOk)) {
-    co_await wake_waiters(backend);
+  if (!backend.process().fast_forward()) {
+    return release_in_turn(backend);
   }
+  backend.process().atomic_at_once(Symbol::lwlock_release);
+  return let_go(backend);
+}
+
+sim::Task<> LwLock::release_in_turn(Backend& backend) {
+  co_await backend.process().atomic(line_, Symbol::lwlock_release);
+  co_await let_go(backend);
+}
+
+sim::Task<> LwLock::let_go(Backend& backend) {
+  state_ -= (state_ & kExclusive) != 0 ? kExclusive : 1;
+  const bool must_wake = (state_ & (kHolders | kHasWaiters | kReleaseOk)) == (kHasWaiters | kReleaseOk);
+  return must_wake ? wake_waiters(backend) : sim::Task<>::ready();
 }
 
 /// Models LWLockWaitListLock().

@@ -44,6 +44,9 @@ class LwLock {
   bool is_grantable(LwMode mode) const { return (state_ & (mode == LwMode::shared ? kExclusive : kHolders)) == 0; }
   void grant(LwMode mode) { state_ += mode == LwMode::shared ? 1 : kExclusive; }
   bool decide(Backend& backend, LwMode mode);
+  sim::Task<> acquire_in_turn(Backend& backend, LwMode mode);
+  sim::Task<> release_in_turn(Backend& backend);
+  sim::Task<> let_go(Backend& backend);
   sim::Task<bool> attempt(Backend& backend, LwMode mode);
   sim::Task<bool> attempt_or_sleep(Backend& backend, LwMode mode, LwMode queue_as);
   sim::Task<> lock_wait_list(Backend& backend);

@@ -1,7 +1,5 @@
 #include "xactsim/postgres/transam/slru.hpp"
 
-#include <tuple>
-
 #include "xactsim/postgres/server.hpp"
 
 namespace xactsim::postgres {
@@ -112,12 +110,20 @@ void Slru::modify(Backend& backend, SlruPage page, std::int64_t entries) {
 
 /// An empty slot; else the least recently used one with no I/O; else the one whose I/O is oldest.
 Slru::Slot& Slru::least_recently_used(Bank& bank) const {
-  const auto rank = [&](const Slot& slot) {
-    const bool occupied = slot.state != State::empty;
-    return std::tuple{occupied, occupied && slot.page == latest_page_, occupied && slot.state != State::valid,
-                      occupied ? slot.used_at : 0, occupied ? slot.page : 0};
-  };
-  return *std::ranges::min_element(bank.slots, {}, rank);
+  Slot* best = nullptr;
+  std::uint64_t least = 0;
+  for (Slot& slot : bank.slots) {
+    if (slot.state == State::empty) {
+      return slot;
+    }
+    const std::uint64_t rank =
+        std::uint64_t{slot.page == latest_page_} << 63 | std::uint64_t{slot.state != State::valid} << 62 | slot.used_at;
+    if (best == nullptr || rank < least || (rank == least && slot.page < best->page)) {
+      best = &slot;
+      least = rank;
+    }
+  }
+  return *best;
 }
 
 /// Models SlruSelectLRUPage(): the page's own slot, or a clean one to reuse.

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <boost/container/deque.hpp>
 #include <boost/container/flat_map.hpp>
 #include <cstdint>
-#include <deque>
 
 namespace xactsim::postgres {
 
@@ -33,7 +33,9 @@ class XidMap {
 
  private:
   std::uint64_t first_;
-  std::deque<Entry> entries_;
+  /// Large blocks keep the table of blocks in the host's cache.
+  boost::container::deque<Entry, void, boost::container::deque_options_t<boost::container::block_bytes<16384>>>
+      entries_;
 };
 
 /// The ids that backends advertise, kept so that the oldest is known without visiting every backend.
