@@ -8,6 +8,6 @@ add_compile_options(-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fsanitize=fuzz
 add_link_options(-fsanitize=fuzzer-no-link,address,undefined)
 add_subdirectory(../.. xactsim EXCLUDE_FROM_ALL)
 
-add_executable(fuzz_readers readers.cpp)
+add_executable(fuzz_readers readers.cpp mutator.cpp)
 target_link_libraries(fuzz_readers PRIVATE xactsim::cli)
 target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
