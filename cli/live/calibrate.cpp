@@ -7,7 +7,9 @@
 #include <ostream>
 
 #include "xactsim/cli/live/hardware_probes.hpp"
+#include "xactsim/cli/live/line_probe.hpp"
 #include "xactsim/cli/live/median.hpp"
+#include "xactsim/cli/live/statement_probes.hpp"
 #include "xactsim/cli/live/testbed.hpp"
 #include "xactsim/cli/text/table.hpp"
 #include "xactsim/cli/text/text_file.hpp"
@@ -18,53 +20,37 @@ namespace {
 
 using machine::Cost;
 
-/// A script for one client, and the costs that it shows once those of the probes before it are known.
-struct StatementProbe {
-  const char* name;
-  const char* protocol;
-  std::string script;
-  std::int64_t transactions;
-  std::vector<Cost> costs;
-};
+constexpr std::int64_t kSimulatedTransactions = 500;
+constexpr std::int64_t kPgbenchTransactions = 5000;
 
-std::vector<StatementProbe> statement_probes() {
-  const std::string key = "\\set aid random(1, 100000)\n";
-  const std::string select = key + "SELECT abalance FROM pgbench_accounts WHERE aid = :aid;";
-  const auto loop = [](const char* body) {
-    return fmt::format("DO $$ DECLARE b int; BEGIN FOR i IN 1..1000 LOOP {} END LOOP; END $$;", body);
-  };
-  return {
-      {"a range scan",
-       "prepared",
-       "SELECT sum(abalance) FROM pgbench_accounts WHERE aid <= 2000;",
-       1000,
-       {Cost::row, Cost::index_entry, Cost::tuple_check}},
-      {"empty exception blocks",
-       "simple",
-       loop("BEGIN NULL; EXCEPTION WHEN OTHERS THEN NULL; END;"),
-       1000,
-       {Cost::subxact_start, Cost::subxact_end, Cost::subxact_notify}},
-      {"BEGIN and COMMIT", "simple", "BEGIN;\nCOMMIT;", 15'000, {Cost::message, Cost::utility, Cost::transaction}},
-      {"a prepared SELECT", "prepared", select, 15'000, {Cost::executor_start, Cost::bind, Cost::index_descent}},
-      {"a SELECT", "simple", select, 10'000, {Cost::parse, Cost::plan}},
-      {"an UPDATE",
-       "simple",
-       key + "UPDATE pgbench_accounts SET abalance = abalance + 1 WHERE aid = :aid;",
-       8000,
-       {Cost::heap_write, Cost::index_insert, Cost::wal_record}},
-  };
-}
-
-Scenario probe_scenario(const StatementProbe& probe, const Sandbox& sandbox, const strategies::Registry& registry) {
-  const Json client =
-      Json::object({{"script", "probe.sql"}, {"protocol", probe.protocol}, {"transactions", probe.transactions}});
+Scenario probe_scenario(const StatementProbe& probe, std::int64_t transactions, const Sandbox& sandbox,
+                        const strategies::Registry& registry) {
+  const Json client = Json::object({{"script", "probe.sql"},
+                                    {"after", "idle"},
+                                    {"protocol", probe.prepared ? "prepared" : "simple"},
+                                    {"transactions", transactions}});
+  const Json idle = Json::object({{"script", "idle.sql"}, {"transactions", 1}});
+  const Json settings =
+      Json::object({{"synchronous_commit", "off"}, {"max_connections", StatementTimer::kConnections + 10}});
   const Json input = Json::object({
       {"machine", Json::object({{"cores", 1}, {"threads_per_core", 1}, {"sockets", 1}})},
-      {"postgres", Json::object({{"version", sandbox.major_version()},
-                                 {"settings", Json::object({{"synchronous_commit", "off"}})}})},
-      {"clients", Json::object({{"probe", client}})},
+      {"postgres", Json::object({{"version", sandbox.major_version()}, {"settings", settings}})},
+      {"clients", Json::object({{"idle", idle}, {"probe", client}})},
   });
-  return make_scenario(probe.name, input, {{"probe.sql", probe.script}}, registry);
+  return make_scenario(
+      probe.name, input,
+      {{"idle.sql", idle_transaction_sql() + "\\sleep 1000 s\nROLLBACK;\n"}, {"probe.sql", probe.script()}}, registry);
+}
+
+/// pgbench's own CPU time for a statement.
+double time_pgbench(Testbed& testbed, const strategies::Registry& registry) {
+  const StatementProbe probe{"BEGIN and COMMIT", false, {"BEGIN", "COMMIT"}};
+  const Scenario scenario = probe_scenario(probe, kPgbenchTransactions, testbed.sandbox(), registry);
+  const RealGroup real = testbed.run(make_plan(scenario, scenario.experiment)).groups.back();
+  if (real.transactions == 0) {
+    throw sim::InputError{fmt::format("the real server did not run {}: {}", probe.name, real.error)};
+  }
+  return 1e9 * real.client_cpu_s / static_cast<double>(std::ssize(probe.statements) * real.transactions);
 }
 
 class Calibration {
@@ -77,15 +63,16 @@ class Calibration {
     sources_[cost] = source;
   }
 
-  /// Scales the probe's costs together until its simulated time is the real one. Time is linear in each cost.
+  /// Scales the probe's costs together until the simulated server takes as long as the real one. Time is linear in each
+  /// cost.
   void solve(const StatementProbe& probe, workload::Experiment experiment, double real_ns, const std::string& version) {
-    experiment.groups.front().transactions = probe.transactions / 10;
     const auto simulated_ns = [&](double factor) {
       machine::Costs& costs = experiment.cluster.primary.machine.costs = costs_;
+      costs[Cost::client_statement] = 0;
       for (const Cost cost : probe.costs) {
         costs[cost] *= factor;
       }
-      return 1e9 / workload::simulate(experiment).groups.front().throughput.tps;
+      return 1e9 / workload::simulate(experiment).groups.back().throughput.tps;
     };
     const double as_is = simulated_ns(1);
     const double factor = std::clamp(1 + (real_ns - as_is) / (simulated_ns(2) - as_is), 0.05, 50.0);
@@ -93,6 +80,30 @@ class Calibration {
       measured(cost, costs_[cost] * factor,
                fmt::format("its share of the time for {}, with one client of PostgreSQL {}", probe.name, version));
     }
+  }
+
+  void note_lock_cycles(const std::vector<std::vector<LockCycle>>& rounds, int cores) {
+    std::vector<LockCycle> typical;
+    for (std::size_t at = 0; at < rounds.front().size(); ++at) {
+      std::vector<double> alone_ns;
+      std::vector<double> together_ns;
+      for (const std::vector<LockCycle>& round : rounds) {
+        alone_ns.push_back(round[at].alone_ns);
+        together_ns.push_back(round[at].together_ns);
+      }
+      typical.push_back({median(alone_ns), median(together_ns)});
+    }
+    const LineCosts line = line_costs_for(typical, cores, costs_[Cost::atomic]);
+    const std::string source = "a micro-benchmark of atomics on one line, matched by simulating it";
+    measured(Cost::cache_line_request, line.request_ns, source);
+    measured(Cost::cache_line_transfer, line.transfer_ns, source);
+  }
+
+  void note_crowding(const Crowding& crowding) {
+    const std::string source = "one client's SELECTs to ever more backends in turn";
+    const double start_ns = costs_[Cost::parse] + costs_[Cost::plan] + costs_[Cost::executor_start];
+    measured(Cost::cold_slowdown, 1 + crowding.extra_ns / start_ns, source);
+    measured(Cost::cached_backends_per_core, crowding.cached_backends, source);
   }
 
   Json profile(const Topology& topology) const {
@@ -135,7 +146,7 @@ std::string measured_costs_text(const Json& profile) {
 
 ExitStatus calibrate(const Arguments& arguments, Context& context) {
   const std::string out = arguments.text("out", "machine.json");
-  const std::int64_t rounds = arguments.integer("rounds", 5, 1, 100);
+  const std::int64_t rounds = arguments.integer("rounds", 9, 1, 100);
   if (std::filesystem::exists(out) && !arguments.has("force")) {
     throw sim::InputError{{out, 0}, "this exists; give another --out, or --force"};
   }
@@ -145,49 +156,44 @@ ExitStatus calibrate(const Arguments& arguments, Context& context) {
   std::vector<Scenario> scenarios;
   scenarios.reserve(probes.size());
   for (const StatementProbe& probe : probes) {
-    scenarios.push_back(probe_scenario(probe, testbed.sandbox(), context.registry));
+    scenarios.push_back(probe_scenario(probe, kSimulatedTransactions, testbed.sandbox(), context.registry));
   }
   Calibration calibration{scenarios.front()};
   calibration.measured(Cost::cpu_scale, 1, "the costs of CPU work are this machine's own");
-  std::map<Cost, std::vector<double>> hardware;
+
+  // With the server and its client on one hardware thread, a transaction's time is all CPU time.
+  const Pinned pinned{topology.cores.front()};
+  std::vector<double> client_ns;
   for (std::int64_t round = 0; round < rounds; ++round) {
+    client_ns.push_back(time_pgbench(testbed, context.registry));
+  }
+  calibration.measured(Cost::client_statement, median(client_ns), "pgbench's CPU time for BEGIN or COMMIT");
+  StatementTimer timer{testbed.primary(), probes};
+  // A virtual machine's processors are moved about for seconds at a time, so the samples are spread out.
+  std::map<Cost, std::vector<double>> hardware;
+  const std::span one_socket = std::span{topology.cores}.first(topology.cores.size() / topology.sockets);
+  std::vector<std::vector<LockCycle>> lock_cycles;
+  for (std::int64_t round = 0; round < rounds; ++round) {
+    context.err << fmt::format("round {} of {}\n", round + 1, rounds);
     for (const auto& [cost, value] : probe_hardware(topology, testbed.sandbox().folder())) {
       hardware[cost].push_back(value);
     }
+    lock_cycles.push_back(time_lock_cycles(one_socket));
+    timer.run_round();
   }
   for (const auto& [cost, values] : hardware) {
     calibration.measured(cost, median(values), "a micro-benchmark");
   }
-
-  // With the server and its client on one hardware thread, a transaction's time is all CPU time.
-  const Pinned pinned{topology.cores.front()};
-  std::vector<std::vector<double>> real_ns(probes.size());
-  std::vector<double> client_ns;
-  for (std::int64_t round = 0; round < rounds; ++round) {
-    context.err << fmt::format("round {} of {}\n", round + 1, rounds);
-    for (std::size_t at = 0; at < probes.size(); ++at) {
-      const RealOutcome outcome = testbed.run(make_plan(scenarios[at], scenarios[at].experiment));
-      const RealGroup& real = outcome.groups.front();
-      if (real.tps <= 0) {
-        throw sim::InputError{fmt::format("the real server did not run {}: {}", probes[at].name, real.error)};
-      }
-      // Elapsed time would include whatever else ran on that thread; CPU time includes connecting.
-      const double cpu_ns = 1e9 * (outcome.backend_cpu_s + real.client_cpu_s) / static_cast<double>(real.transactions);
-      real_ns[at].push_back(std::min(1e9 / real.tps, cpu_ns));
-      if (probes[at].script.starts_with("BEGIN")) {
-        client_ns.push_back(1e9 * real.client_cpu_s / static_cast<double>(2 * real.transactions));
-      }
-    }
+  if (one_socket.size() > 1) {
+    calibration.note_lock_cycles(lock_cycles, static_cast<int>(one_socket.size()));
   }
-  // Disturbances only ever add time, and the costs are differences between probes, so each takes its best round.
-  calibration.measured(Cost::client_statement, std::ranges::min(client_ns), "pgbench's CPU time for BEGIN or COMMIT");
   // Each probe depends a little on the costs of the later ones.
   for (int pass = 0; pass < 2; ++pass) {
     for (std::size_t at = 0; at < probes.size(); ++at) {
-      calibration.solve(probes[at], scenarios[at].experiment, std::ranges::min(real_ns[at]),
-                        testbed.sandbox().version());
+      calibration.solve(probes[at], scenarios[at].experiment, timer.server_ns(at), testbed.sandbox().version());
     }
   }
+  calibration.note_crowding(timer.crowding());
   const Json profile = calibration.profile(topology);
   write_file(out, profile.pretty() + '\n');
   context.out << measured_costs_text(profile) << fmt::format("Wrote {0}. Use it with --set machine.profile={0}\n", out);

@@ -10,7 +10,6 @@
 #include <chrono>
 #include <fstream>
 #include <functional>
-#include <span>
 #include <thread>
 
 #include "xactsim/cli/live/median.hpp"
@@ -64,31 +63,6 @@ double line_latency_ns(int processor, int other) {
     };
   };
   return time_rally(processor, other, 20'000, pass(0), pass(1));
-}
-
-/// How long each atomic keeps a line that all these processors want. This, and not the latency of one hand-over, is
-/// what the model's transfer stands for: a real core goes on using the line while another's request is on its way.
-double line_occupancy_ns(std::span<const int> processors) {
-  alignas(128) std::atomic<std::uint32_t> word = 0;
-  alignas(128) std::atomic<std::int64_t> atomics = 0;
-  const double start = now_ns();
-  {
-    std::vector<std::jthread> lockers;
-    for (const int processor : processors) {
-      lockers.emplace_back([&, processor] {
-        const Pinned pinned{processor};
-        std::int64_t done = 0;
-        // A shared LWLock's acquisition and release. Reading the clock is the private work between them.
-        for (; now_ns() < start + 2e8; done += 2) {
-          for (std::uint32_t seen = word.load(); !word.compare_exchange_weak(seen, seen + 1);) {
-          }
-          word.fetch_sub(1);
-        }
-        atomics += done;
-      });
-    }
-  }
-  return (now_ns() - start) / static_cast<double>(std::max<std::int64_t>(atomics, 1));
 }
 
 struct WakeUp {
@@ -189,8 +163,6 @@ std::map<Cost, double> probe_hardware(const Topology& topology, const std::files
     const WakeUp across = wake_up(first, topology.cores[1]);
     costs[Cost::wake_call] = across.call_ns;
     costs[Cost::wake_latency] = std::max(across.hand_over_ns - across.call_ns - switch_ns / 2, 0.0);
-    costs[Cost::cache_line_transfer] =
-        line_occupancy_ns(std::span{topology.cores}.first(topology.cores.size() / topology.sockets));
   }
   if (topology.sockets > 1 && std::ssize(topology.cores) > topology.sockets) {
     costs[Cost::cross_socket_factor] =

@@ -7,7 +7,9 @@
 #include <cmath>
 #include <cstdlib>
 #include <functional>
+#include <numeric>
 #include <set>
+#include <span>
 
 #include "xactsim/cli/text/words.hpp"
 #include "xactsim/sim/error.hpp"
@@ -33,8 +35,17 @@ double number_after(const std::string& report, std::string_view label) {
 RealGroup read_pgbench_report(const Child& pgbench) {
   const std::string report = pgbench.output();
   const std::size_t error = report.find("pgbench: error: ");
-  return {std::llround(number_after(report, "actually processed: ")), number_after(report, "\ntps = "), pgbench.cpu_s(),
-          error == std::string::npos ? "" : printable(report.substr(error, report.find('\n', error) - error))};
+  RealGroup group{std::llround(number_after(report, "actually processed: ")), number_after(report, "\ntps = "),
+                  pgbench.cpu_s(),
+                  error == std::string::npos ? "" : printable(report.substr(error, report.find('\n', error) - error))};
+  // Such as: progress: 2.0 s, 11707.0 tps, lat 0.085 ms stddev 0.012
+  for (const std::string& line : split(report, '\n')) {
+    if (line.starts_with("progress: ")) {
+      const auto second = static_cast<std::size_t>(std::llround(number_after(line, "progress: ")));
+      group.tps_by_second.resize(std::max(second, group.tps_by_second.size()), number_after(line, " s, "));
+    }
+  }
+  return group;
 }
 
 SlruAccesses read_slru_accesses(RealServer& server) {
@@ -48,6 +59,15 @@ SlruAccesses read_slru_accesses(RealServer& server) {
 }
 
 }  // namespace
+
+double RealGroup::tps_after(std::size_t seconds) const {
+  const double rest_s = tps > 0 ? static_cast<double>(transactions) / tps - static_cast<double>(seconds) : 0;
+  if (rest_s < 0.5 || tps_by_second.size() < seconds) {
+    return tps;
+  }
+  const std::span first = std::span{tps_by_second}.first(seconds);
+  return (static_cast<double>(transactions) - std::reduce(first.begin(), first.end())) / rest_s;
+}
 
 /// The pgbench processes of one plan, from the first set-up to the end.
 class Testbed::Run {
@@ -100,6 +120,9 @@ class Testbed::Run {
     const PlannedGroup& planned = plan_.groups[group];
     std::vector<std::string> arguments = planned.arguments_for(seconds);
     arguments.push_back(fmt::format("--jobs={}", std::min(planned.clients, usable_processors())));
+    if (bed_.purpose_ == Purpose::kTiming && !planned.set_up) {
+      arguments.emplace_back("--progress=1");
+    }
     Launch launch = bed_.sandbox_.launch("pgbench", arguments, planned.label + ".log");
     launch.environment = server_of(group).guest_environment();
     launch.environment.push_back("PGAPPNAME=" + planned.label);

@@ -18,7 +18,11 @@ struct RealGroup {
   std::int64_t transactions = 0;
   double tps = 0;
   double client_cpu_s = 0;
-  std::string error;  ///< The first that pgbench reported.
+  std::string error;                  ///< The first that pgbench reported.
+  std::vector<double> tps_by_second;  ///< Of a timed run.
+
+  /// Leaves out the first seconds, if the run outlasted them.
+  double tps_after(std::size_t seconds) const;
 };
 
 /// Accesses by postgres::SlruKind, of the four SLRUs that a released server has.
@@ -44,6 +48,9 @@ class Testbed {
   Testbed(const std::string& bindir, Purpose purpose, std::chrono::seconds timeout);
 
   const Sandbox& sandbox() const { return sandbox_; }
+
+  /// As the last plan left it.
+  const RealServer& primary() const { return *primary_; }
 
   /// Throws sim::InputError if the real tools refuse the plan or do not end in time.
   RealOutcome run(const Plan& plan);

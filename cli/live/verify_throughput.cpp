@@ -53,9 +53,13 @@ double simulated_tps(const workload::Experiment& experiment) {
   return tps;
 }
 
-void time_for_real(Testbed& testbed, Plan plan, double seconds, TimedPoint& point, std::vector<std::string>& warnings) {
-  if (plan.duration_s) {
-    plan.duration_s = std::max(*plan.duration_s, seconds);
+void time_for_real(Testbed& testbed, const workload::Experiment& experiment, double seconds, TimedPoint& point,
+                   std::vector<std::string>& warnings) {
+  Plan plan = make_plan(point.scenario, experiment);
+  // A new backend loads its catalog caches and maps each shared page as it meets it, which the model does not do.
+  const double warmup_s = std::max(std::ceil(sim::to_seconds(experiment.warmup)), 1.0);
+  if (experiment.duration) {
+    plan.duration_s = warmup_s + std::max(sim::to_seconds(*experiment.duration), seconds);
   }
   const RealOutcome outcome = testbed.run(plan);
   double tps = 0;
@@ -67,7 +71,8 @@ void time_for_real(Testbed& testbed, Plan plan, double seconds, TimedPoint& poin
       // A group that starts late or stops early counts for its share of the run, as a simulated one does.
       const bool part_time = plan.duration_s && (plan.groups[group].start_s > 0 || plan.groups[group].stop_s ||
                                                  plan.groups[group].transactions);
-      tps += part_time ? static_cast<double>(real.transactions) / *plan.duration_s : real.tps;
+      tps += part_time ? static_cast<double>(real.transactions) / *plan.duration_s
+                       : real.tps_after(plan.duration_s ? static_cast<std::size_t>(warmup_s) : 0);
       transactions += static_cast<double>(real.transactions);
       cpu_s += real.client_cpu_s;
     }
@@ -158,7 +163,7 @@ ExitStatus verify_throughput(const Arguments& arguments, Context& context) {
       workload::Experiment experiment = point.scenario.experiment;
       experiment.seed += round;
       point.simulated_tps += simulated_tps(experiment) / static_cast<double>(rounds);
-      time_for_real(testbed, make_plan(point.scenario, experiment), seconds, point, warnings);
+      time_for_real(testbed, experiment, seconds, point, warnings);
     }
   }
   std::erase(warnings, "");

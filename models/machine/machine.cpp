@@ -1,15 +1,25 @@
 #include "xactsim/machine/machine.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "xactsim/machine/process.hpp"
 
 namespace xactsim::machine {
 
+Machine::Move Machine::move_of(const Costs& costs, double factor) {
+  return {sim::from_nanoseconds(costs[Cost::cache_line_request] * factor),
+          sim::from_nanoseconds(costs[Cost::cache_line_transfer] * factor)};
+}
+
 Machine::Machine(sim::Simulator& simulator, const MachineConfig& config, std::uint64_t seed)
     : simulator_{simulator},
       config_{config},
-      remote_transfer_{
-          sim::from_nanoseconds(config.costs[Cost::cache_line_transfer] * config.costs[Cost::cross_socket_factor])},
+      local_move_{move_of(config.costs, 1)},
+      remote_move_{move_of(config.costs, config.costs[Cost::cross_socket_factor])},
       random_{seed, ~std::uint64_t{0}},
+      cache_residents_{static_cast<std::size_t>(
+          std::max(std::round(config.costs[Cost::cached_backends_per_core] * config.cores), 1.0))},
       cores_(config.cores),
       idle_cores_{config.cores},
       idle_threads_{config.cores * config.threads_per_core} {

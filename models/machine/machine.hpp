@@ -5,6 +5,7 @@
 #include <deque>
 #include <vector>
 
+#include "xactsim/machine/cache_residents.hpp"
 #include "xactsim/machine/costs.hpp"
 #include "xactsim/sim/random.hpp"
 #include "xactsim/sim/simulator.hpp"
@@ -21,6 +22,9 @@ struct CacheLine {
   static constexpr std::int32_t kNoOwner = -1;
   sim::Instant free_at;
   std::int32_t owner = kNoOwner;
+  /// The owner before, which still has the line until the new one's request reaches it.
+  std::int32_t previous_owner = kNoOwner;
+  sim::Instant request_arrives;
 };
 
 /// Cores, hardware threads and the scheduler that shares them out.
@@ -46,6 +50,11 @@ class Machine {
     sim::Duration beside_sibling;
     Symbol symbol;
   };
+  /// Of a cache line. Only the transfer keeps the line from serving others.
+  struct Move {
+    sim::Duration request;
+    sim::Duration transfer;
+  };
   struct Core {
     int busy_threads = 0;
     int socket = 0;
@@ -60,17 +69,20 @@ class Machine {
   }
   int least_busy_core(int preferred) const;
 
-  sim::Duration transfer_time(int from_core, int to_core) const {
+  static Move move_of(const Costs& costs, double factor);
+  const Move& move_between(int from_core, int to_core) const {
     const bool remote = from_core != CacheLine::kNoOwner && cores_[from_core].socket != cores_[to_core].socket;
-    return remote ? remote_transfer_ : time_of(Cost::cache_line_transfer);
+    return remote ? remote_move_ : local_move_;
   }
 
   sim::Simulator& simulator_;
   MachineConfig config_;
   std::array<Price, kCostCount> prices_{};
-  sim::Duration remote_transfer_;
+  Move local_move_;
+  Move remote_move_;
   Profile profile_{};
   sim::Random random_;
+  CacheResidents cache_residents_;
   std::vector<Core> cores_;
   int idle_cores_;
   int idle_threads_;

@@ -23,6 +23,15 @@ void Process::charge_about(Cost cost) {
   spend(price_of(cost).symbol, scaled(time_of(cost), 0.5 + machine_.random().uniform()));
 }
 
+void Process::refill_caches(std::initializer_list<Cost> steps) {
+  const double slowdown = machine_.config().costs[Cost::cold_slowdown];
+  if (slowdown > 1 && machine_.cache_residents_.admit(cache_place_, machine_.random())) {
+    for (const Cost step : steps) {
+      spend(price_of(step).symbol, scaled(time_of(step), slowdown - 1));
+    }
+  }
+}
+
 void Process::perturb() {
   sim::Random& random = machine_.random();
   if (random.uniform() < machine_.config().perturbation) {

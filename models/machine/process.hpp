@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <coroutine>
 #include <cstdint>
+#include <initializer_list>
+#include <utility>
 
 #include "xactsim/machine/machine.hpp"
 #include "xactsim/sim/task.hpp"
@@ -55,6 +57,9 @@ class Process : private sim::Event {
   /// The same as `charge`, times a factor drawn from 0.5 to 1.5: identical clients must not march in step.
   void charge_about(Cost cost);
 
+  /// Adds what these steps take longer if other processes have evicted this one's private memory from the CPU's caches.
+  void refill_caches(std::initializer_list<Cost> steps);
+
   Sync sync() { return {*this}; }
   /// As `sync`, in fast-forward too.
   Sync catch_up() {
@@ -79,7 +84,8 @@ class Process : private sim::Event {
   /// A write that pays for moving the line but does not queue: for data that a lock already serializes.
   void store(CacheLine& line, Symbol symbol) {
     if (line.owner != core_) {
-      spend(symbol, machine_.transfer_time(line.owner, core_));
+      const Machine::Move& move = machine_.move_between(line.owner, core_);
+      spend(symbol, move.request + move.transfer);
       line.owner = core_;
     }
   }
@@ -134,9 +140,16 @@ class Process : private sim::Event {
       return;
     }
     const sim::Instant arrival = now();
-    const sim::Duration service = line.owner == core_ ? cost_if_owned : machine_.transfer_time(line.owner, core_);
-    line.owner = core_;
-    clock_ = line.free_at = std::max(arrival, line.free_at) + service;
+    if (line.previous_owner == core_ && arrival < line.request_arrives) {
+      clock_ = arrival + cost_if_owned;
+    } else if (line.owner == core_) {
+      clock_ = line.free_at = std::max(arrival, line.free_at) + cost_if_owned;
+    } else {
+      const Machine::Move& move = machine_.move_between(line.owner, core_);
+      line.previous_owner = std::exchange(line.owner, core_);
+      line.request_arrives = arrival + move.request;
+      clock_ = line.free_at = std::max(line.request_arrives, line.free_at) + move.transfer;
+    }
     machine_.profile_[static_cast<std::size_t>(symbol)] += clock_ - arrival;
   }
 
@@ -172,6 +185,7 @@ class Process : private sim::Event {
   std::coroutine_handle<> waiter_;
   sim::Instant clock_;
   sim::Instant slice_end_;
+  CacheResidents::Place cache_place_;
   int core_ = 0;
   bool on_thread_ = false;
   bool fast_forward_ = false;

@@ -81,6 +81,43 @@ TEST_CASE("a cache line serves one core at a time, and is cheap for its owner") 
   CHECK(ending_times(machine_with(2, 1, 2), 2, twice) == Times{40ns + 2 * 120ns, 40ns + 3 * 120ns});
 }
 
+TEST_CASE("a core goes on using a line until another's request for it arrives") {
+  MachineConfig config = machine_with(2);
+  config.costs[Cost::cache_line_request] = 100;
+  CacheLine line{.owner = 0};
+  int atomics = 20;
+  const auto owner_and_asker = [&](std::deque<Process>& processes, int i) -> sim::Task<> {
+    for (int done = 0; done < (i == 0 ? atomics : 1); ++done) {
+      co_await processes[i].atomic(line, Symbol::lwlock_attempt);
+    }
+  };
+  CHECK(ending_times(config, 2, owner_and_asker) == Times{20 * 5ns, 100ns + 40ns});
+  line = {.owner = 0};
+  atomics = 21;
+  CHECK(ending_times(config, 2, owner_and_asker) == Times{100ns + 100ns + 40ns, 100ns + 40ns});
+}
+
+TEST_CASE("processes refill the caches only when more take turns than fit") {
+  MachineConfig config = machine_with(1);
+  config.costs[Cost::time_slice] = 1e9;
+  config.costs[Cost::cold_slowdown] = 3;
+  config.costs[Cost::cached_backends_per_core] = 20;
+  constexpr int kTurns = 200;
+  const auto take_turns = [](std::deque<Process>& processes, int i) -> sim::Task<> {
+    for (int turn = 0; turn < kTurns; ++turn) {
+      processes[i].charge(Cost::row);
+      processes[i].refill_caches({Cost::row});
+      co_await processes[i].yield();
+    }
+  };
+  const auto turn_us = [&](int count) {
+    return 1e6 * sim::to_seconds(ending_times(config, count, take_turns).back()) / count / kTurns;
+  };
+  CHECK(turn_us(20) == doctest::Approx(1));
+  CHECK(turn_us(28) == doctest::Approx(2).epsilon(0.05));  // 2 ln 2 times as many: half of the turns.
+  CHECK(turn_us(120) == doctest::Approx(3).epsilon(0.01));
+}
+
 TEST_CASE("a sleeper runs after the waker's call and the wake-up latency, or at its deadline") {
   const auto wake_one = [](std::deque<Process>& processes, int i) -> sim::Task<> {
     if (i == 0) {

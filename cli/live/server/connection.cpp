@@ -4,6 +4,7 @@
 #include <libpq-fe.h>
 #include <poll.h>
 
+#include <algorithm>
 #include <array>
 
 #include "xactsim/cli/live/server/child.hpp"
@@ -11,6 +12,16 @@
 #include "xactsim/sim/error.hpp"
 
 namespace xactsim::cli::live {
+namespace {
+
+void check_and_clear(PGresult* owned, const std::string& name) {
+  const std::unique_ptr<PGresult, void (*)(PGresult*)> result{owned, &PQclear};
+  if (PQresultStatus(owned) == PGRES_FATAL_ERROR) {
+    throw sim::InputError{fmt::format("the real server refused {}: {}", name, trimmed(PQresultErrorMessage(owned)))};
+  }
+}
+
+}  // namespace
 
 Connection::Connection(pg_conn* connection) : connection_{connection, &PQfinish} {}
 
@@ -79,6 +90,18 @@ const std::vector<std::string>& Connection::run(const std::string& sql) {
 }
 
 std::int64_t Connection::integer(const std::string& sql) { return std::stoll(run(sql).at(0)); }
+
+void Connection::prepare(const std::string& name, const std::string& sql) {
+  check_and_clear(PQprepare(connection_.get(), name.c_str(), sql.c_str(), 0, nullptr), name);
+}
+
+void Connection::run_prepared(const std::string& name, const std::vector<std::string>& parameters) {
+  std::vector<const char*> values(parameters.size());
+  std::ranges::transform(parameters, values.begin(), [](const std::string& value) { return value.c_str(); });
+  check_and_clear(PQexecPrepared(connection_.get(), name.c_str(), static_cast<int>(values.size()), values.data(),
+                                 nullptr, nullptr, 0),
+                  name);
+}
 
 std::string sql_literal(const std::string& text) {
   std::string literal = text.find('\\') == std::string::npos ? "'" : "E'";

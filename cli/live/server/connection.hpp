@@ -24,6 +24,10 @@ class Connection {
   const std::vector<std::string>& run(const std::string& sql);
   std::int64_t integer(const std::string& sql);
 
+  /// By the extended protocol. Both throw sim::InputError if the SQL fails, and cannot be interrupted.
+  void prepare(const std::string& name, const std::string& sql);
+  void run_prepared(const std::string& name, const std::vector<std::string>& parameters);
+
  private:
   explicit Connection(pg_conn* connection);
   void send_copy_data(const std::vector<std::string>& lines);

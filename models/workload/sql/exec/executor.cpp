@@ -17,16 +17,25 @@ constexpr std::size_t kMaxCells = 40'000'000;
 void charge_planning(postgres::Backend& backend, Preparation preparation, const QueryStatement& statement) {
   const bool is_prepared = !statement.prepared_name.empty();
   // UPDATE and DELETE are a scan with a second plan node on top.
-  const int nodes = statement.query->modification && !statement.query->from.empty() ? 2 : 1;
+  const std::int64_t nodes = std::max<std::int64_t>(std::ssize(statement.tables), 1) +
+                             (statement.query->modification && !statement.query->from.empty() ? 1 : 0);
   const bool plans = (preparation == Preparation::kSimple || preparation == Preparation::kExtended) && !is_prepared;
   if (plans) {
     backend.charge(Cost::parse);
     backend.charge(Cost::plan, nodes);
+    backend.charge(Cost::plan_operator, std::max<std::int64_t>(statement.size.operators - nodes, 0));
+    backend.charge(Cost::plan_upper_node, statement.size.upper_nodes);
   }
   if (preparation != Preparation::kSimple || is_prepared) {
     backend.charge(Cost::bind);
   }
   backend.charge(Cost::executor_start, nodes);
+  // Further tables and operators run mostly the same code on the same memory, which is refilled only once.
+  if (plans) {
+    backend.process().refill_caches({Cost::parse, Cost::plan, Cost::executor_start});
+  } else {
+    backend.process().refill_caches({Cost::bind, Cost::executor_start});
+  }
 }
 
 void check_prepared(const Executor& executor, const std::string& name, bool wanted) {

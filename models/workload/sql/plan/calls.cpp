@@ -70,6 +70,7 @@ Expr plan_aggregate(Context& context, const Node& call, Aggregate::Kind kind) {
   }
   Query& query = context.scope->level->query;
   query.grouped = true;
+  ++context.size.upper_nodes;
   query.aggregates.push_back({kind, call["agg_distinct"].present, context.add_slots(), std::move(argument)});
   return slot_expr(query.aggregates.back().slot);
 }

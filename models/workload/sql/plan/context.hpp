@@ -84,6 +84,7 @@ struct Context {
   Effects effects;
   Scope* scope = nullptr;
   std::vector<TableUse> tables;  ///< Of the current statement.
+  PlanSize size;                 ///< Of the current statement.
   Hint hint;                     ///< Of the current statement; its rows go to the first table planned.
   std::vector<Slot> reads;       ///< Every column slot named so far, in order.
   std::deque<Variable> variables;

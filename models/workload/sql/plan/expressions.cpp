@@ -82,7 +82,9 @@ Expr plan_between(Context& context, const Node& node) {
 Expr plan_operator(Context& context, const Node& node) {
   const std::string& kind = node["kind"].text;
   const std::string& name = node["name"].last().text;
+  ++context.size.operators;
   if (kind.find("BETWEEN") != std::string::npos) {
+    ++context.size.operators;
     return plan_between(context, node);
   }
   if (!node["lexpr"]) {

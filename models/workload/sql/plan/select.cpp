@@ -32,6 +32,7 @@ Expr plan_output_or_input(Context& context, const Node& node, bool prefers_input
 }
 
 void plan_order_and_limit(Context& context, const Node& select, Query& query) {
+  context.size.upper_nodes += select["sortClause"].size() > 0 ? 1 : 0;
   for (const Node& key : select["sortClause"]) {
     const bool descending = key["sortby_dir"].text == "SORTBY_DESC";
     const std::string& nulls = key["sortby_nulls"].text;

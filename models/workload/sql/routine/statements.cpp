@@ -190,7 +190,8 @@ Body plan_body(Context& context, const Node& node) {
 
 QueryStatement plan_query_statement(Context& context, const Node& node) {
   context.tables.clear();
-  QueryStatement statement{.query = &plan_query(context, node)};
+  context.size = {};
+  QueryStatement statement{.query = &plan_query(context, node), .size = context.size};
   // One lock a table, in the strongest mode asked for.
   for (const TableUse& use : context.tables) {
     const auto known = std::ranges::find(statement.tables, use.table, &TableUse::table);

@@ -18,8 +18,15 @@ struct TableUse {
   postgres::LockMode mode;
 };
 
+/// What the time to plan a statement grows with, besides its tables.
+struct PlanSize {
+  int operators = 0;
+  int upper_nodes = 0;  ///< Aggregates and sorts.
+};
+
 struct QueryStatement {
   const Query* query = nullptr;
+  PlanSize size;
   std::vector<TableUse> tables;
   std::string prepared_name;  ///< For EXECUTE, along with its parameters.
   std::vector<Assignment> parameters;

@@ -1,0 +1,61 @@
+// Times statements on a real server. One client sends them one at a time, so nothing is ever contended.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "xactsim/cli/live/server/sandbox.hpp"
+#include "xactsim/machine/costs.hpp"
+#include "xactsim/sim/random.hpp"
+
+namespace xactsim::cli::live {
+
+/// A transaction on pgbench's tables, and the costs that it shows once those of the probes before it are known.
+struct StatementProbe {
+  std::string name;
+  bool prepared = false;
+  std::vector<std::string> statements;  ///< Each may name a random account, once, as :aid.
+  std::vector<machine::Cost> costs;
+
+  /// The same transaction for pgbench.
+  std::string script() const;
+};
+
+std::vector<StatementProbe> statement_probes();
+
+/// Opens the transaction that idles beside every probe. It has updated pgbench_tellers under nested savepoints.
+std::string idle_transaction_sql();
+
+/// How a SELECT slows down when backends take turns and evict each other from the CPU's caches.
+struct Crowding {
+  double extra_ns = 0;         ///< For a backend that was evicted.
+  double cached_backends = 0;  ///< As many as can take turns without that.
+};
+
+/// Visits every probe for a few milliseconds at a time, so that a slow spell of the machine falls on all alike.
+class StatementTimer {
+ public:
+  /// The server must allow this many connections, and one for the idle transaction.
+  static constexpr int kConnections = 128;
+
+  StatementTimer(const RealServer& server, std::vector<StatementProbe> probes);
+
+  void run_round();
+
+  /// The median time of a probe's transaction, less the client's own CPU time.
+  double server_ns(std::size_t probe) const;
+  Crowding crowding() const;
+
+ private:
+  void run_transaction(Connection& connection, const StatementProbe& probe);
+  double time_in_turns(const StatementProbe& probe, std::size_t connections, std::size_t least_count);
+
+  std::vector<StatementProbe> probes_;
+  Connection idle_;
+  std::vector<Connection> connections_;
+  sim::Random random_{1, 0};
+  std::vector<std::vector<double>> probe_ns_;
+  std::vector<std::vector<double>> crowd_ns_;
+};
+
+}  // namespace xactsim::cli::live
