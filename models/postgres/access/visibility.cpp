@@ -53,10 +53,15 @@ sim::Task<Fate> inserter_fate(Backend& backend, const TupleRef& tuple, SnapshotD
   return fate_of(backend, tuple, tuple.header.xmin, &tuple.header.xmin_hint, snapshot);
 }
 
+/// Models HeapTupleGetUpdateXid(), which reads a MultiXact's members.
+sim::Task<Xid> updater_of(Backend& backend, Xmax xmax) {
+  co_await lockers_of(backend, xmax);
+  co_return backend.server().multixacts.known_updater(xmax);
+}
+
 sim::Task<Fate> multi_deleter_fate(Backend& backend, TupleRef tuple, SnapshotData* snapshot) {
-  MultiXactLog& multixacts = backend.server().multixacts;
-  co_await multixacts.members(backend, tuple.header.xmax);
-  co_return co_await fate_of(backend, tuple, multixacts.known_updater(tuple.header.xmax), nullptr, snapshot);
+  const Xid updater = co_await updater_of(backend, tuple.header.xmax);
+  co_return co_await fate_of(backend, tuple, updater, nullptr, snapshot);
 }
 
 /// A version that nobody has updated or deleted reads as one whose deleter aborted.
@@ -72,8 +77,8 @@ sim::Task<Fate> deleter_fate(Backend& backend, const TupleRef& tuple, SnapshotDa
 /// Only this transaction's own subtransactions have seen the row, so a deleter that is not own has aborted.
 sim::Task<Fate> own_row_deleter_fate(Backend& backend, TupleRef tuple) {
   const Xmax xmax = tuple.header.xmax;
-  co_await lockers_of(backend, xmax);
-  const bool is_own = backend.transaction().is_own(backend.server().multixacts.known_updater(xmax));
+  const Xid updater = co_await updater_of(backend, xmax);
+  const bool is_own = backend.transaction().is_own(updater);
   if (!is_own && !xmax.is_multi) {
     tuple.header.xmax_hint = Hint::invalid;
   }
@@ -128,9 +133,7 @@ sim::Task<bool> any_locker_running(Backend& backend, Xmax xmax) {
 
 /// A would-be writer asks whether any member still runs before it asks what became of the updater.
 sim::Task<Fate> present_multi_deleter_fate(Backend& backend, Xmax xmax) {
-  MultiXactLog& multixacts = backend.server().multixacts;
-  co_await multixacts.members(backend, xmax);
-  const Xid updater = multixacts.known_updater(xmax);
+  const Xid updater = co_await updater_of(backend, xmax);
   if (backend.transaction().is_own(updater)) {
     co_return Fate::own;
   }

@@ -193,15 +193,15 @@ Task<> Executor::execute(const Command& command, Protocol protocol, std::span<co
       result->rows = last_row_.count;
       std::swap((result++)->last_row, last_row_.cells);
     }
-    if (sync && block.state() == TransactionBlock::State::kImplicit) {
-      co_await block.commit();
-    }
   } catch (const postgres::SqlError&) {
     failure = std::current_exception();
   }
   if (failure) {
     co_await block.fail();
     std::rethrow_exception(failure);
+  }
+  if (sync) {
+    co_await this->sync();
   }
   results = std::span{result_store_}.first(command.traits.columns.size());
 }
