@@ -194,10 +194,12 @@ Json timeline_json(const workload::Result& result, int version) {
 }
 
 Json sampling_json(const std::optional<workload::SamplingReport>& sampling) {
-  return !sampling ? Json{}
-                   : Json::object({{"windows", sampling->windows},
-                                   {"detailed_s", sampling->detailed_s},
-                                   {"extrapolated_groups", Json::array_of(sampling->extrapolated_groups)}});
+  if (!sampling) {
+    return {};
+  }
+  return Json::object({{"windows", sampling->windows},
+                       {"detailed_s", sampling->detailed_s},
+                       {"extrapolated_groups", Json::array_of(sampling->extrapolated_groups)}});
 }
 
 /// What it takes to repeat the run and to judge it.

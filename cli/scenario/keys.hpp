@@ -9,7 +9,7 @@ inline constexpr int kFormat = 1;
 inline constexpr int kMaxClients = 100'000;
 inline constexpr int kMaxGroups = 1'000;
 inline constexpr int kMaxIntervals = 10'000;
-inline constexpr std::int64_t kMaxRows = 1'000'000'000'000;
+inline constexpr std::int64_t kMaxRows = 100'000'000'000;
 inline constexpr std::size_t kMaxScenarioBytes = std::size_t{64} << 20U;
 inline constexpr std::size_t kMaxSweepPoints = 100'000;
 

@@ -27,6 +27,7 @@ class Connection {
   [[nodiscard]] int number() const { return number_; }
   [[nodiscard]] postgres::Backend& backend() const { return backend_; }
   [[nodiscard]] sql::Session& session() { return session_; }
+  [[nodiscard]] const sql::Session& session() const { return session_; }
 
   /// The backend waits off the CPU from rest() until wake(). Each does nothing if that is already so.
   sim::Task<> rest(postgres::WaitEvent event = postgres::WaitEvent::client_read);

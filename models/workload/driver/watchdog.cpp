@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "xactsim/workload/driver/cast.hpp"
 
 namespace xactsim::workload {
@@ -11,6 +13,11 @@ constexpr std::chrono::hours kLongestStall{48};
 constexpr std::int64_t kMostStepsOfOthers = 10'000'000;
 /// For a group that has no `transactions`, and so is awaited only until it sleeps.
 constexpr std::int64_t kMostStepsBeforeSleep = 3'000'000;
+constexpr std::int64_t kMostStepsInCommand = 100'000'000;
+
+bool is_lost_in_command(const Connection& connection) {
+  return connection.session().steps_in_command() > kMostStepsInCommand;
+}
 
 }  // namespace
 
@@ -38,6 +45,10 @@ void Watchdog::run(sim::Instant limit) {
       awaited_steps += group.steps();
       if (!group.config().transactions && group.steps() > kMostStepsBeforeSleep) {
         give_up(group, "it has no transactions, and some client has run millions of commands without a sleep");
+      }
+      if (std::ranges::any_of(group.connections(), is_lost_in_command)) {
+        give_up(group, fmt::format("this command has read over {} rows or made over {} passes of a loop",
+                                   kMostStepsInCommand, kMostStepsInCommand / sql::kStepsPerLoopPass));
       }
     }
   }

@@ -49,6 +49,7 @@ sim::Task<void> Session::execute(const Command& command, Protocol protocol, std:
 sim::Task<void> Session::sync() { return executor_->sync(); }
 sim::Task<void> Session::rollback() { return executor_->block.abort(); }
 std::span<const StatementResult> Session::results() const { return executor_->results; }
+std::int64_t Session::steps_in_command() const { return executor_->steps_in_command; }
 bool Session::in_block() const { return block_failed() || executor_->block.state() == TransactionBlock::State::kOpen; }
 bool Session::block_failed() const { return executor_->block.state() == TransactionBlock::State::kFailed; }
 

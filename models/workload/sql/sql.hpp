@@ -97,6 +97,8 @@ using SleepHook = std::function<sim::Task<>(sim::Duration)>;
 class Executor;
 
 /// The server's side of one connection. The round trip and ClientRead are the caller's.
+inline constexpr std::int64_t kStepsPerLoopPass = 5;
+
 class Session {
  public:
   /// `seed` starts SQL's own random().
@@ -127,6 +129,8 @@ class Session {
 
   /// Whether the open block has failed, and so takes only ROLLBACK or ROLLBACK TO.
   [[nodiscard]] bool block_failed() const;
+  /// Roughly, the rows that the latest command has read and `kStepsPerLoopPass` for each pass of its loops.
+  [[nodiscard]] std::int64_t steps_in_command() const;
 
  private:
   std::unique_ptr<Executor> executor_;

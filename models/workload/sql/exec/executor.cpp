@@ -12,7 +12,7 @@ namespace {
 // SQL's random() must not repeat the streams that pgbench's clients draw from the same seed.
 constexpr std::uint64_t kFirstSqlStream = std::uint64_t{1} << 40;
 constexpr std::size_t kMaxFrames = 200;
-constexpr std::size_t kMaxCells = 40'000'000;
+constexpr std::size_t kMaxCells = 16'000'000;
 
 void charge_planning(postgres::Backend& backend, Preparation preparation, const QueryStatement& statement) {
   const bool is_prepared = !statement.prepared_name.empty();
@@ -178,6 +178,7 @@ Task<> Executor::execute(const Command& command, Protocol protocol, std::span<co
     current = pasted.get();
   }
   results = {};
+  steps_in_command = 0;
   result_store_.resize(std::max({result_store_.size(), current->statements.size(), command.traits.columns.size()}));
   backend.charge(Cost::message);
   std::exception_ptr failure;

@@ -58,6 +58,7 @@ class Executor {
   TransactionBlock block;
   const postgres::SessionSettings initial_settings;
   std::span<const StatementResult> results;
+  std::int64_t steps_in_command = 0;
 
   std::vector<TriggerEvent> after_triggers;  ///< Due when their statement ends.
   std::map<std::string, PrivateTable> private_tables;

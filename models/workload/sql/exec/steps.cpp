@@ -245,6 +245,7 @@ class Activation {
       flow = co_await run(step.body);
       // A loop that touches nothing shared must still let the run end, and its timeout fire.
       if (++passes % kPassesBetweenChecks == 0) {
+        frame_.executor.steps_in_command += kStepsPerLoopPass * kPassesBetweenChecks;
         co_await frame_.backend.process().catch_up();
         frame_.backend.check_for_interrupts();
       }

@@ -32,13 +32,12 @@ PrivateTable& private_table(Frame& frame, const Table& table) {
 /// Lets a rollback put the session's entry for `name` back as it is now.
 void remember(Executor& executor, const std::string& name) {
   const auto found = executor.private_tables.find(name);
-  const auto before = found == executor.private_tables.end() ? std::nullopt : std::optional{found->second};
-  executor.block.on_rollback([&executor, name, before] {
-    executor.private_tables.erase(name);
-    if (before) {
-      executor.private_tables.emplace(name, *before);
-    }
-  });
+  if (found == executor.private_tables.end()) {
+    executor.block.on_rollback([&executor, name] { executor.private_tables.erase(name); });
+  } else {
+    executor.block.on_rollback(
+        [&executor, before = *found] { executor.private_tables.insert_or_assign(before.first, before.second); });
+  }
 }
 
 Task<> create_table(Frame& frame, const TableStatement& statement) {

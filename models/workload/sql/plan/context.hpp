@@ -93,6 +93,7 @@ struct Context {
   std::vector<const Column*> values_columns;  ///< What DEFAULT means in the next VALUES.
   bool is_internal = false;                   ///< The text is a foreign key's trigger, not the user's.
   int depth = 0;
+  std::size_t expression_nodes = 0;
 
   Slot add_slots(std::size_t count = 1) {
     layout.slots += static_cast<Slot>(count);

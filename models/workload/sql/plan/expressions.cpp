@@ -10,6 +10,16 @@
 namespace xactsim::workload::sql {
 namespace {
 
+/// BETWEEN, CASE and a subquery's columns copy expressions, so nesting them would double the tree at each level.
+void count_nodes(Context& context, const Node& node, std::size_t total) {
+  constexpr std::size_t kMaxExpressionNodes = 2'000'000;
+  context.expression_nodes = std::max(context.expression_nodes, total);
+  if (total > kMaxExpressionNodes) {
+    context.refuse(node, fmt::format("its expressions have over {} parts once written out; simplify or split it",
+                                     kMaxExpressionNodes));
+  }
+}
+
 Expr negation(Expr operand) { return compound(Op::kStrict, expr_list(std::move(operand)), logical_not); }
 
 Expr apply_operator(std::string_view name, std::vector<Expr> operands) {
@@ -178,6 +188,7 @@ Expr plan_case(Context& context, const Node& node) {
   std::vector<Expr> parts;
   for (const Node& when : node["args"]) {
     Expr test = plan_expression(context, when["expr"]);
+    count_nodes(context, node, context.expression_nodes + (subject ? subject->nodes : 0));
     parts.push_back(subject ? binary("=", *subject, std::move(test)) : std::move(test));
     parts.push_back(plan_expression(context, when["result"]));
   }
@@ -235,37 +246,7 @@ Expr plan_indirection(Context& context, const Node& node) {
   return compound(Op::kStrict, expr_list(std::move(value), plan_expression(context, step["uidx"])), array_element);
 }
 
-}  // namespace
-
-Expr plan_text(const std::string& text) {
-  if (!has_marks(text)) {
-    return constant(Datum::text(text));
-  }
-  std::vector<Expr> parts;
-  for (const MarkedPiece& piece : split_at_marks(text)) {
-    parts.push_back(constant(Datum::text(piece.text)));
-    if (piece.slot) {
-      parts.push_back({.op = Op::kVariable, .slot = static_cast<Slot>(*piece.slot)});
-    }
-  }
-  return compound(Op::kLenient, std::move(parts), find_function("concat")->function);
-}
-
-Expr plan_in_scope(Context& context, Scope scope, const Node& node) {
-  const ScopeGuard guard{context, scope, node};
-  return plan_expression(context, node);
-}
-
-std::vector<Expr> plan_expressions(Context& context, const Node& list) {
-  std::vector<Expr> exprs;
-  exprs.reserve(list.size());
-  for (const Node& item : list) {
-    exprs.push_back(plan_expression(context, item));
-  }
-  return exprs;
-}
-
-Expr plan_expression(Context& context, const Node& node) {
+Expr plan_by_type(Context& context, const Node& node) {
   using Planner = Expr (*)(Context&, const Node&);
   static constexpr std::array<std::pair<std::string_view, Planner>, 11> kPlanners{{
       {"ColumnRef", resolve_column},
@@ -311,6 +292,43 @@ Expr plan_expression(Context& context, const Node& node) {
   context.refuse(node, node.is("CurrentOfExpr")  ? "WHERE CURRENT OF is not modelled; name the row by its key"
                        : node.is("SetToDefault") ? "DEFAULT is not allowed in this context"
                                                  : fmt::format("this expression ({}) is not modelled", node.type));
+}
+
+}  // namespace
+
+Expr plan_text(const std::string& text) {
+  if (!has_marks(text)) {
+    return constant(Datum::text(text));
+  }
+  std::vector<Expr> parts;
+  for (const MarkedPiece& piece : split_at_marks(text)) {
+    parts.push_back(constant(Datum::text(piece.text)));
+    if (piece.slot) {
+      parts.push_back({.op = Op::kVariable, .slot = static_cast<Slot>(*piece.slot)});
+    }
+  }
+  return compound(Op::kLenient, std::move(parts), find_function("concat")->function);
+}
+
+Expr plan_in_scope(Context& context, Scope scope, const Node& node) {
+  const ScopeGuard guard{context, scope, node};
+  return plan_expression(context, node);
+}
+
+std::vector<Expr> plan_expressions(Context& context, const Node& list) {
+  std::vector<Expr> exprs;
+  exprs.reserve(list.size());
+  for (const Node& item : list) {
+    exprs.push_back(plan_expression(context, item));
+  }
+  return exprs;
+}
+
+Expr plan_expression(Context& context, const Node& node) {
+  const std::size_t before = context.expression_nodes;
+  Expr expr = plan_by_type(context, node);
+  count_nodes(context, node, before + expr.nodes);
+  return expr;
 }
 
 std::string column_name(const Node& target) {

@@ -165,6 +165,7 @@ Task<bool> Join::next() {
     }
     frame_.backend.charge(Cost::row);
     if (++rows_read_ % kRowsBetweenChecks == 0) {
+      frame_.executor.steps_in_command += kRowsBetweenChecks;
       co_await frame_.backend.process().catch_up();
       frame_.backend.check_for_interrupts();
     }

@@ -10,16 +10,6 @@
 namespace xactsim::workload::sql {
 namespace {
 
-constexpr std::size_t kMaxBufferedRows = 5'000'000;
-
-void check_buffered(const Query& query, std::size_t rows) {
-  if (rows > kMaxBufferedRows) {
-    refuse(
-        query.where.file, query.where.line,
-        fmt::format("this query sorts or groups over {} rows; give it an index or a narrower WHERE", kMaxBufferedRows));
-  }
-}
-
 class Accumulator {
  public:
   using Kind = Aggregate::Kind;
@@ -48,6 +38,7 @@ class Accumulator {
   }
 
   [[nodiscard]] bool empty() const { return count_ == 0; }
+  [[nodiscard]] std::size_t values_kept() const { return std::max(elements_.size(), seen_.size()); }
 
  private:
   [[nodiscard]] Datum combined_with(Kind kind, const Datum& value) const {
@@ -80,6 +71,15 @@ bool sorts_before(const std::vector<SortKey>& keys, const std::vector<Datum>& a,
 }
 
 }  // namespace
+
+void check_buffered(const Query& query, std::size_t rows) {
+  constexpr std::size_t kMaxBufferedRows = 5'000'000;
+  if (rows > kMaxBufferedRows) {
+    refuse(
+        query.where.file, query.where.line,
+        fmt::format("this query sorts or groups over {} rows; give it an index or a narrower WHERE", kMaxBufferedRows));
+  }
+}
 
 bool RowOrder::operator()(const std::vector<Datum>& a, const std::vector<Datum>& b) const {
   return std::ranges::lexicographical_compare(a, b, [](const Datum& x, const Datum& y) { return compare(x, y) < 0; });
@@ -155,6 +155,7 @@ Task<> RowBuffer::group() {
     for (std::size_t i = 0; i < query_.aggregates.size(); ++i) {
       co_await settle(frame_, query_.aggregates[i].argument);
       current->accumulators[i].add(query_.aggregates[i], evaluate(query_.aggregates[i].argument, frame_));
+      check_buffered(query_, current->accumulators[i].values_kept());
     }
     if (query_.first_row_decides && !current->accumulators[0].empty()) {
       break;

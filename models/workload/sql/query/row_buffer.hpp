@@ -12,6 +12,9 @@ struct RowOrder {
   bool operator()(const std::vector<Datum>& a, const std::vector<Datum>& b) const;
 };
 
+/// Refuses a query that keeps more rows than the limit.
+void check_buffered(const Query& query, std::size_t rows);
+
 class RowBuffer {
  public:
   RowBuffer(Frame& frame, const Query& query, Join& join) : frame_{frame}, query_{query}, join_{join} {}

@@ -83,6 +83,7 @@ Task<std::int64_t> run_select(Frame& frame, const Query& query, Output output) {
         key.push_back(evaluate(expr, frame));
       }
       is_wanted = seen.insert(std::move(key)).second;
+      check_buffered(query, seen.size());
     }
     if (is_wanted && to_skip-- <= 0) {
       std::ranges::transform(query.targets, output.add_row(query.where).begin(),
@@ -110,6 +111,7 @@ void add_new_rows(const Query& query, Rows& rows, RowSet& seen, Output output) {
     if (!query.distinct || seen.insert(copy_of(all.row(i))).second) {
       std::ranges::copy(all.row(i), output.add_row(query.where).begin());
       std::ranges::copy(all.row(i), Output{&rows}.add_row(query.where).begin());
+      check_buffered(query, seen.size());
     }
   }
 }

@@ -108,6 +108,7 @@ Expr slot_expr(Slot slot) { return {.op = Op::kSlot, .slot = slot}; }
 Expr compound(Op op, std::vector<Expr> arguments, PureFunction function) {
   Expr expr{.op = op, .waits = op >= Op::kQueryRows, .function = function, .arguments = std::move(arguments)};
   for (const Expr& argument : expr.arguments) {
+    expr.nodes += argument.nodes;
     expr.waits = expr.waits || argument.waits;
     expr.opaque = expr.opaque || argument.opaque;
     expr.is_volatile = expr.is_volatile || argument.is_volatile;

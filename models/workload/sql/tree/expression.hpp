@@ -67,6 +67,7 @@ struct Expr {
   bool is_volatile = false;  ///< It cannot be an index key, since each row may give another value.
   Slot slot = 0;
   std::uint32_t cursor = 0;
+  std::size_t nodes = 1;  ///< Its own and its arguments'.
   Datum value;
   PureFunction function = nullptr;
   const Query* query = nullptr;
