@@ -115,6 +115,8 @@ class Backend {
   SessionSettings settings;
   PgProc proc;
   LocalCaches caches;
+  /// It runs only for what its reads leave behind in the tables. Neither its time nor its lookups are counted.
+  bool is_parked = false;
 
  private:
   [[noreturn]] void throw_interrupt();

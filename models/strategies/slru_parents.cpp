@@ -28,6 +28,10 @@ sim::Task<> SlruParents::set_parent(Backend& backend, Xid xid, Xid parent) {
 }
 
 sim::Task<Xid> SlruParents::parent_of(Backend& backend, Xid xid) {
+  return backend.is_parked ? sim::Task<Xid>::ready(parents_.get(xid)) : read_parent(backend, xid);
+}
+
+sim::Task<Xid> SlruParents::read_parent(Backend& backend, Xid xid) {
   const SlruPage page = xid / kXidsPerPage;
   co_await slru_.read_page_read_only(backend, page);
   const Xid parent = parents_.get(xid);

@@ -19,6 +19,8 @@ class SlruParents final : public ParentMap {
   sim::Task<> checkpoint(Backend& backend, Xid horizon) override;
 
  private:
+  sim::Task<postgres::Xid> read_parent(postgres::Backend& backend, postgres::Xid xid);
+
   postgres::Slru slru_;
   postgres::XidMap<Xid> parents_;
 };

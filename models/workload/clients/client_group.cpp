@@ -102,6 +102,7 @@ void ClientGroup::fast_forward(Gait gait) {
   }
   for (std::size_t number = 0; !done() && number < connections_.size(); ++number) {
     connections_[number].backend().process().set_fast_forward(true);
+    connections_[number].backend().is_parked = gait.parked;
   }
 }
 
@@ -126,6 +127,7 @@ void ClientGroup::resume_detail() {
   in_detail_ = true;
   for (std::size_t number = 0; !done() && number < connections_.size(); ++number) {
     connections_[number].backend().process().set_fast_forward(false);
+    connections_[number].backend().is_parked = false;
   }
   gate_.notify_all();
 }

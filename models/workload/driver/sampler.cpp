@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 
 namespace xactsim::workload {
@@ -19,9 +20,12 @@ constexpr sim::Duration kShortestPeriod = 250ms;
 /// Without this many transactions in a window, a group that is mostly idle is too thinly sampled to extrapolate.
 constexpr double kLeastCountToPark = 100;
 constexpr double kLeastCountToPace = 20;
-constexpr double kLeastWeightOfWindow = 0.25;
+/// A window moves the average by this share of its surprise, and the trend by the share that suits that.
+constexpr double kWeightOfWindow = 0.3;
+constexpr double kWeightInTrend = kWeightOfWindow * kWeightOfWindow / (2 - kWeightOfWindow);
 /// As a share of the group's throughput.
 constexpr double kMostTrickle = 0.06;
+constexpr std::int64_t kLooksToCatchUp = 10;
 constexpr sim::Duration kStallAfter = 50ms;
 /// In a larger group, sleepers are a steady load and not events.
 constexpr std::size_t kMostHolders = 8;
@@ -153,10 +157,11 @@ Sampler::Load Sampler::load_of(std::size_t index, const Span& window) const {
   const double busy_s = window.groups[index].busy_s;
   const bool saturated = busy_s > length_s * static_cast<double>(group.connections().size()) / 2;
   Load load{.tps = count / length_s};
-  // A window that differs from those before it by no more than chance is averaged with them, and the more so the
-  // fewer windows there are to a second.
-  if (looks_ > 1 && std::abs(before.tps * length_s - count) < 2 * std::sqrt(count)) {
-    load.tps = std::lerp(before.tps, load.tps, std::max(1 / (1 + 2 * sim::to_seconds(period())), kLeastWeightOfWindow));
+  // A window that is off the trend by no more than chance is averaged with those before it, by Holt's method.
+  const double expected = before.tps * before.growth * length_s;
+  if (looks_ > 1 && expected > 0 && std::abs(expected - count) < 3 * std::sqrt(count)) {
+    load.tps = std::lerp(expected, count, kWeightOfWindow) / length_s;
+    load.growth = before.growth * std::lerp(1, count / expected, kWeightInTrend);
   }
   // Sleeps are real in fast-forward, so a group that sleeps keeps its own pace.
   if (group.plan().sleeps || (!saturated && count < kLeastCountToPace)) {
@@ -184,10 +189,11 @@ void Sampler::learn_from(const Span& window) {
     saw_all = saw_all && (load.window == sim::Duration::zero() || load.tps > 0);
   }
   looks_ = saw_all ? looks_ + 1 : 0;
-  // Hint bits stay nearly as fresh as in full detail if there is a read for each write.
-  const double written_tps = unparked_tps();
+  // Hint bits stay nearly as fresh as in full detail if there is a read for each write. Just after a change
+  // there may be a backlog too, such as all the index entries that the end of a long transaction has left dead.
+  const double wanted_tps = looks_ > kLooksToCatchUp ? unparked_tps() : std::numeric_limits<double>::infinity();
   for (Load& load : loads_) {
-    load.gait.trickle_tps = std::min(written_tps, kMostTrickle * load.tps);
+    load.gait.trickle_tps = std::min(wanted_tps, kMostTrickle * load.tps);
   }
 }
 

@@ -34,6 +34,7 @@ class Sampler {
   struct Load {
     Gait gait;
     double tps = 0;          ///< Averaged over recent windows, as far as they agree.
+    double growth = 1;       ///< Of `tps`, from one window to the next.
     sim::Duration window{};  ///< How long a window must be to measure it.
     bool stalled = false;    ///< It is blocked or in a long statement, and no window could measure its pace.
   };
