@@ -57,7 +57,9 @@ Json sensitivity(const Scenario& scenario, int jobs) {
   };
 
   std::vector<CostInForce> assumed = scenario.costs;
-  std::erase_if(assumed, [](const CostInForce& cost) { return cost.basis != "assumed" || cost.value == 0; });
+  std::erase_if(assumed, [](const CostInForce& cost) {
+    return cost.basis != "assumed" || cost.value == (cost.unit == "ns" ? 0 : 1);
+  });
   Json::Array costs(assumed.size());
   for_each_index(assumed.size(), jobs, [&](std::size_t index) {
     const CostInForce& cost = assumed[index];

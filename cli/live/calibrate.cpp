@@ -82,18 +82,8 @@ class Calibration {
     }
   }
 
-  void note_lock_cycles(const std::vector<std::vector<LockCycle>>& rounds, int cores) {
-    std::vector<LockCycle> typical;
-    for (std::size_t at = 0; at < rounds.front().size(); ++at) {
-      std::vector<double> alone_ns;
-      std::vector<double> together_ns;
-      for (const std::vector<LockCycle>& round : rounds) {
-        alone_ns.push_back(round[at].alone_ns);
-        together_ns.push_back(round[at].together_ns);
-      }
-      typical.push_back({median(alone_ns), median(together_ns)});
-    }
-    const LineCosts line = line_costs_for(typical, cores, costs_[Cost::atomic]);
+  void note_lock_cycles(std::span<const LockCycle> cycles, int cores) {
+    const LineCosts line = line_costs_for(cycles, cores, costs_[Cost::atomic]);
     const std::string source = "a micro-benchmark of atomics on one line, matched by simulating it";
     measured(Cost::cache_line_request, line.request_ns, source);
     measured(Cost::cache_line_transfer, line.transfer_ns, source);
@@ -161,6 +151,12 @@ ExitStatus calibrate(const Arguments& arguments, Context& context) {
   Calibration calibration{scenarios.front()};
   calibration.measured(Cost::cpu_scale, 1, "the costs of CPU work are this machine's own");
 
+  const std::span one_socket = std::span{topology.cores}.first(topology.cores.size() / topology.sockets);
+  std::vector<std::vector<LockCycle>> lock_cycles;
+  for (std::int64_t round = 0; round < rounds; ++round) {
+    lock_cycles.push_back(time_lock_cycles(one_socket));
+  }
+
   // With the server and its client on one hardware thread, a transaction's time is all CPU time.
   const Pinned pinned{topology.cores.front()};
   std::vector<double> client_ns;
@@ -171,21 +167,19 @@ ExitStatus calibrate(const Arguments& arguments, Context& context) {
   StatementTimer timer{testbed.primary(), probes};
   // A virtual machine's processors are moved about for seconds at a time, so the samples are spread out.
   std::map<Cost, std::vector<double>> hardware;
-  const std::span one_socket = std::span{topology.cores}.first(topology.cores.size() / topology.sockets);
-  std::vector<std::vector<LockCycle>> lock_cycles;
   for (std::int64_t round = 0; round < rounds; ++round) {
     context.err << fmt::format("round {} of {}\n", round + 1, rounds);
+    lock_cycles.push_back(time_lock_cycles(one_socket));
     for (const auto& [cost, value] : probe_hardware(topology, testbed.sandbox().folder())) {
       hardware[cost].push_back(value);
     }
-    lock_cycles.push_back(time_lock_cycles(one_socket));
     timer.run_round();
   }
   for (const auto& [cost, values] : hardware) {
     calibration.measured(cost, median(values), "a micro-benchmark");
   }
   if (one_socket.size() > 1) {
-    calibration.note_lock_cycles(lock_cycles, static_cast<int>(one_socket.size()));
+    calibration.note_lock_cycles(cycles_when_apart(lock_cycles), static_cast<int>(one_socket.size()));
   }
   // Each probe depends a little on the costs of the later ones.
   for (int pass = 0; pass < 2; ++pass) {

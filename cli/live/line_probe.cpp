@@ -1,5 +1,6 @@
 #include "xactsim/cli/live/line_probe.hpp"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <barrier>
@@ -11,6 +12,7 @@
 #include <thread>
 
 #include "xactsim/cli/live/hardware_probes.hpp"
+#include "xactsim/cli/live/median.hpp"
 #include "xactsim/machine/process.hpp"
 
 namespace xactsim::cli::live {
@@ -87,6 +89,21 @@ std::vector<LockCycle> time_lock_cycles(std::span<const int> processors) {
     cycles.push_back({mean_cycle_ns(processors, steps, false), mean_cycle_ns(processors, steps, true)});
   }
   return cycles;
+}
+
+std::vector<LockCycle> cycles_when_apart(const std::vector<std::vector<LockCycle>>& rounds) {
+  std::vector<LockCycle> typical;
+  for (std::size_t at = 0; at < kWorkSteps.size(); ++at) {
+    std::vector<double> alone_ns;
+    std::vector<double> together_ns;
+    for (const std::vector<LockCycle>& round : rounds) {
+      alone_ns.push_back(round[at].alone_ns);
+      together_ns.push_back(round[at].together_ns);
+    }
+    std::ranges::sort(together_ns);
+    typical.push_back({median(alone_ns), together_ns[together_ns.size() * 3 / 4]});
+  }
+  return typical;
 }
 
 double simulated_cycle_ns(double alone_ns, int cores, double atomic_ns, LineCosts costs) {

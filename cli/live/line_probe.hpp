@@ -15,6 +15,10 @@ struct LockCycle {
 /// For a few amounts of work, the same at each call.
 std::vector<LockCycle> time_lock_cycles(std::span<const int> processors);
 
+/// From several calls. A hypervisor pulls processors that wake each other onto one cache for a while, which a busy
+/// server does not enjoy, so the slower rounds count.
+std::vector<LockCycle> cycles_when_apart(const std::vector<std::vector<LockCycle>>& rounds);
+
 struct LineCosts {
   double request_ns = 0;
   double transfer_ns = 0;
