@@ -20,6 +20,7 @@ class Conclusion:
     settings: tuple[str, ...]
 
 
+NO_EFFECT = {"ns": 0, "ratio": 1}
 BRIEFLY = ("warmup=2ms", "duration=10ms")
 CONCLUSIONS = [
     Conclusion("the 65th subxid cuts TPS to under a third", "subxid-overflow", "readers", "nsubx",
@@ -34,11 +35,12 @@ CONCLUSIONS = [
 
 
 def assumed_costs(scenario: str) -> dict[str, float]:
-    """Those of the default profile that the scenario has not fitted."""
+    """Those of the default profile that the scenario has not fitted, and that are not switched off."""
     folder = ROOT / "scenarios"
     costs = json.loads((folder / "machines" / "default.json").read_text())["costs"]
     fitted = json.loads((folder / scenario / "scenario.json").read_text()).get("machine", {}).get("costs", {})
-    return {key: cost["value"] for key, cost in costs.items() if cost["basis"] == "assumed" and key not in fitted}
+    return {key: cost["value"] for key, cost in costs.items()
+            if cost["basis"] == "assumed" and key not in fitted and cost["value"] != NO_EFFECT[cost["unit"]]}
 
 
 def ratios(conclusion: Conclusion) -> dict[str, float]:

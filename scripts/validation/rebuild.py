@@ -14,8 +14,8 @@ from .studies import ROOT, STUDIES, Result, Study, xactsim
 RESULTS = ROOT / "results"
 CELLS = RESULTS / "cells.json"
 # Other studies vary what the published run fixed, or are bounds and not predictions.
-COMPARED = ("subxid-overflow", "zipfian-update", "xip-search", "savepoint-writers", "standby-collapse",
-            "snapshot-scalability")
+COMPARED = ("subxid-overflow", "zipfian-update", "xip-search", "savepoint-writers", "savepoint-writers-2020",
+            "standby-collapse", "snapshot-scalability")
 
 
 def replace_table(name: str, text: str) -> None:
@@ -56,8 +56,9 @@ def rebuild(study: Study) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / study.name
         results = study.run(folder)
-        xactsim("plot", str(folder), "--out", str(RESULTS / f"{study.name}.png"))
-    write_curves(study, results)
+        if study.has_plot:
+            xactsim("plot", str(folder), "--out", str(RESULTS / f"{study.name}.png"))
+            write_curves(study, results)
     if study.name in COMPARED:
         record_cells(study, results)
     if study.name in tables.GRIDS:

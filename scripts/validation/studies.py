@@ -31,6 +31,7 @@ class Study:
     scenario: str
     arguments: tuple[str, ...] = ()
     is_timeline: bool = False
+    has_plot: bool = True
 
     def run(self, folder: Path) -> list[Result]:
         if self.is_timeline:
@@ -65,8 +66,11 @@ STUDIES = [
     Study("csn-tpcb-tweaks", "csn-tpcb",
           ("--set", f"variants={json.dumps(TWEAK_VARIANTS)}", "--vary", "clients.clients.count=50,250",
            "--vary", "variant=" + ",".join(TWEAK_VARIANTS))),
+    built_in("clog-group-update"),
     built_in("exception-loop"),
     built_in("savepoint-writers"),
+    Study("savepoint-writers-2020", "savepoint-writers",
+          ("--set", "steps=60", "--set", "published=published-2020.json", "--vary", "savepoints=60"), has_plot=False),
     Study("standby-collapse", "standby-collapse", is_timeline=True),
     built_in("lock-replay"),
     built_in("multixact-pileup"),

@@ -65,6 +65,12 @@ def tps_and_reads(result: Result) -> str:
     return f"{tps(result)} ({result['servers']['primary']['slru']['subtransaction']['blks_read']:,} reads)"
 
 
+def clog_lock(result: Result) -> str:
+    lock = result["servers"]["primary"]["lwlocks"]["XactSLRU"]
+    exclusive = lock["exclusive"]
+    return f"{tps(result)} ({lock['acquisitions'] / exclusive - 1:.2f} shared, {lock['waits'] / exclusive:.2f} waits)"
+
+
 def replay(result: Result) -> str:
     standby = result["servers"]["standby"]
     return (f"StandbyReleaseLocks {standby['profile'].get('StandbyReleaseLocks', 0):.1%} of the CPU; "
@@ -80,7 +86,7 @@ def members(result: Result) -> str:
 GRIDS: dict[str, Callable[[Result], str]] = {
     "zipfian-update": tps, "zipfian-update-search": tps, "zipfian-update-skew": tps, "csn-tpcb": tps_and_top_lwlock,
     "csn-tpcb-tweaks": tps, "exception-loop": tps, "savepoint-writers": tps_and_reads, "lock-replay": replay,
-    "multixact-pileup": members, "slru-buffers": tps_and_reads}
+    "multixact-pileup": members, "slru-buffers": tps_and_reads, "clog-group-update": clog_lock}
 
 
 def conclusion_table() -> str:

@@ -182,3 +182,21 @@ def test_bash_completes_commands_options_choices_and_scenarios(xactsim, words, e
     script = ('source <("$0" completion); COMP_WORDS=("$0" "$@"); COMP_CWORD=$#; '
               '_xactsim "$0" "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}"')
     assert subprocess.check_output(["bash", "-c", script, xactsim.program, *words], text=True).strip() == expected
+
+
+@pytest.mark.parametrize("statement, operators, upper_nodes", [
+    ("SELECT bid FROM pgbench_accounts WHERE aid = 1", 0, 0),
+    ("SELECT bid + 1 FROM pgbench_accounts WHERE aid BETWEEN 1 AND 1", 2, 0),
+    ("SELECT count(*), max(bid) FROM pgbench_accounts WHERE aid = 1 ORDER BY 1", 0, 3),
+])
+def test_planning_grows_with_a_statement_unless_it_is_prepared(xactsim, statement, operators, upper_nodes):
+    xactsim.write("a.sql", statement)
+
+    def latency_ms(protocol):
+        costs = {"cpu_scale": 1, "plan_operator_ns": 10e6, "plan_upper_node_ns": 100e6}
+        scenario = xactsim.write("s.json", {"machine": {"costs": costs}, "clients": {
+            "a": {"script": "a.sql", "transactions": 1, "protocol": protocol}}})
+        return xactsim.json("run", scenario)["groups"]["a"]["latency_ms"]["mean"]
+
+    assert latency_ms("simple") == pytest.approx(10 * operators + 100 * upper_nodes, abs=1)
+    assert latency_ms("prepared") < 1

@@ -8,6 +8,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 from validation.cells import cells_of, median_error, tps_at  # noqa: E402
 from validation.rebuild import recorded_cells  # noqa: E402
+from validation.studies import STUDIES  # noqa: E402
 
 
 def sets(*settings):
@@ -110,13 +111,24 @@ def test_writers_lose_a_quarter_at_65_savepoints(xactsim):
     assert 0.68 < after / before < 0.82
 
 
+def test_the_first_published_run_of_those_writers_is_no_further_off(xactsim):
+    [study] = (study for study in STUDIES if study.name == "savepoint-writers-2020")
+    assert_error_has_not_grown(study.name, xactsim.jsonl("sweep", study.scenario, *study.arguments))
+
+
+def test_a_commit_goes_with_about_as_many_clog_lookups_as_published(xactsim):
+    result = xactsim.json("run", "clog-group-update", *sets("strategy.clog_group_update=false", "duration=50ms"))
+    lock = result["servers"]["primary"]["lwlocks"]["XactSLRU"]
+    assert lock["acquisitions"] / lock["exclusive"] - 1 == pytest.approx(2.08, rel=0.25)
+
+
 def test_the_standby_collapses_behind_a_long_transaction_and_recovers(xactsim):
     result = xactsim.json("run", "standby-collapse")
     assert_error_has_not_grown("standby-collapse", [result])
     standby = {step["time_s"]: step["servers"]["standby"] for step in result["timeline"]}
     assert 20 < min(at for at, step in standby.items() if step["slru"]["subtransaction"]["blks_read"] > 0) <= 28
     assert tps_at(result, "readers", 10) > 10 * tps_at(result, "readers", 298)
-    waits = standby[298]["wait_events"]
+    waits = standby[300]["wait_events"]
     assert max(waits, key=waits.get) == "LWLock:SubtransSLRU"
     assert tps_at(result, "readers", 328) > 0.8 * tps_at(result, "readers", 10)
 

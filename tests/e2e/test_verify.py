@@ -133,6 +133,6 @@ def test_a_calibrated_profile_drives_a_throughput_comparison(xactsim):
     report = xactsim.json("verify", "--throughput", scenario, "--vary", "clients.readers.count=1,4", "--rounds", 1,
                           "--seconds", 1)
 
-    assert {profile["costs"][name]["basis"] for name in ("atomic_ns", "fsync_ns", "plan_ns")} == {"measured"}
+    assert {profile["costs"][name]["basis"] for name in ("atomic_ns", "plan_ns", "cold_slowdown")} == {"measured"}
     first, second = report["points"]
     assert second["shape_error"] == pytest.approx((1 + second["error"]) / (1 + first["error"]) - 1)
