@@ -136,7 +136,7 @@ std::string measured_costs_text(const Json& profile) {
 
 ExitStatus calibrate(const Arguments& arguments, Context& context) {
   const std::string out = arguments.text("out", "machine.json");
-  const std::int64_t rounds = arguments.integer("rounds", 9, 1, 100);
+  const std::int64_t rounds = arguments.integer("rounds", 7, 1, 100);
   if (std::filesystem::exists(out) && !arguments.has("force")) {
     throw sim::InputError{{out, 0}, "this exists; give another --out, or --force"};
   }
@@ -174,12 +174,19 @@ ExitStatus calibrate(const Arguments& arguments, Context& context) {
       hardware[cost].push_back(value);
     }
     timer.run_round();
+    if (one_socket.size() > 1) {
+      timer.run_round_from(one_socket[1]);
+    }
   }
   for (const auto& [cost, values] : hardware) {
     calibration.measured(cost, median(values), "a micro-benchmark");
   }
   if (one_socket.size() > 1) {
     calibration.note_lock_cycles(cycles_when_apart(lock_cycles), static_cast<int>(one_socket.size()));
+    const DeepIdle idle = timer.deep_idle();
+    const std::string source = "one client's wait for ever longer scans, from another core than the server's";
+    calibration.measured(Cost::deep_idle_after, idle.after_ns, source);
+    calibration.measured(Cost::deep_idle_wake, idle.wake_ns, source);
   }
   // Each probe depends a little on the costs of the later ones.
   for (int pass = 0; pass < 2; ++pass) {

@@ -146,7 +146,7 @@ std::vector<Command> live_commands() {
        {{"out", "FILE", "where to write (default: machine.json)", 'o'},
         force,
         bindir,
-        {"rounds", "N", "rounds of all the probes (default: 9)"}},
+        {"rounds", "N", "rounds of all the probes (default: 7)"}},
        {"xactsim calibrate --out this-machine.json"},
        live::calibrate},
   };

@@ -9,6 +9,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "xactsim/cli/live/hardware_probes.hpp"
 #include "xactsim/cli/live/median.hpp"
 
 namespace xactsim::cli::live {
@@ -19,9 +20,12 @@ using machine::Cost;
 constexpr std::string_view kAccount = ":aid";
 constexpr int kAccounts = 100'000;
 constexpr double kBatchNs = 15e6;
-constexpr int kBatchesPerRound = 10;
+constexpr int kBatchesPerRound = 8;
 /// The first is few enough to fit any processor's outer cache.
 constexpr std::array<std::size_t, 9> kCrowds{4, 8, 12, 16, 24, 32, 48, 64, StatementTimer::kConnections};
+/// Replies after about 50 to 600 us.
+constexpr std::array kScanRows{1, 400, 800, 1200, 1800, 2600};
+constexpr const char* kScan = "scan";
 constexpr const char* kSelect = "SELECT abalance FROM pgbench_accounts WHERE aid = :aid";
 
 double clock_ns(clockid_t clock) {
@@ -39,6 +43,20 @@ std::string with_account(std::string statement, const std::string& account) {
 }
 
 StatementProbe plain_select() { return {"a SELECT", false, {kSelect}, {Cost::parse, Cost::plan}}; }
+
+std::vector<double> medians(const std::vector<std::vector<double>>& samples) {
+  std::vector<double> values(samples.size());
+  std::ranges::transform(samples, values.begin(), [](const std::vector<double>& batches) { return median(batches); });
+  return values;
+}
+
+/// Where the line through the points first rises to `level`, which some point must reach.
+double crossing(const std::vector<double>& xs, const std::vector<double>& ys, double level) {
+  const auto above =
+      static_cast<std::size_t>(std::ranges::find_if(ys, [&](double y) { return y >= level; }) - ys.begin());
+  return above == 0 ? xs[0]
+                    : std::lerp(xs[above - 1], xs[above], (level - ys[above - 1]) / (ys[above] - ys[above - 1]));
+}
 
 }  // namespace
 
@@ -82,7 +100,9 @@ StatementTimer::StatementTimer(const RealServer& server, std::vector<StatementPr
     : probes_{std::move(probes)},
       idle_{server.connect_as_guest()},
       probe_ns_(probes_.size()),
-      crowd_ns_(kCrowds.size()) {
+      crowd_ns_(kCrowds.size()),
+      scan_ns_(kScanRows.size()),
+      extra_from_afar_ns_(kScanRows.size()) {
   idle_.run(idle_transaction_sql());
   for (int opened = 0; opened < kConnections; ++opened) {
     connections_.push_back(server.connect_as_guest());
@@ -92,6 +112,7 @@ StatementTimer::StatementTimer(const RealServer& server, std::vector<StatementPr
       connections_.front().prepare(probe.name, with_account(probe.statements.front(), "$1"));
     }
   }
+  connections_.front().prepare(kScan, "SELECT sum(abalance) FROM pgbench_accounts WHERE aid <= $1");
   // Each backend has to map the table's pages first.
   for (Connection& connection : connections_) {
     connection.run("SELECT sum(abalance) FROM pgbench_accounts WHERE aid > 0");
@@ -136,21 +157,43 @@ void StatementTimer::run_round() {
   }
 }
 
+double StatementTimer::time_scan(int rows) {
+  const auto mean_ns = [&](double length_ns) {
+    const double start = clock_ns(CLOCK_MONOTONIC);
+    int count = 0;
+    for (; count == 0 || clock_ns(CLOCK_MONOTONIC) < start + length_ns; ++count) {
+      connections_.front().run_prepared(kScan, {std::to_string(rows)});
+    }
+    return (clock_ns(CLOCK_MONOTONIC) - start) / count;
+  };
+  mean_ns(kBatchNs / 2);  // Idle governors take a while to adapt.
+  return mean_ns(kBatchNs);
+}
+
+void StatementTimer::run_round_from(int other_processor) {
+  for (int batch = 0; batch < kBatchesPerRound / 2; ++batch) {
+    for (std::size_t scan = 0; scan < kScanRows.size(); ++scan) {
+      scan_ns_[scan].push_back(time_scan(kScanRows.at(scan)));
+      const Pinned pinned{other_processor};
+      extra_from_afar_ns_[scan].push_back(time_scan(kScanRows.at(scan)) - scan_ns_[scan].back());
+    }
+  }
+}
+
+DeepIdle StatementTimer::deep_idle() const {
+  const std::vector<double> extra_ns = medians(extra_from_afar_ns_);
+  const double wake_ns = median({extra_ns.end() - 3, extra_ns.end()});
+  return wake_ns > 0 ? DeepIdle{crossing(medians(scan_ns_), extra_ns, wake_ns / 2), wake_ns} : DeepIdle{};
+}
+
 double StatementTimer::server_ns(std::size_t probe) const { return median(probe_ns_[probe]); }
 
 Crowding StatementTimer::crowding() const {
-  std::vector<double> times(kCrowds.size());
-  std::ranges::transform(crowd_ns_, times.begin(), [](const std::vector<double>& batches) { return median(batches); });
+  const std::vector<double> times = medians(crowd_ns_);
   if (times.back() <= times.front()) {
     return {0, kConnections};
   }
-  const double halfway = std::midpoint(times.front(), times.back());
-  std::size_t above = 1;
-  while (times[above] < halfway) {
-    ++above;
-  }
-  const double crowd = std::lerp(static_cast<double>(kCrowds.at(above - 1)), static_cast<double>(kCrowds.at(above)),
-                                 (halfway - times[above - 1]) / (times[above] - times[above - 1]));
+  const double crowd = crossing({kCrowds.begin(), kCrowds.end()}, times, std::midpoint(times.front(), times.back()));
   // When each newcomer evicts one at random, half of the turns miss once there are 2 ln 2 backends for each place.
   return {times.back() - times.front(), crowd / (2 * std::numbers::ln2)};
 }

@@ -32,6 +32,12 @@ struct Crowding {
   double cached_backends = 0;  ///< As many as can take turns without that.
 };
 
+/// How a round trip slows down when the client's own core falls asleep while it waits.
+struct DeepIdle {
+  double after_ns = 0;
+  double wake_ns = 0;
+};
+
 /// Visits every probe for a few milliseconds at a time, so that a slow spell of the machine falls on all alike.
 class StatementTimer {
  public:
@@ -41,14 +47,18 @@ class StatementTimer {
   StatementTimer(const RealServer& server, std::vector<StatementProbe> probes);
 
   void run_round();
+  /// Has the client wait for ever longer scans, on the server's core and on another.
+  void run_round_from(int other_processor);
 
   /// The median time of a probe's transaction, less the client's own CPU time.
   double server_ns(std::size_t probe) const;
   Crowding crowding() const;
+  DeepIdle deep_idle() const;
 
  private:
   void run_transaction(Connection& connection, const StatementProbe& probe);
   double time_in_turns(const StatementProbe& probe, std::size_t connections, std::size_t least_count);
+  double time_scan(int rows);
 
   std::vector<StatementProbe> probes_;
   Connection idle_;
@@ -56,6 +66,8 @@ class StatementTimer {
   sim::Random random_{1, 0};
   std::vector<std::vector<double>> probe_ns_;
   std::vector<std::vector<double>> crowd_ns_;
+  std::vector<std::vector<double>> scan_ns_;
+  std::vector<std::vector<double>> extra_from_afar_ns_;
 };
 
 }  // namespace xactsim::cli::live

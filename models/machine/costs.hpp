@@ -66,6 +66,8 @@ enum class Cost : std::uint8_t {
   scan_miss,
   wake_call,
   wake_latency,
+  deep_idle_after,
+  deep_idle_wake,
   context_switch,
   time_slice,
   page_read,

@@ -32,6 +32,14 @@ void Process::refill_caches(std::initializer_list<Cost> steps) {
   }
 }
 
+void Process::rouse_peer(sim::Duration idle) {
+  const sim::Duration wake = machine_.time_of(Cost::deep_idle_wake);
+  if (wake > sim::Duration::zero() && machine_.idle_cores_ > 0 &&
+      idle > scaled(machine_.time_of(Cost::deep_idle_after), 0.5 + machine_.random().uniform())) {
+    clock_ = now() + wake;
+  }
+}
+
 void Process::perturb() {
   sim::Random& random = machine_.random();
   if (random.uniform() < machine_.config().perturbation) {

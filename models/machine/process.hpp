@@ -60,6 +60,9 @@ class Process : private sim::Event {
   /// Adds what these steps take longer if other processes have evicted this one's private memory from the CPU's caches.
   void refill_caches(std::initializer_list<Cost> steps);
 
+  /// Waits for the core of a peer that has been idle for `idle`, if there are cores to spare for it to have its own.
+  void rouse_peer(sim::Duration idle);
+
   Sync sync() { return {*this}; }
   /// As `sync`, in fast-forward too.
   Sync catch_up() {

@@ -61,7 +61,10 @@ class Backend {
  public:
   /// The time between two statements when the client shares the server's cores.
   struct RoundTrip : machine::Process::Sync {
-    void await_resume() const { backend.end_wait(); }
+    void await_resume() const {
+      backend.end_wait();
+      backend.message_read_at_ = backend.now();
+    }
     Backend& backend;
   };
 
@@ -78,6 +81,7 @@ class Backend {
   /// Charges the client's CPU under ClientRead, and lets others have the thread if they are waiting for one.
   RoundTrip round_trip() {
     begin_wait(WaitEvent::client_read);
+    process_.rouse_peer(now() - message_read_at_);
     process_.charge_about(Cost::client_statement);
     return {process_.yield(), *this};
   }
@@ -126,6 +130,7 @@ class Backend {
   bool in_recovery_;
   WaitEvent wait_event_ = WaitEvent::none;
   sim::Instant waiting_since_;
+  sim::Instant message_read_at_;
   sim::Instant statement_deadline_ = sim::Instant::never();
   sim::Duration row_lock_wait_{};
   machine::Process process_;

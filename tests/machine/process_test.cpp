@@ -118,6 +118,22 @@ TEST_CASE("processes refill the caches only when more take turns than fit") {
   CHECK(turn_us(120) == doctest::Approx(3).epsilon(0.01));
 }
 
+TEST_CASE("a peer's core is slow to wake only after a long wait, and if the peer has one to itself") {
+  const auto time_to_rouse = [](int cores, Duration idle) {
+    MachineConfig config = machine_with(cores);
+    config.costs[Cost::deep_idle_after] = 200'000;
+    config.costs[Cost::deep_idle_wake] = 500;
+    const auto rouse = [idle](std::deque<Process>& processes, int i) {
+      processes[i].rouse_peer(idle);
+      return sim::Task<>::ready();
+    };
+    return ending_times(config, 1, rouse).front();
+  };
+  CHECK(time_to_rouse(2, 300us) == 500ns);
+  CHECK(time_to_rouse(2, 100us) == 0ns);
+  CHECK(time_to_rouse(1, 300us) == 0ns);
+}
+
 TEST_CASE("a sleeper runs after the waker's call and the wake-up latency, or at its deadline") {
   const auto wake_one = [](std::deque<Process>& processes, int i) -> sim::Task<> {
     if (i == 0) {
