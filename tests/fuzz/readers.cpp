@@ -69,13 +69,11 @@ void fuzz_log(std::string_view bytes) {
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   using namespace xactsim::cli;
-  static const auto reader = std::map<std::string, void (*)(std::string_view)>{
-      {"scenario", fuzz_scenario},
-      {"conf", fuzz_conf},
-      {"script", fuzz_script},
-      {"run", fuzz_run},
-      {"schema", fuzz_schema},
-      {"log", fuzz_log}}.at(std::getenv("XACTSIM_READER"));
+  static const auto reader =
+      std::map<std::string, void (*)(std::string_view)>{{"scenario", fuzz_scenario}, {"conf", fuzz_conf},
+                                                        {"script", fuzz_script},     {"run", fuzz_run},
+                                                        {"schema", fuzz_schema},     {"log", fuzz_log}}
+          .at(std::getenv("XACTSIM_READER"));
   try {
     reader({data, size});
   } catch (const xactsim::sim::InputError&) {
