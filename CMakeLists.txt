@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(xactsim VERSION 0.1.0 LANGUAGES CXX
+project(xactsim VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Simulates contention in PostgreSQL's transaction machinery")
 
 option(XACTSIM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -22,8 +22,19 @@ xactsim_layer(sim sim Boost::headers fmt::fmt)
 xactsim_layer(machine models/machine xactsim::sim)
 xactsim_layer(postgres models/postgres xactsim::machine)
 xactsim_layer(strategies models/strategies xactsim::postgres)
-xactsim_layer(workload models/workload xactsim::postgres ${PG_QUERY_LIBRARY})
-add_subdirectory(cli)
+xactsim_layer(sql models/sql xactsim::postgres ${PG_QUERY_LIBRARY})
+xactsim_layer(workload models/workload xactsim::sql)
+add_subdirectory(app)
+xactsim_layer(cli cli xactsim::live Boost::program_options)
+add_subdirectory(compat)
+
+add_executable(xactsim cli/main.cpp)
+target_link_libraries(xactsim PRIVATE xactsim::cli)
+xactsim_compile(xactsim)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
+endif()
 
 if(XACTSIM_TESTS)
   enable_testing()

@@ -3,7 +3,8 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS xactsim)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/scenarios DESTINATION ${CMAKE_INSTALL_DATADIR}/xactsim)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/results DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/results ${PROJECT_SOURCE_DIR}/examples
+        DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 
 # The program describes itself, so these cannot fall behind it.
@@ -17,16 +18,21 @@ xactsim_install_output(manual xactsim.1 ${CMAKE_INSTALL_MANDIR}/man1)
 xactsim_install_output(completion xactsim ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 xactsim_install_output(schema scenario.schema.json ${CMAKE_INSTALL_DATADIR}/xactsim)
 
-foreach(folder sim models/machine models/postgres models/strategies models/workload cli)
-  cmake_path(GET folder FILENAME layer)
-  install(TARGETS xactsim_${layer} EXPORT xactsim)
-  install(DIRECTORY ${PROJECT_SOURCE_DIR}/${folder}/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/xactsim/${layer}
-          FILES_MATCHING PATTERN *.hpp PATTERN python EXCLUDE PATTERN starter EXCLUDE)
+get_property(layers GLOBAL PROPERTY XACTSIM_LAYERS)
+get_property(extended GLOBAL PROPERTY XACTSIM_EXTENDED_HEADERS)
+list(JOIN extended | extended)
+foreach(layer IN LISTS layers)
+  get_target_property(folder ${layer} XACTSIM_FOLDER)
+  get_target_property(header_folder ${layer} XACTSIM_HEADER_FOLDER)
+  install(TARGETS ${layer} EXPORT xactsim)
+  install(DIRECTORY ${folder}/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/xactsim/${header_folder} FILES_MATCHING
+          PATTERN *.hpp REGEX "/(python|starter|${extended})$" EXCLUDE)
 endforeach()
+install(DIRECTORY ${PROJECT_BINARY_DIR}/include/compat/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/xactsim)
 install(EXPORT xactsim NAMESPACE xactsim:: FILE xactsim-targets.cmake DESTINATION ${package_dir})
-write_basic_package_version_file(xactsim-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(xactsim-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${CMAKE_CURRENT_LIST_DIR}/xactsim-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/xactsim-config-version.cmake
         DESTINATION ${package_dir})
 
@@ -39,5 +45,5 @@ set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS python3-matplotlib)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "postgresql, libboost-program-options-dev, libcsv-dev, libfmt-dev, libpg-query-dev, libpq-dev")
+    "postgresql, libboost-program-options-dev, libcsv-dev, libfmt-dev, libicu-dev, libpg-query-dev, libpq-dev")
 include(CPack)

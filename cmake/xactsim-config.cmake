@@ -1,6 +1,7 @@
 include(CMakeFindDependencyMacro)
 find_dependency(Boost 1.74 COMPONENTS program_options)
 find_dependency(fmt)
+find_dependency(ICU COMPONENTS uc i18n)
 find_dependency(PostgreSQL)
 find_dependency(Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/xactsim-targets.cmake)

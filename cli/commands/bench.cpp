@@ -1,25 +1,27 @@
 // Turns pgbench's command line into a scenario.
 #include <fmt/core.h>
 
-#include "xactsim/cli/commands/commands.hpp"
+#include "xactsim/cli/command_list.hpp"
+#include "xactsim/cli/options.hpp"
+#include "xactsim/cli/single_run.hpp"
 
 namespace xactsim::cli {
 namespace {
 
 constexpr const char* kBenchGroup = "clients";
 
-Json from_option(const std::string& name, Json value) {
+app::Json from_option(const std::string& name, app::Json value) {
   value.set_origin({{"--" + name, 0}, ""});
   return value;
 }
 
-Json bench_group(const Arguments& arguments) {
-  Json group = Json::object({{"count", arguments.value("client")},
-                             {"transactions", arguments.value("transactions")},
-                             {"rate", arguments.value("rate")},
+app::Json bench_group(const Arguments& arguments) {
+  app::Json group = app::Json::object({{"count", arguments.value("client")},
+                                       {"transactions", arguments.value("transactions")},
+                                       {"rate", arguments.value("rate")},
 
-                             {"protocol", arguments.value("protocol")},
-                             {"max_tries", arguments.value("max-tries")}});
+                                       {"protocol", arguments.value("protocol")},
+                                       {"max_tries", arguments.value("max-tries")}});
   if (arguments.has("latency-limit")) {
     group.set("latency_limit", from_option("latency-limit", arguments.text("latency-limit") + "ms"));
   }
@@ -33,18 +35,18 @@ Json bench_group(const Arguments& arguments) {
   builtins.insert(builtins.end(), arguments.all("select-only").size(), "select-only");
   builtins.insert(builtins.end(), arguments.all("skip-some-updates").size(), "simple-update");
   if (arguments.has("file")) {
-    group.set("script", from_option("file", Json::array_of(arguments.all("file"))));
+    group.set("script", from_option("file", app::Json::array_of(arguments.all("file"))));
   } else if (builtins.empty()) {
     builtins.emplace_back("tpcb-like");
   }
   if (!builtins.empty()) {
-    group.set("builtin", from_option("builtin", Json::array_of(builtins)));
+    group.set("builtin", from_option("builtin", app::Json::array_of(builtins)));
   }
   return group;
 }
 
-Json bench_parameters(const Arguments& arguments) {
-  Json parameters = Json::object();
+app::Json bench_parameters(const Arguments& arguments) {
+  app::Json parameters = app::Json::object();
   for (const std::string& definition : arguments.all("define")) {
     const std::size_t equals = definition.find('=');
     if (equals == std::string::npos) {
@@ -59,24 +61,24 @@ bool asks_for_chance(const Arguments& arguments) {
   return arguments.text("random-seed") == "time" || arguments.text("random-seed") == "rand";
 }
 
-Json bench_scenario(const Arguments& arguments) {
-  const Json group = bench_group(arguments);
-  Json parameters = bench_parameters(arguments);
-  const Json scale = arguments.has("scale") ? arguments.value("scale") : Json{1};
-  Json schema = Json::object({{"file", arguments.value("schema")}});
+app::Json bench_scenario(const Arguments& arguments) {
+  const app::Json group = bench_group(arguments);
+  app::Json parameters = bench_parameters(arguments);
+  const app::Json scale = arguments.has("scale") ? arguments.value("scale") : app::Json{1};
+  app::Json schema = app::Json::object({{"file", arguments.value("schema")}});
   // With tables of the user's own and no built-in script, the scale is only a variable.
   if (!arguments.has("schema") || !group["builtin"].is_null()) {
     schema.set("pgbench_scale", scale);
   } else if (parameters["scale"].is_null()) {
     parameters.set("scale", scale);
   }
-  return Json::object({{"postgres", Json::object({{"conf", arguments.value("conf")}})},
-                       {"schema", schema},
-                       {"parameters", parameters},
-                       {"clients", Json::object({{kBenchGroup, group}})},
-                       {"duration", arguments.value("time")},
-                       {"interval", arguments.value("progress")},
-                       {"seed", asks_for_chance(arguments) ? Json{} : arguments.value("random-seed")}});
+  return app::Json::object({{"postgres", app::Json::object({{"conf", arguments.value("conf")}})},
+                            {"schema", schema},
+                            {"parameters", parameters},
+                            {"clients", app::Json::object({{kBenchGroup, group}})},
+                            {"duration", arguments.value("time")},
+                            {"interval", arguments.value("progress")},
+                            {"seed", asks_for_chance(arguments) ? app::Json{} : arguments.value("random-seed")}});
 }
 
 ExitStatus run_bench(const Arguments& arguments, Context& context) {
@@ -94,8 +96,8 @@ ExitStatus run_bench(const Arguments& arguments, Context& context) {
     print_warnings({"results always repeat, so the seed stays 1; give a number, or use --seeds"}, context);
   }
   return run_and_print(
-      make_scenario("bench", bench_scenario(arguments), {}, context.registry, overrides_from(arguments)), arguments,
-      context);
+      app::make_scenario("bench", bench_scenario(arguments), {}, context.registry, overrides_from(arguments)),
+      arguments, context);
 }
 
 }  // namespace

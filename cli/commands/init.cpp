@@ -3,39 +3,39 @@
 
 #include <ostream>
 
-#include "xactsim/cli/commands/commands.hpp"
-#include "xactsim/cli/report/json_schema.hpp"
-#include "xactsim/cli/scenario/files.hpp"
-#include "xactsim/cli/text/resources.hpp"
-#include "xactsim/cli/text/text_file.hpp"
-#include "xactsim/cli/text/words.hpp"
+#include "xactsim/app/report/json_schema.hpp"
+#include "xactsim/app/scenario/files.hpp"
+#include "xactsim/app/text/resources.hpp"
+#include "xactsim/app/text/text_file.hpp"
+#include "xactsim/app/text/words.hpp"
+#include "xactsim/cli/command_list.hpp"
 
 namespace xactsim::cli {
 namespace {
 
 ExitStatus write_starter(const Arguments& arguments, Context& context) {
   namespace fs = std::filesystem;
-  std::string source = "cli/commands/starter/";
+  std::string source = "app/scenario/starter/";
   if (arguments.has("from")) {
-    const std::optional<std::string> name = match_name(arguments.text("from"), builtin_scenarios());
+    const std::optional<std::string> name = app::match_name(arguments.text("from"), app::builtin_scenarios());
     if (!name) {
       throw sim::InputError{{"--from", 0},
-                            unknown_name("built-in scenario", arguments.text("from"), builtin_scenarios())};
+                            app::unknown_name("built-in scenario", arguments.text("from"), app::builtin_scenarios())};
     }
     source = fmt::format("scenarios/{}/", *name);
   }
   const fs::path folder = arguments.operands.empty() ? "" : arguments.operands[0];
-  const std::vector<Resource> files = resources_under(source);
-  for (const Resource& file : files) {
+  const std::vector<app::Resource> files = app::resources_under(source);
+  for (const app::Resource& file : files) {
     if (const fs::path target = folder / file.path.substr(source.size()); fs::exists(target)) {
       throw sim::InputError{{target.string(), 0}, "already exists, so nothing was written; name another folder"};
     }
   }
-  for (const Resource& file : files) {
-    write_file(folder / file.path.substr(source.size()), file.text);
+  for (const app::Resource& file : files) {
+    app::write_file(folder / file.path.substr(source.size()), file.text);
   }
-  write_file(folder / "scenario.schema.json", scenario_json_schema(context.registry).pretty() + "\n");
-  const std::string scenario = shell_word((folder / "scenario.json").string());
+  app::write_file(folder / "scenario.schema.json", app::scenario_json_schema(context.registry).pretty() + "\n");
+  const std::string scenario = app::shell_word((folder / "scenario.json").string());
   context.out << fmt::format("Wrote {0} and its scripts. Try:\n  xactsim run {0}\n  xactsim sweep {0}\n", scenario);
   return ExitStatus::kDone;
 }
@@ -52,16 +52,6 @@ Command init_command() {
           .options = {{"from", "NAME", "copy this built-in scenario instead"}},
           .examples = {"xactsim init my-study", "xactsim init cliff --from subxid-overflow"},
           .run = write_starter};
-}
-
-Command schema_command() {
-  return {.name = "schema",
-          .summary = "print the JSON Schema of scenarios, for editors",
-          .examples = {"xactsim schema > scenario.schema.json"},
-          .run = [](const Arguments& /*arguments*/, Context& context) {
-            context.out << scenario_json_schema(context.registry).pretty() << '\n';
-            return ExitStatus::kDone;
-          }};
 }
 
 }  // namespace xactsim::cli

@@ -1,50 +1,55 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <array>
 #include <ostream>
 
-#include "xactsim/cli/commands/commands.hpp"
-#include "xactsim/cli/scenario/machines.hpp"
-#include "xactsim/cli/text/resources.hpp"
-#include "xactsim/cli/text/table.hpp"
+#include "xactsim/app/scenario/machines.hpp"
+#include "xactsim/app/text/resources.hpp"
+#include "xactsim/app/text/table.hpp"
+#include "xactsim/cli/command_list.hpp"
+#include "xactsim/cli/options.hpp"
 
 namespace xactsim::cli {
 namespace {
 
-/// Kind -> name -> what it is.
-Json catalogue(const strategies::Registry& registry) {
-  Json scenarios = Json::object();
-  for (const std::string& name : builtin_scenarios()) {
+struct Listing {
+  const char* key;
+  const char* heading;
+  std::vector<app::Row> entries;  ///< Each a name, and what it is.
+};
+
+std::array<Listing, 3> built_ins(const strategies::Registry& registry) {
+  Listing scenarios{"scenarios", "Scenarios (xactsim run NAME)"};
+  for (const std::string& name : app::builtin_scenarios()) {
     const std::string file = fmt::format("scenarios/{}/scenario.json", name);
-    scenarios.set(name, Json::parse(*find_resource(file), file)["title"]);
+    scenarios.entries.push_back({name, app::Json::parse(*app::find_resource(file), file)["title"].as_string()});
   }
-  Json designs = Json::object();
+  Listing designs{"strategies", "\nStrategies (--set strategy.subtrans=NAME)"};
   for (const strategies::Design& design : registry.designs()) {
-    designs.set(design.name, design.summary);
+    designs.entries.push_back({design.name, design.summary});
   }
-  Json machines = Json::object();
-  for (const auto& [name, profile] : builtin_profiles().members()) {
-    machines.set(name, profile["description"]);
+  Listing machines{"machines", "\nMachine profiles (--set machine.profile=NAME)"};
+  for (const auto& [name, profile] : app::builtin_profiles().members()) {
+    machines.entries.push_back({name, profile["description"].as_string()});
   }
-  return Json::object({{"scenarios", scenarios}, {"strategies", designs}, {"machines", machines}});
+  return {scenarios, designs, machines};
 }
 
 ExitStatus list_built_ins(const Arguments& arguments, Context& context) {
-  const Json all = catalogue(context.registry);
   if (arguments.has("names")) {
-    for (const auto& scenario : all["scenarios"].members()) {
-      context.out << scenario.key << '\n';
+    context.out << fmt::format("{}\n", fmt::join(app::builtin_scenarios(), "\n"));
+  } else if (wants_json(arguments)) {
+    app::Json all = app::Json::object();
+    for (const Listing& listing : built_ins(context.registry)) {
+      app::Json& entries = all.set(listing.key, app::Json::object());
+      for (const app::Row& entry : listing.entries) {
+        entries.set(entry[0], entry[1]);
+      }
     }
-  } else if (arguments.text("format") == "json") {
     context.out << all.pretty() << '\n';
   } else {
-    for (const auto& [kind, heading] : {std::pair{"scenarios", "Scenarios (xactsim run NAME)"},
-                                        {"strategies", "\nStrategies (--set strategy.subtrans=NAME)"},
-                                        {"machines", "\nMachine profiles (--set machine.profile=NAME)"}}) {
-      std::vector<Row> rows;
-      for (const auto& [name, about] : all[kind].members()) {
-        rows.push_back({name, about.is_null() ? "" : about.text()});
-      }
-      context.out << heading << '\n' << text_table(rows, "  ");
+    for (const Listing& listing : built_ins(context.registry)) {
+      context.out << listing.heading << '\n' << app::text_table(listing.entries, "  ");
     }
   }
   return ExitStatus::kDone;

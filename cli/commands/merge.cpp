@@ -2,34 +2,35 @@
 
 #include <ostream>
 
-#include "xactsim/cli/commands/commands.hpp"
-#include "xactsim/cli/report/sweep_output.hpp"
-#include "xactsim/cli/study/folder.hpp"
-#include "xactsim/cli/text/words.hpp"
+#include "xactsim/app/report/sweep_output.hpp"
+#include "xactsim/app/study/folder.hpp"
+#include "xactsim/app/text/words.hpp"
+#include "xactsim/cli/command_list.hpp"
+#include "xactsim/cli/options.hpp"
 
 namespace xactsim::cli {
 namespace {
 
 ExitStatus merge_folders(const Arguments& arguments, Context& context) {
-  std::vector<SweepFolder> folders;
+  std::vector<app::SweepFolder> folders;
   for (const std::string& path : arguments.operands) {
-    folders.push_back(SweepFolder::open(path));
+    folders.push_back(app::SweepFolder::open(path));
     folders.back().require_same(folders.front().manifest());
   }
-  std::optional<SweepFolder> merged;
+  std::optional<app::SweepFolder> merged;
   if (arguments.has("out")) {
-    merged = SweepFolder::create(arguments.text("out"), folders.front().manifest());
+    merged = app::SweepFolder::create(arguments.text("out"), folders.front().manifest());
     folders.push_back(*merged);
   }
-  const SweepPlan& plan = folders.front().plan();
-  SweepOutput output{arguments.text("format", "text"), context.out};
+  const app::SweepPlan& plan = folders.front().plan();
+  app::SweepOutput output{arguments.text("format", "text"), context.out};
   for (std::size_t index = 0; index < plan.size(); ++index) {
-    std::optional<Json> result;
+    std::optional<app::Json> result;
     for (auto folder = folders.begin(); !result && folder != folders.end(); ++folder) {
       result = folder->load(index);
     }
     if (!result) {
-      context.err << "xactsim: missing point: " << printable(plan.label_at(index)) << '\n';
+      context.err << "xactsim: missing point: " << app::printable(plan.label_at(index)) << '\n';
       continue;
     }
     output.add(*result);

@@ -1,40 +1,7 @@
-#include <ostream>
-
-#include "xactsim/cli/commands/commands.hpp"
-#include "xactsim/cli/report/drawing.hpp"
-#include "xactsim/cli/study/folder.hpp"
-#include "xactsim/cli/text/words.hpp"
+#include "xactsim/cli/command_list.hpp"
+#include "xactsim/cli/drawing.hpp"
 
 namespace xactsim::cli {
-namespace {
-
-/// The first of `extensions` is the default.
-ExitStatus draw_results(const std::string& kind, const std::vector<std::string>& extensions, const Arguments& arguments,
-                        Context& context) {
-  const std::filesystem::path input = arguments.operands[0];
-  const std::filesystem::path beside = is_directory(input)
-                                           ? input / (kind + extensions[0])
-                                           : std::filesystem::path{input}.replace_extension(extensions[0]);
-  const std::filesystem::path output = arguments.text("out", beside);
-  if (!match_name(output.extension().string(), extensions)) {
-    throw sim::InputError{{"--out " + output.string(), 0},
-                          unknown_name("file type", output.extension().string(), extensions)};
-  }
-  std::vector<std::string> warnings;
-  const std::vector<Json> results = read_results(input, &warnings);
-  print_warnings(warnings, context);
-  draw(results, {kind, output, arguments.text("group"), arguments.text("x")});
-  context.out << output.string() << '\n';
-  return ExitStatus::kDone;
-}
-
-std::vector<Option> drawing_options(std::string output_help) {
-  return {{"out", "FILE", std::move(output_help)},
-          {"group", "NAME", "the group whose TPS to draw"},
-          {"x", "KEY", "the varied key to put along x, or time_s"}};
-}
-
-}  // namespace
 
 Command plot_command() {
   return {.name = "plot",
@@ -47,20 +14,6 @@ Command plot_command() {
           .examples = {"xactsim plot cliff --out cliff.svg"},
           .run = [](const Arguments& arguments, Context& context) {
             return draw_results("plot", {".png", ".svg", ".pdf"}, arguments, context);
-          }};
-}
-
-Command report_command() {
-  return {.name = "report",
-          .operands = {"DIR"},
-          .summary = "write a run or a sweep up as one HTML file",
-          .description =
-              "The file opens offline. It has the findings, curves, a heat map if two keys were varied, the timeline, "
-              "wait events, the profile, any published points, and the assumptions.",
-          .options = drawing_options("an .html file (default: DIR/report.html)"),
-          .examples = {"xactsim report cliff --out cliff.html"},
-          .run = [](const Arguments& arguments, Context& context) {
-            return draw_results("report", {".html", ".htm"}, arguments, context);
           }};
 }
 

@@ -1,40 +1,41 @@
-#include "xactsim/cli/study/sweep.hpp"
+#include "xactsim/app/study/sweep.hpp"
 
 #include <fmt/core.h>
 
 #include <ostream>
 #include <set>
 
-#include "xactsim/cli/answers/fail_if.hpp"
-#include "xactsim/cli/commands/commands.hpp"
-#include "xactsim/cli/report/sweep_output.hpp"
-#include "xactsim/cli/study/folder.hpp"
+#include "xactsim/app/answers/fail_if.hpp"
+#include "xactsim/app/report/sweep_output.hpp"
+#include "xactsim/app/study/folder.hpp"
+#include "xactsim/cli/command_list.hpp"
+#include "xactsim/cli/options.hpp"
 
 namespace xactsim::cli {
 namespace {
 
 /// A scenario may be valid only with a varied key, as when a setting needs the versions that are swept.
-Scenario base_scenario(const Arguments& arguments, const std::vector<Axis>& varied, const Context& context) {
+app::Scenario base_scenario(const Arguments& arguments, const std::vector<app::Axis>& varied, const Context& context) {
   try {
     return scenario_from(arguments, context);
   } catch (const sim::InputError&) {
-    std::vector<Override> overrides = overrides_from(arguments);
-    for (const Axis& axis : varied) {
+    std::vector<app::Override> overrides = overrides_from(arguments);
+    for (const app::Axis& axis : varied) {
       overrides.push_back({axis.key, axis.values.front()});
     }
-    return load_scenario(arguments.operands[0], overrides, context.registry);
+    return app::load_scenario(arguments.operands[0], overrides, context.registry);
   }
 }
 
 /// The scenario's own axes, but for those that a --set holds at one value.
-std::vector<Axis> own_axes(const Scenario& scenario, const std::vector<Override>& overrides) {
-  std::vector<Axis> axes = scenario.sweep;
+std::vector<app::Axis> own_axes(const app::Scenario& scenario, const std::vector<app::Override>& overrides) {
+  std::vector<app::Axis> axes = scenario.sweep;
   if (axes.empty()) {
     throw sim::InputError{{scenario.name, 0},
                           "nothing to sweep; add --vary KEY=A,B,C, or give the scenario a \"sweep\""};
   }
-  for (Axis& axis : axes) {
-    for (const Override& change : overrides) {
+  for (app::Axis& axis : axes) {
+    for (const app::Override& change : overrides) {
       if (scenario.path_of(change.key) == scenario.path_of(axis.key, axis.values.front())) {
         axis.values = {change.value};
       }
@@ -44,37 +45,34 @@ std::vector<Axis> own_axes(const Scenario& scenario, const std::vector<Override>
 }
 
 ExitStatus sweep_points(const Arguments& arguments, Context& context) {
-  check_conditions(arguments.all("fail-if"));
-  SweepOptions options{.repeats = repeats_from(arguments),
-                       .shard = Shard::parse(arguments.text("shard", "1/1")),
-                       .jobs = jobs_from(arguments),
-                       .show_progress = context.err_is_terminal};
+  app::check_conditions(arguments.all("fail-if"));
+  app::SweepOptions options{.repeats = repeats_from(arguments),
+                            .shard = app::Shard::parse(arguments.text("shard", "1/1")),
+                            .jobs = jobs_from(arguments),
+                            .show_progress = context.err_is_terminal};
   if (arguments.has("out")) {
     options.folder = arguments.text("out");
   }
-  std::vector<Axis> varied;
-  for (const std::string& text : arguments.all("vary")) {
-    varied.push_back(parse_axis(text));
-  }
-  const Scenario base = base_scenario(arguments, varied, context);
-  const SweepPlan plan{varied.empty() ? own_axes(base, overrides_from(arguments)) : varied};
+  const std::vector<app::Axis> varied = axes_from(arguments);
+  const app::Scenario base = base_scenario(arguments, varied, context);
+  const app::SweepPlan plan{varied.empty() ? own_axes(base, overrides_from(arguments)) : varied};
   std::set<std::string> paths;
-  for (const Axis& axis : plan.axes()) {
+  for (const app::Axis& axis : plan.axes()) {
     if (!paths.insert(base.path_of(axis.key, axis.values.front())).second) {
       axis.values.front().fail("this key is varied twice; put all of its values in one list");
     }
   }
 
-  SweepOutput output{arguments.text("format", "text"), context.out};
+  app::SweepOutput output{arguments.text("format", "text"), context.out};
   bool condition_met = false;
-  const std::size_t failed = run_sweep(base, plan, options, context.err, [&](const Json& result) {
+  const std::size_t failed = app::run_sweep(base, plan, options, context.err, [&](const app::Json& result) {
     output.add(result);
     condition_met = report_met_conditions(arguments, result, context) || condition_met;
   });
   output.finish();
   print_warnings(output.warnings(), context);
   if (options.folder && options.shard.count == 1 && output.size() > 0) {
-    SweepFolder::open(*options.folder).store_table(output.csv());
+    app::SweepFolder::open(*options.folder).store_table(output.csv());
   }
   if (failed > 0) {
     throw sim::InputError{fmt::format("{} of {} points failed", failed, failed + output.size())};
@@ -83,8 +81,6 @@ ExitStatus sweep_points(const Arguments& arguments, Context& context) {
 }
 
 }  // namespace
-
-Option sweep_format_option() { return {"format", "text|jsonl|csv", "how to print the points (default: text)"}; }
 
 Command sweep_command() {
   std::vector<Option> options{

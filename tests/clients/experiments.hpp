@@ -7,7 +7,7 @@
 
 #include "xactsim/sim/error.hpp"
 #include "xactsim/strategies/registry.hpp"
-#include "xactsim/workload/clients/simulate.hpp"
+#include "xactsim/workload/simulate.hpp"
 
 namespace xactsim::workload::testing {
 

@@ -1,7 +1,12 @@
 """The installed program and libraries, away from the source tree."""
 
+import json
+import shlex
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+import pytest
 
 
 def call(*command, **options):
@@ -10,14 +15,60 @@ def call(*command, **options):
     return done.stdout
 
 
-def test_another_project_finds_the_installed_libraries_and_adds_a_strategy(xactsim, root):
-    first, moved, build = (xactsim.folder / name for name in ("first", "moved", "build"))
-    call("cmake", "--install", Path(xactsim.program).parent, "--prefix", first)
-    first.rename(moved)
-    assert not any(str(root) in file.read_text() for file in moved.rglob("*.cmake"))
-    call("cmake", "-S", root / "tests/consumer", "-B", build, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={moved}")
+@pytest.fixture
+def prefix(xactsim):
+    """An installation that was moved afterwards."""
+    call("cmake", "--install", Path(xactsim.program).parent, "--prefix", xactsim.folder / "first")
+    return (xactsim.folder / "first").rename(xactsim.folder / "moved")
+
+
+def build_against(prefix, source):
+    build = prefix.parent / "build"
+    call("cmake", "-S", source, "-B", build, "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     call("cmake", "--build", build)
+    return build
+
+
+def test_another_project_finds_the_installed_libraries_and_adds_a_strategy(prefix, root):
+    assert not any(str(root) in file.read_text() for file in prefix.rglob("*.cmake"))
+    build = build_against(prefix, root / "tests/consumer")
     call("ctest", "--test-dir", build, "--no-tests=error", "--output-on-failure")
+
+
+def test_the_installed_example_builds(prefix):
+    build = build_against(prefix, prefix / "share/doc/xactsim/examples")
+    assert "every subxid's top xid" in call(build / "xactsim-flat", "list")
+
+
+def test_each_header_of_0_1_0_compiles_alone_at_its_path(prefix, root):
+    headers = (root / "tests/compat/headers-0.1.0.txt").read_text().split()
+    sources = [f'#include "{header}"' for header in headers]
+    sources.append('#include "xactsim/workload/driver/testbed.hpp"\nxactsim::workload::sql::Database* database;')
+    # Nearly all of the time would go to the standard headers.
+    standard = prefix.parent / "standard.hpp"
+    standard.write_text("#include <bits/stdc++.h>\n#include <boost/container/small_vector.hpp>\n")
+    call("g++", "-std=c++20", standard)
+
+    def check(source):
+        call("g++", "-std=c++20", "-fsyntax-only", "-include", standard, "-I", prefix / "include", "-xc++", "-",
+             input=source)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(check, sources))
+
+
+@pytest.mark.parametrize("part, header, reachable", [
+    ("report", "app/findings/finding.hpp", True),
+    ("findings", "app/report/trace.hpp", False),
+    ("answers", "cli/command.hpp", False),
+    ("sql", "workload/result.hpp", False),
+    ("cli", "cli/text/json.hpp", False),
+])
+def test_a_part_reaches_only_the_parts_below_it_and_never_the_old_paths(xactsim, part, header, reachable):
+    commands = json.loads((Path(xactsim.program).parent / "compile_commands.json").read_text())
+    command = next(entry["command"] for entry in commands if f"/xactsim_{part}.dir/" in entry["command"])
+    folders = [word[2:] for word in shlex.split(command) if word.startswith("-I")]
+    assert any((Path(folder) / "xactsim" / header).exists() for folder in folders) == reachable
 
 
 def test_the_debian_package_holds_a_program_that_runs_and_plots_a_built_in(xactsim):

@@ -9,5 +9,5 @@ add_link_options(-fsanitize=fuzzer-no-link,address,undefined)
 add_subdirectory(../.. xactsim EXCLUDE_FROM_ALL)
 
 add_executable(fuzz_readers readers.cpp mutator.cpp)
-target_link_libraries(fuzz_readers PRIVATE xactsim::cli)
+target_link_libraries(fuzz_readers PRIVATE xactsim::import)
 target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)

@@ -4,15 +4,15 @@
 #include <fstream>
 #include <map>
 
-#include "xactsim/cli/import/draft.hpp"
-#include "xactsim/cli/scenario/files.hpp"
-#include "xactsim/cli/scenario/scenario.hpp"
-#include "xactsim/cli/text/text_file.hpp"
-#include "xactsim/workload/clients/simulate.hpp"
+#include "xactsim/app/import/draft.hpp"
+#include "xactsim/app/scenario/files.hpp"
+#include "xactsim/app/scenario/scenario.hpp"
+#include "xactsim/app/text/text_file.hpp"
+#include "xactsim/sql/sql.hpp"
 #include "xactsim/workload/pgbench/script.hpp"
-#include "xactsim/workload/sql/sql.hpp"
+#include "xactsim/workload/simulate.hpp"
 
-namespace xactsim::cli {
+namespace xactsim::app {
 namespace {
 
 /// The scenario lies among the built-ins, so whatever file it names, the disk is not read.
@@ -39,9 +39,9 @@ void fuzz_conf(std::string_view bytes) {
 void fuzz_script(std::string_view bytes) {
   workload::pgbench::VariableNames names;
   const auto script = workload::pgbench::parse_script("input", decode_text(bytes, "input"), names);
-  workload::sql::Database database{{.pgbench_scale = 1}};
+  pgsql::Database database{{.pgbench_scale = 1}};
   for (const auto& command : script.commands) {
-    database.compile({"input", command.line, command.text}, [](std::string_view name) { return name.size() % 4; });
+    database.compile({"input", command.text, command.line}, [](std::string_view name) { return name.size() % 4; });
   }
 }
 
@@ -56,7 +56,7 @@ void fuzz_run(std::string_view bytes) {
 }
 
 void fuzz_schema(std::string_view bytes) {
-  const workload::sql::Database database{{.files = {{"input", 1, decode_text(bytes, "input")}}}};
+  const pgsql::Database database{{.ddl = {{"input", decode_text(bytes, "input")}}}};
 }
 
 void fuzz_log(std::string_view bytes) {
@@ -65,10 +65,10 @@ void fuzz_log(std::string_view bytes) {
 }
 
 }  // namespace
-}  // namespace xactsim::cli
+}  // namespace xactsim::app
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
-  using namespace xactsim::cli;
+  using namespace xactsim::app;
   static const auto reader =
       std::map<std::string, void (*)(std::string_view)>{{"scenario", fuzz_scenario}, {"conf", fuzz_conf},
                                                         {"script", fuzz_script},     {"run", fuzz_run},

@@ -11,16 +11,16 @@
 
 #include "xactsim/postgres/cluster.hpp"
 #include "xactsim/sim/error.hpp"
+#include "xactsim/sql/sql.hpp"
+#include "xactsim/sql/value/value.hpp"
 #include "xactsim/strategies/registry.hpp"
-#include "xactsim/workload/sql/sql.hpp"
-#include "xactsim/workload/sql/value/value.hpp"
 
-namespace xactsim::workload::sql::testing {
+namespace xactsim::pgsql::testing {
 
 class SqlFixture {
  public:
   explicit SqlFixture(const std::string& schema, std::map<std::string, std::int64_t> rows = {})
-      : database{{.files = {{"schema.sql", 1, schema}}, .rows = std::move(rows)}} {
+      : database{{.ddl = {{"schema.sql", schema}}, .rows = std::move(rows)}} {
     postgres::ClusterConfig config{.primary = {.machine = {.cores = 4, .costs = machine::Costs::uniform(100)}}};
     strategies::Registry::built_in().designs().front().configure(config.primary.strategy);
     cluster_.emplace(simulator_, config, database.catalog(), 1);
@@ -37,7 +37,7 @@ class SqlFixture {
   /// Sends a command, and lets two simulated seconds pass. The answer is "ROWS [LAST|ROW]", "0", "error SQLSTATE",
   /// or "waiting", in which case the real one comes to `answers` later.
   std::string ask(const std::string& text, std::size_t session = 0, Protocol protocol = Protocol::kSimple) {
-    const Command& command = database.compile({"test.sql", 1, text}, [&](std::string_view name) {
+    const Command& command = database.compile({"test.sql", text}, [&](std::string_view name) {
       const auto found = slots_.find(std::string{name});
       return found == slots_.end() ? std::nullopt : std::optional{found->second};
     });
@@ -66,7 +66,7 @@ class SqlFixture {
   std::vector<std::string> answers;
 
  private:
-  static std::string describe(const StatementResult& result) {
+  static std::string describe(const StatementReply& result) {
     std::string row;
     for (const Datum& value : result.last_row) {
       const bool is_boolean = value.type() == Datum::Type::boolean;
@@ -108,4 +108,4 @@ inline std::string refusal_of(const std::string& schema, const std::string& comm
   return "";
 }
 
-}  // namespace xactsim::workload::sql::testing
+}  // namespace xactsim::pgsql::testing

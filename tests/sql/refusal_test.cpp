@@ -2,7 +2,7 @@
 
 #include "sql/fixture.hpp"
 
-namespace xactsim::workload::sql::testing {
+namespace xactsim::pgsql::testing {
 namespace {
 
 constexpr const char* kOneTable = "CREATE TABLE t (id int PRIMARY KEY, v int);\n";
@@ -71,4 +71,4 @@ TEST_CASE("negative constants and the spellings of 16 to 18 survive the parser")
   CHECK(server.ask("INSERT INTO t (a) VALUES (4); SELECT * FROM (SELECT b, d FROM t)") == "1 [8|5]");
 }
 
-}  // namespace xactsim::workload::sql::testing
+}  // namespace xactsim::pgsql::testing

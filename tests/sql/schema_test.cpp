@@ -5,7 +5,7 @@
 
 #include "sql/fixture.hpp"
 
-namespace xactsim::workload::sql::testing {
+namespace xactsim::pgsql::testing {
 namespace {
 
 std::string dump_by(const std::string& version) {
@@ -108,9 +108,9 @@ TEST_CASE("a dump that first takes apart tables that are not there yet still loa
 
 TEST_CASE("a row is as wide as its columns with their alignment") {
   const Database database{{.pgbench_scale = 1,
-                           .files = {{"schema.sql", 1,
-                                      "CREATE TABLE t (a int, b bigint, c text, d int);"
-                                      "INSERT INTO t VALUES (1, 2, 'owner', NULL);"}}}};
+                           .ddl = {{"schema.sql",
+                                    "CREATE TABLE t (a int, b bigint, c text, d int);"
+                                    "INSERT INTO t VALUES (1, 2, 'owner', NULL);"}}}};
   // pgbench_accounts: three integers, then 84 blanks and their length byte.
   CHECK(database.catalog()[2].data_bytes == 3 * 4 + 85);
   CHECK(database.catalog()[4].data_bytes == 4 + 4 + 8 + 6);
@@ -122,4 +122,4 @@ TEST_CASE("a table that is read but never has rows is named in a warning") {
   CHECK(server.warnings() == "test.sql:1: table t has no rows; give it some with schema.rows.t\n");
 }
 
-}  // namespace xactsim::workload::sql::testing
+}  // namespace xactsim::pgsql::testing

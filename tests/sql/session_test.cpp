@@ -2,7 +2,7 @@
 
 #include "sql/fixture.hpp"
 
-namespace xactsim::workload::sql::testing {
+namespace xactsim::pgsql::testing {
 namespace {
 
 constexpr const char* kCounters =
@@ -115,7 +115,7 @@ TEST_CASE("runaway recursion and loops end in a real server's errors") {
 TEST_CASE("a command's traits tell a plain read from one that may write, hold state or sleep") {
   Database database{{.pgbench_scale = 1}};
   const auto traits = [&](const char* text) {
-    return traits_of(database.compile({"", 1, text}, [](std::string_view) { return std::nullopt; }));
+    return traits_of(database.compile({"", text}, [](std::string_view) { return std::nullopt; }));
   };
   const CommandTraits read = traits("SELECT aid, bid + 1 AS next, abs(1), 2 FROM pgbench_accounts");
   CHECK_FALSE((read.may_write || read.may_hold_state || read.may_sleep));
@@ -125,4 +125,4 @@ TEST_CASE("a command's traits tell a plain read from one that may write, hold st
   CHECK(traits("SELECT pg_advisory_lock(1)").may_hold_state);
 }
 
-}  // namespace xactsim::workload::sql::testing
+}  // namespace xactsim::pgsql::testing

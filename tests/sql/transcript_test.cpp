@@ -5,7 +5,7 @@
 
 #include "sql/fixture.hpp"
 
-namespace xactsim::workload::sql::testing {
+namespace xactsim::pgsql::testing {
 namespace {
 
 std::string counter_text(const char* name, std::int64_t used) {
@@ -48,4 +48,4 @@ TEST_CASE("blocks, savepoints, isolation levels and locks behave as on a real se
 TEST_CASE("functions and procedures give a real server's results and subtransactions") { replay("plpgsql"); }
 TEST_CASE("triggers and foreign keys give a real server's results and MultiXacts") { replay("triggers"); }
 
-}  // namespace xactsim::workload::sql::testing
+}  // namespace xactsim::pgsql::testing

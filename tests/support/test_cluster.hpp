@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "xactsim/postgres/heap/access.hpp"
+#include "xactsim/postgres/access/access.hpp"
 #include "xactsim/postgres/server.hpp"
 #include "xactsim/strategies/check/checker.hpp"
 #include "xactsim/strategies/registry.hpp"

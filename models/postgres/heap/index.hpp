@@ -3,7 +3,7 @@
 #include <map>
 #include <optional>
 
-#include "xactsim/postgres/heap/access.hpp"
+#include "xactsim/postgres/access/access.hpp"
 #include "xactsim/postgres/heap/implicit_rows.hpp"
 #include "xactsim/postgres/heap/lookup_memo.hpp"
 

@@ -18,7 +18,7 @@ namespace xactsim::workload {
 struct World {
   sim::Simulator& simulator;
   postgres::Cluster& cluster;
-  sql::Database& database;
+  pgsql::Database& database;
   Tracer* tracer;  ///< Null without a trace.
   std::uint64_t seed;
 };

@@ -9,14 +9,11 @@ namespace xactsim::workload {
 
 using postgres::WaitEvent;
 
-Connection::Connection(const GroupPlan& plan, sql::Database& database, postgres::Backend& backend, int number,
+Connection::Connection(const GroupPlan& plan, pgsql::Database& database, postgres::Backend& backend, int number,
                        std::uint64_t seed)
     : plan_{plan},
       backend_{backend},
       session_{database, backend, [this](sim::Duration span) { return pg_sleep(span); }, seed},
-      protocol_{plan.group.protocol == Protocol::kSimple     ? sql::Protocol::kSimple
-                : plan.group.protocol == Protocol::kExtended ? sql::Protocol::kExtended
-                                                             : sql::Protocol::kPrepared},
       number_{number},
       sleeper_{backend.process().machine().simulator()} {
   backend.settings.statement_timeout = plan.group.timeouts.statement;
@@ -118,7 +115,7 @@ void Connection::interrupt() {
 
 sim::Task<> Connection::execute(const PlannedStatement& statement, std::span<const postgres::Datum> variables,
                                 bool sync) {
-  return plan_.autosave == nullptr ? session_.execute(*statement.command, protocol_, variables, sync)
+  return plan_.autosave == nullptr ? session_.execute(*statement.command, plan_.group.protocol, variables, sync)
                                    : execute_adapted(statement, variables, sync);
 }
 
@@ -136,23 +133,23 @@ sim::Task<> Connection::execute_adapted(const PlannedStatement& statement, std::
       (group.autosave == Autosave::kAlways || (group.autosave == Autosave::kConservative && statement.returns_rows));
   const bool makes_savepoint = autosaves || statement.kind == StatementKind::kSavepoint;
   if (makes_savepoint && group.commit_every && ++savepoints_made_ > *group.commit_every) {
-    co_await session_.execute(*plan_.commit_and_begin, sql::Protocol::kSimple, variables);
+    co_await session_.execute(*plan_.commit_and_begin, Protocol::kSimple, variables);
     savepoints_made_ = 1;
     open_savepoints_.clear();
   }
   if (autosaves) {
-    co_await session_.execute(*plan_.autosave, sql::Protocol::kSimple, variables);
+    co_await session_.execute(*plan_.autosave, Protocol::kSimple, variables);
   }
   if (!group.commit_every || follow_savepoints(statement)) {
-    co_await session_.execute(*statement.command, protocol_, variables, sync);
+    co_await session_.execute(*statement.command, plan_.group.protocol, variables, sync);
   }
   results_.assign(session_.results().begin(), session_.results().end());
   if (autosaves && group.cleanup_savepoints && session_.in_block()) {
-    co_await session_.execute(*plan_.release_autosave, sql::Protocol::kSimple, variables);
+    co_await session_.execute(*plan_.release_autosave, Protocol::kSimple, variables);
   }
 }
 
-std::span<const sql::StatementResult> Connection::results() const {
+std::span<const pgsql::StatementReply> Connection::results() const {
   return plan_.autosave == nullptr ? session_.results() : results_;
 }
 

@@ -9,7 +9,7 @@
 
 #include "xactsim/postgres/backend.hpp"
 #include "xactsim/sim/wait_queue.hpp"
-#include "xactsim/workload/clients/plan.hpp"
+#include "xactsim/workload/clients/group_plan.hpp"
 
 namespace xactsim::workload {
 
@@ -19,15 +19,15 @@ inline constexpr std::string_view kAdminShutdown = "57P01";
 class Connection {
  public:
   /// It starts off the CPU.
-  Connection(const GroupPlan& plan, sql::Database& database, postgres::Backend& backend, int number,
+  Connection(const GroupPlan& plan, pgsql::Database& database, postgres::Backend& backend, int number,
              std::uint64_t seed);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
 
   [[nodiscard]] int number() const { return number_; }
   [[nodiscard]] postgres::Backend& backend() const { return backend_; }
-  [[nodiscard]] sql::Session& session() { return session_; }
-  [[nodiscard]] const sql::Session& session() const { return session_; }
+  [[nodiscard]] pgsql::Session& session() { return session_; }
+  [[nodiscard]] const pgsql::Session& session() const { return session_; }
 
   /// The backend waits off the CPU from rest() until wake(). Each does nothing if that is already so.
   sim::Task<> rest(postgres::WaitEvent event = postgres::WaitEvent::client_read);
@@ -40,7 +40,7 @@ class Connection {
   /// Sends a statement, with the savepoints and commits that the group adds to its scripts.
   sim::Task<> execute(const PlannedStatement& statement, std::span<const postgres::Datum> variables, bool sync);
   /// What that statement returned.
-  [[nodiscard]] std::span<const sql::StatementResult> results() const;
+  [[nodiscard]] std::span<const pgsql::StatementReply> results() const;
 
   /// The client sends nothing for `span`. Throws postgres::SqlError if the server or interrupt() ends the session.
   sim::Task<> idle(sim::Duration span);
@@ -66,8 +66,7 @@ class Connection {
 
   const GroupPlan& plan_;
   postgres::Backend& backend_;
-  sql::Session session_;
-  sql::Protocol protocol_;
+  pgsql::Session session_;
   int number_;
   bool resting_ = true;
   bool interrupted_ = false;
@@ -75,7 +74,7 @@ class Connection {
   std::uint64_t alarms_set_ = 0;
   std::int64_t savepoints_made_ = 0;  ///< In this transaction block.
   std::vector<std::string_view> open_savepoints_;
-  std::vector<sql::StatementResult> results_;  ///< Kept from being overwritten by an added RELEASE.
+  std::vector<pgsql::StatementReply> results_;  ///< Kept from being overwritten by an added RELEASE.
 };
 
 }  // namespace xactsim::workload

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "xactsim/sim/time.hpp"
-#include "xactsim/workload/clients/result.hpp"
+#include "xactsim/workload/result.hpp"
 
 namespace xactsim::workload {
 

@@ -122,7 +122,7 @@ const PlannedStatement* ScriptRunner::prepare(const pgbench::Instruction& instru
 }
 
 bool ScriptRunner::capture(const PlannedStatement& statement, const pgbench::SqlCommand& command) {
-  const std::span<const sql::StatementResult> results = connection_->results();
+  const std::span<const pgsql::StatementReply> results = connection_->results();
   if (!command.capture->all_statements && results.back().rows != 1) {
     group_.client_aborted(where(), fmt::format("\\gset expected one row, got {}", results.back().rows));
     return false;

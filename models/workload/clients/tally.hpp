@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "xactsim/workload/clients/histogram.hpp"
-#include "xactsim/workload/clients/result.hpp"
+#include "xactsim/workload/result.hpp"
 
 namespace xactsim::workload {
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "xactsim/postgres/observer.hpp"
-#include "xactsim/workload/clients/experiment.hpp"
-#include "xactsim/workload/clients/result.hpp"
+#include "xactsim/workload/experiment.hpp"
+#include "xactsim/workload/result.hpp"
 
 namespace xactsim::workload {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "xactsim/workload/clients/experiment.hpp"
+#include "xactsim/workload/experiment.hpp"
 
 namespace xactsim::workload {
 

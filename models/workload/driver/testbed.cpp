@@ -12,14 +12,6 @@ using postgres::Role;
 /// A statement costs the host about as much as this many events.
 constexpr double kEventsPerStatement = 5;
 
-sql::SchemaSource sql_schema(const SchemaSource& schema) {
-  sql::SchemaSource source{.pgbench_scale = schema.pgbench_scale.value_or(0), .rows = schema.rows};
-  if (schema.ddl) {
-    source.files.push_back({schema.ddl->file, 1, schema.ddl->text});
-  }
-  return source;
-}
-
 /// The oldest xid that a backend keeps from being frozen or pruned away, if any.
 postgres::Xid oldest_xid_of(const postgres::PgProc& proc) {
   const bool has_both = proc.xid != postgres::kInvalidXid && proc.xmin != postgres::kInvalidXid;
@@ -28,7 +20,7 @@ postgres::Xid oldest_xid_of(const postgres::PgProc& proc) {
 
 }  // namespace
 
-Testbed::Testbed(const Experiment& experiment) : experiment_{experiment}, database_{sql_schema(experiment.schema)} {
+Testbed::Testbed(const Experiment& experiment) : experiment_{experiment}, database_{experiment.schema} {
   for (const Group& group : experiment.groups) {
     plans_.emplace_back(experiment, group, database_);
   }

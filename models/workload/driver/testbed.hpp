@@ -41,7 +41,7 @@ class Testbed {
 
   const Experiment& experiment_;
   sim::Simulator simulator_;
-  sql::Database database_;
+  pgsql::Database database_;
   std::deque<GroupPlan> plans_;
   std::optional<Tracer> tracer_;
   std::optional<postgres::Cluster> cluster_;

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "xactsim/workload/clients/experiment.hpp"
 #include "xactsim/workload/clients/tally.hpp"
+#include "xactsim/workload/experiment.hpp"
 
 namespace xactsim::workload {
 

@@ -48,7 +48,7 @@ void Watchdog::run(sim::Instant limit) {
       }
       if (std::ranges::any_of(group.connections(), is_lost_in_command)) {
         give_up(group, fmt::format("this command has read over {} rows or made over {} passes of a loop",
-                                   kMostStepsInCommand, kMostStepsInCommand / sql::kStepsPerLoopPass));
+                                   kMostStepsInCommand, kMostStepsInCommand / pgsql::kStepsPerLoopPass));
       }
     }
   }

@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "xactsim/workload/pgbench/characters.hpp"
 #include "xactsim/workload/pgbench/expression.hpp"
-#include "xactsim/workload/pgbench/text.hpp"
 
 namespace xactsim::workload::pgbench {
 namespace {

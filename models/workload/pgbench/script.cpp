@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "xactsim/sim/error.hpp"
+#include "xactsim/workload/pgbench/characters.hpp"
 #include "xactsim/workload/pgbench/split.hpp"
-#include "xactsim/workload/pgbench/text.hpp"
 
 namespace xactsim::workload::pgbench {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "xactsim/sim/error.hpp"
-#include "xactsim/workload/pgbench/text.hpp"
+#include "xactsim/workload/pgbench/characters.hpp"
 
 namespace xactsim::workload::pgbench {
 namespace {

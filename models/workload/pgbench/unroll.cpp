@@ -4,9 +4,9 @@
 #include <set>
 
 #include "xactsim/sim/error.hpp"
+#include "xactsim/workload/pgbench/characters.hpp"
 #include "xactsim/workload/pgbench/cursor.hpp"
 #include "xactsim/workload/pgbench/split.hpp"
-#include "xactsim/workload/pgbench/text.hpp"
 
 namespace xactsim::workload::pgbench {
 namespace {

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <string>
 
-#include "xactsim/workload/pgbench/text.hpp"
+#include "xactsim/workload/pgbench/characters.hpp"
 
 namespace xactsim::workload::pgbench {
 namespace {

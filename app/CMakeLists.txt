@@ -1,0 +1,27 @@
+find_package(ICU REQUIRED COMPONENTS uc i18n)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(PostgreSQL REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+
+# Each part may use those above it in this list, and no other.
+xactsim_layer(text app/text xactsim::sim ${CSV_LIBRARY})
+xactsim_layer(scenario app/scenario xactsim::text xactsim::strategies xactsim::workload)
+xactsim_layer(findings app/findings xactsim::scenario)
+xactsim_layer(report app/report xactsim::findings)
+xactsim_layer(study app/study xactsim::report Threads::Threads)
+xactsim_layer(answers app/answers xactsim::study)
+xactsim_layer(import app/import xactsim::answers)
+xactsim_layer(live app/live xactsim::import PostgreSQL::PostgreSQL)
+
+target_link_libraries(xactsim_text PRIVATE ICU::i18n ICU::uc $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
+# Built-in scenarios, machine profiles and helper scripts are compiled in; see text/resources.hpp.
+file(GLOB_RECURSE resources CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/scenarios/*.json ${PROJECT_SOURCE_DIR}/scenarios/*.sql ${PROJECT_SOURCE_DIR}/scenarios/*.conf
+  *.py *.sh *.sql *.css *.json)
+set(generated ${PROJECT_BINARY_DIR}/include/generated)
+file(CONFIGURE OUTPUT ${generated}/version.inc CONTENT "\"${PROJECT_VERSION}\"\n")
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+xactsim_embed(${generated}/resources.inc ${resources})
+target_include_directories(xactsim_text PRIVATE ${generated})
+set_source_files_properties(text/resources.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

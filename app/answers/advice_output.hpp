@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "xactsim/app/answers/advise.hpp"
+#include "xactsim/app/text/json.hpp"
+
+namespace xactsim::app {
+
+Json advice_json(const Advice& advice);
+std::string advice_text(const Advice& advice);
+
+}  // namespace xactsim::app

@@ -1,0 +1,36 @@
+// Looks for wrong answers from the design that a scenario chooses.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "xactsim/app/scenario/scenario.hpp"
+#include "xactsim/strategies/check/checker.hpp"
+
+namespace xactsim::app {
+
+struct CheckOptions {
+  std::optional<std::uint64_t> first_seed;  ///< By default the scenario's.
+  std::int64_t seeds = 24;
+  std::int64_t snapshots = 10'000;  ///< Each run ends after this many.
+  bool scenario_workload = true;
+  bool random_workloads = true;
+  int jobs = 1;
+};
+
+struct Counterexample {
+  strategies::Violation violation;
+  std::uint64_t seed = 0;
+  bool is_random_workload = false;
+};
+
+struct CheckReport {
+  std::int64_t runs = 0;
+  std::int64_t failed_runs = 0;
+  strategies::CheckCounts counts;          ///< Of all runs together.
+  std::optional<Counterexample> shortest;  ///< Empty if every run passed.
+};
+
+CheckReport check_design(const Scenario& scenario, const CheckOptions& options = {});
+
+}  // namespace xactsim::app

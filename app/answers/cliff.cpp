@@ -1,0 +1,41 @@
+#include "xactsim/app/answers/cliff.hpp"
+
+#include <fmt/core.h>
+
+namespace xactsim::app {
+
+CliffReport locate_cliff(const Scenario& scenario, const CliffOptions& options) {
+  const CliffRange range = cliff_range(scenario, options.vary);
+  const workload::Result today = run_trial(scenario);
+  const std::size_t group = judged_group(today, options.group);
+  std::vector<std::string> left_out;
+  CliffSearch search{range.grid, range.unit,
+                     options.metric.value_or(natural_metric(scenario.experiment.groups[group]))};
+  search.measure = [&](const std::vector<double>& values) {
+    std::vector<Scenario> scenarios;
+    scenarios.reserve(values.size());
+    for (const double value : values) {
+      scenarios.push_back(scenario.with({{range.key, range.setting(value)}}));
+    }
+    std::vector<Score> scores = score_all(scenarios, group, options.jobs);
+    for (std::size_t index = 0; index < scores.size(); ++index) {
+      if (!scores[index].refusal.empty()) {
+        left_out.push_back(fmt::format("{} = {} is left out: {}", range.key, range.setting(values[index]).text(),
+                                       scores[index].refusal));
+      }
+    }
+    return scores;
+  };
+
+  CliffReport report{range, today.groups[group].name, search.metric, {}, scenario.warnings};
+  try {
+    report.answer = find_cliff(search);
+  } catch (const sim::InputError& error) {
+    throw sim::InputError{error.where(), error.message() + (left_out.empty() ? "" : "; " + left_out.front())};
+  }
+  report.warnings.insert(report.warnings.end(), today.warnings.begin(), today.warnings.end());
+  report.warnings.insert(report.warnings.end(), left_out.begin(), left_out.end());
+  return report;
+}
+
+}  // namespace xactsim::app

@@ -1,0 +1,115 @@
+#include "xactsim/app/answers/compare.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "xactsim/app/answers/fail_if.hpp"
+
+namespace xactsim::app {
+namespace {
+
+struct MatchedResults {
+  std::string point;  ///< Empty for two single runs.
+  const Json* a;
+  const Json* b;
+};
+
+/// The part of a result's point that the other side varies too, in a fixed order.
+std::string shared_point(const Json& result, const Json& other) {
+  std::vector<std::string> parts;
+  for (const Json::Member& member : result["point"].members()) {
+    if (!other["point"][member.key].is_null()) {
+      parts.push_back(member.key + "=" + member.value.text());
+    }
+  }
+  std::sort(parts.begin(), parts.end());
+  return fmt::to_string(fmt::join(parts, " "));
+}
+
+std::vector<MatchedResults> match_results(const std::vector<Json>& a, const std::vector<Json>& b,
+                                          std::vector<std::string>& warnings) {
+  if (a.size() == 1 && b.size() == 1) {
+    return {{"", a.data(), b.data()}};
+  }
+  std::multimap<std::string, const Json*> b_by_point;
+  for (const Json& result : b) {
+    b_by_point.emplace(shared_point(result, a.front()), &result);
+  }
+  std::vector<MatchedResults> pairs;
+  std::map<const Json*, bool> matched;
+  for (const Json& result : a) {
+    const auto [first, last] = b_by_point.equal_range(shared_point(result, b.front()));
+    for (auto other = first; other != last; ++other) {
+      const Json& finer = other->second->operator[]("point").members().size() > result["point"].members().size()
+                              ? *other->second
+                              : result;
+      pairs.push_back({shared_point(finer, finer), &result, other->second});
+      matched[&result] = matched[other->second] = true;
+    }
+  }
+  if (const std::size_t alone = a.size() + b.size() - matched.size(); alone > 0) {
+    warnings.push_back(fmt::format("{} point(s) are on one side only, and are left out", alone));
+  }
+  return pairs;
+}
+
+ComparedFigure figure_at(std::string_view path, const Json& a, const Json& b) {
+  const auto number = [path](const Json& group) {
+    const Json& value = group.at_path(path);
+    return value.is_null() ? std::nullopt : std::optional{value.as_number()};
+  };
+  return {number(a), number(b)};
+}
+
+void add_compared_groups(const MatchedResults& pair, std::vector<ComparedGroup>& rows) {
+  for (const auto& [name, a] : (*pair.a)["groups"].members()) {
+    const Json& b = (*pair.b)["groups"][name];
+    if (!b.is_null() && (a["tps"].as_number() != 0 || b["tps"].as_number() != 0)) {
+      rows.push_back({pair.point, name, figure_at("tps", a, b), figure_at("latency_ms.p99", a, b)});
+    }
+  }
+}
+
+void add_differences(const std::string& path, const Json& a, const Json& b, std::vector<std::string>& differences) {
+  if (a.is_object() && b.is_object()) {
+    const std::string prefix = path.empty() ? "" : path + ".";
+    for (const auto& [key, value] : a.members()) {
+      add_differences(prefix + key, value, b[key], differences);
+    }
+    for (const auto& [key, value] : b.members()) {
+      if (a[key].is_null()) {
+        add_differences(prefix + key, Json{}, value, differences);
+      }
+    }
+  } else if (!(a == b)) {
+    const std::string change = fmt::format("{} -> {}", a.dump(), b.dump());
+    differences.push_back(fmt::format("{}: {}", path, change.size() > 50 ? "differs" : change));
+  }
+}
+
+}  // namespace
+
+std::optional<double> ComparedFigure::change_percent() const {
+  return a && b && *a != 0 ? std::optional{100 * (*b / *a - 1)} : std::nullopt;
+}
+
+Comparison compare_results(const NamedResults& a, const NamedResults& b, const std::vector<std::string>& conditions) {
+  Comparison comparison{a.name, b.name};
+  const auto pairs = a.results.empty() || b.results.empty() ? std::vector<MatchedResults>{}
+                                                            : match_results(a.results, b.results, comparison.warnings);
+  for (const MatchedResults& pair : pairs) {
+    add_compared_groups(pair, comparison.rows);
+    for (const std::string& line : met_conditions(conditions, *pair.b, *pair.a)) {
+      comparison.met_conditions.push_back(pair.point.empty() ? line : fmt::format("{} at {}", line, pair.point));
+    }
+  }
+  if (comparison.rows.empty()) {
+    throw sim::InputError{{b.name, 0}, "nothing to compare: the two have no point and active group in common"};
+  }
+  add_differences("", (*pairs.front().a)["scenario"], (*pairs.front().b)["scenario"], comparison.differences);
+  return comparison;
+}
+
+}  // namespace xactsim::app

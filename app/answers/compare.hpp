@@ -1,0 +1,47 @@
+// Sets two stored results, or two sweeps, side by side.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "xactsim/app/text/json.hpp"
+
+namespace xactsim::app {
+
+struct NamedResults {
+  std::string name;
+  std::vector<Json> results;  ///< As read_results() gives them.
+};
+
+/// One figure on both sides. A side with no transaction has no latency.
+struct ComparedFigure {
+  std::optional<double> a;
+  std::optional<double> b;
+
+  /// From A to B; nothing if either is missing, or A is zero.
+  std::optional<double> change_percent() const;
+};
+
+struct ComparedGroup {
+  std::string point;  ///< Such as "nsubx=80"; empty for two single runs.
+  std::string group;
+  ComparedFigure tps;
+  ComparedFigure p99_ms;
+};
+
+struct Comparison {
+  std::string a;
+  std::string b;
+  std::vector<std::string> differences;  ///< "path: a -> b" for each value in which the scenarios differ.
+  std::vector<ComparedGroup> rows;       ///< At least one.
+  std::vector<std::string> met_conditions;
+  std::vector<std::string> warnings;
+};
+
+/// Points are matched by the keys that both sides vary. `conditions` (see fail_if.hpp) are tried on B, with A as their
+/// baseline. Throws sim::InputError if the two have nothing in common.
+Comparison compare_results(const NamedResults& a, const NamedResults& b,
+                           const std::vector<std::string>& conditions = {});
+
+}  // namespace xactsim::app

@@ -1,0 +1,55 @@
+#include "xactsim/app/answers/sensitivity.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "xactsim/app/answers/trial.hpp"
+#include "xactsim/app/findings/diagnosis.hpp"
+#include "xactsim/app/study/parallel.hpp"
+
+namespace xactsim::app {
+namespace {
+
+ProblemKinds problems_in(const Scenario& scenario, const workload::Result& result) {
+  ProblemKinds kinds;
+  for (const Finding& finding : diagnose(scenario, result).findings) {
+    if (finding.severity != Severity::info) {
+      kinds.emplace(name_of(finding.kind));
+    }
+  }
+  return kinds;
+}
+
+}  // namespace
+
+double CostEffect::largest_change_percent() const {
+  return std::max(std::abs(halved.change_percent), std::abs(doubled.change_percent));
+}
+
+Sensitivity measure_sensitivity(const Scenario& scenario, int jobs) {
+  const workload::Result baseline = run_trial(scenario);
+  const std::size_t group = judged_group(baseline);
+  const double tps = score_of(baseline, group).tps;
+  const auto with_cost = [&](const CostInForce& cost, double factor) {
+    // A ratio, such as a slow-down, is halved and doubled in its distance from 1.
+    const double origin = cost.unit == "ns" || cost.value <= 1 ? 0 : 1;
+    const Scenario varied = scenario.with({{"machine.costs." + cost.name, origin + (cost.value - origin) * factor}});
+    const workload::Result result = run_trial(varied);
+    const double varied_tps = score_of(result, group).tps;
+    return CostEffect::Trial{varied_tps, tps > 0 ? 100 * (varied_tps / tps - 1) : 0, problems_in(varied, result)};
+  };
+
+  std::vector<CostInForce> assumed = scenario.costs;
+  std::erase_if(assumed, [](const CostInForce& cost) {
+    return cost.basis != "assumed" || cost.value == (cost.unit == "ns" ? 0 : 1);
+  });
+  std::vector<CostEffect> costs(assumed.size());
+  for_each_index(assumed.size(), jobs, [&](std::size_t index) {
+    const CostInForce& cost = assumed[index];
+    costs[index] = {cost.name, cost.value, with_cost(cost, 0.5), with_cost(cost, 2)};
+  });
+  std::ranges::stable_sort(costs, std::greater{}, &CostEffect::largest_change_percent);
+  return {baseline.groups[group].name, tps, problems_in(scenario, baseline), std::move(costs)};
+}
+
+}  // namespace xactsim::app

@@ -1,0 +1,44 @@
+// Runs variants of a scenario, and boils each run down to the figures of one group.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "xactsim/app/scenario/scenario.hpp"
+#include "xactsim/workload/result.hpp"
+
+namespace xactsim::app {
+
+/// With no transaction, the latencies are the whole measured time: the least that they can be.
+struct Score {
+  double tps = 0;
+  double mean_ms = 0;
+  double p99_ms = 0;
+  double failed_share = 0;
+  std::string refusal;  ///< Why the scenario could not run, if it could not.
+};
+
+enum class Metric : std::uint8_t { kTps, kP99 };
+
+constexpr std::string_view name_of(Metric metric) { return metric == Metric::kTps ? "tps" : "p99"; }
+
+/// A group with a rate does the same work until it can no longer keep up, so its latency tells first.
+Metric natural_metric(const workload::Group& group);
+
+/// The index of the group called `name` or, if that is empty, of the one that did the most transactions.
+std::size_t judged_group(const workload::Result& result, const std::string& name = "");
+
+Score score_of(const workload::Result& result, std::size_t group);
+
+/// Simulates a scenario for its averages alone, which a long run gives from far fewer windows than its timeline.
+workload::Result run_trial(const Scenario& scenario);
+
+/// Runs a trial of each scenario.
+std::vector<Score> score_all(const std::vector<Scenario>& scenarios, std::size_t group, int jobs);
+
+/// The `xactsim run` line for a scenario with these overrides.
+std::string run_command_line(const Scenario& scenario, const std::vector<Override>& overrides);
+
+}  // namespace xactsim::app

@@ -1,0 +1,181 @@
+#include "xactsim/app/findings/bottleneck.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+
+namespace xactsim::app {
+namespace {
+
+using machine::Symbol;
+using postgres::WaitEvent;
+using CauseWeights = std::array<double, kCauseCount>;
+
+constexpr std::array<CauseInfo, kCauseCount> kCauseInfos{{
+    {"cpu", "ordinary CPU work"},
+    {"wal", "writing and flushing WAL"},
+    {"subtrans", "looking up and setting subtransactions' parents (pg_subtrans)"},
+    {"hot_rows", "waiting for hot rows and their pages"},
+    {"clog", "the commit log"},
+    {"multixact", "MultiXacts"},
+    {"snapshots", "snapshots, xids and the proc array"},
+    {"locks", "the lock manager and table or advisory locks"},
+}};
+
+/// By postgres::SlruKind.
+constexpr std::array<Cause, postgres::kSlruCount> kSlruCauses{Cause::kSubtrans, Cause::kClog, Cause::kMultiXact,
+                                                              Cause::kMultiXact, Cause::kSnapshots};
+
+/// Empty for a backend that is not active, and for I/O on any SLRU.
+std::optional<Cause> cause_of_wait(WaitEvent event) {
+  using enum WaitEvent;
+  switch (event) {
+    case subtrans_slru:
+    case subtrans_buffer:
+    case subtrans_hash:
+      return Cause::kSubtrans;
+    case lock_transactionid:
+    case lock_tuple:
+    case buffer_content:
+      return Cause::kHotRows;
+    case xact_slru:
+    case xact_buffer:
+    case xact_group_update:
+      return Cause::kClog;
+    case multixact_gen:
+    case multixact_offset_slru:
+    case multixact_offset_buffer:
+    case multixact_member_slru:
+    case multixact_member_buffer:
+      return Cause::kMultiXact;
+    case xid_gen:
+    case proc_array:
+    case procarray_group_update:
+    case csn_slru:
+    case csn_buffer:
+    case commit_seq_no:
+      return Cause::kSnapshots;
+    case wal_insert:
+    case wal_write_lock:
+    case wal_write:
+    case wal_sync:
+      return Cause::kWal;
+    case lock_manager:
+    case lock_relation:
+    case lock_advisory:
+      return Cause::kLocks;
+    default:
+      return std::nullopt;
+  }
+}
+
+CauseWeights only_cause(Cause cause) {
+  CauseWeights weights{};
+  weights[static_cast<std::size_t>(cause)] = 1;
+  return weights;
+}
+
+CauseWeights slru_weights(const postgres::ServerStats& stats, bool io) {
+  CauseWeights weights{};
+  for (std::size_t kind = 0; kind < postgres::kSlruCount; ++kind) {
+    const postgres::SlruStats& slru = stats.slru[kind];
+    weights[static_cast<std::size_t>(kSlruCauses[kind])] +=
+        static_cast<double>(io ? slru.blks_read + slru.blks_written : slru.accesses());
+  }
+  return weights;
+}
+
+CauseWeights lwlock_weights(const postgres::ServerStats& stats) {
+  CauseWeights weights{};
+  for (std::size_t tranche = 0; tranche < postgres::kTrancheCount; ++tranche) {
+    const postgres::LwLockStats& lock = stats.lwlocks[tranche];
+    const Cause cause = cause_of_wait(static_cast<WaitEvent>(tranche)).value_or(Cause::kCpu);
+    // Locking a page is part of every read, hot or not.
+    weights[static_cast<std::size_t>(cause == Cause::kHotRows ? Cause::kCpu : cause)] +=
+        static_cast<double>(lock.shared + lock.exclusive + lock.retries);
+  }
+  return weights;
+}
+
+CauseWeights weights_of_symbol(Symbol symbol, const postgres::ServerStats& stats) {
+  using enum Symbol;
+  switch (symbol) {
+    case client:
+      return {};
+    case lwlock_attempt:
+    case lwlock_release:
+    case lwlock_queue:
+    case lwlock_wakeup:
+      return lwlock_weights(stats);
+    case slru:
+    case kernel_file_io:
+      return slru_weights(stats, symbol == kernel_file_io);
+    case parent_hash:
+      return only_cause(Cause::kSubtrans);
+    case snapshot:
+    case xid_in_snapshot:
+    case xid_in_progress:
+    case horizons:
+    case end_transaction:
+      return only_cause(Cause::kSnapshots);
+    case lock_manager:
+    case standby_release_locks:
+    case standby_release_old_locks:
+      return only_cause(Cause::kLocks);
+    default:
+      return only_cause(Cause::kCpu);
+  }
+}
+
+void share_out(double seconds, const CauseWeights& weights, CauseWeights& totals) {
+  const double sum = std::accumulate(weights.begin(), weights.end(), 0.0);
+  for (std::size_t cause = 0; sum > 0 && cause < kCauseCount; ++cause) {
+    totals[cause] += seconds * weights[cause] / sum;
+  }
+}
+
+}  // namespace
+
+const CauseInfo& info_of(Cause cause) { return kCauseInfos.at(static_cast<std::size_t>(cause)); }
+
+double TimeByCause::total() const { return std::accumulate(seconds.begin(), seconds.end(), 0.0); }
+
+double TimeByCause::share(Cause cause) const {
+  return total() > 0 ? seconds[static_cast<std::size_t>(cause)] / total() : 0;
+}
+
+Cause TimeByCause::bottleneck() const {
+  const auto largest_from = [this](Cause first) {
+    return static_cast<Cause>(std::max_element(seconds.begin() + static_cast<int>(first), seconds.end()) -
+                              seconds.begin());
+  };
+  const Cause contention = largest_from(Cause::kSubtrans);
+  return share(contention) >= 0.25 ? contention : largest_from(Cause::kCpu);
+}
+
+TimeByCause time_by_cause(const postgres::ServerStats& stats) {
+  TimeByCause time;
+  for (std::size_t symbol = 0; symbol < machine::kSymbolCount; ++symbol) {
+    share_out(stats.cpu_s[symbol], weights_of_symbol(static_cast<Symbol>(symbol), stats), time.cpu_seconds);
+  }
+  time.seconds = time.cpu_seconds;
+  time.top_wait.fill(WaitEvent::none);
+  CauseWeights longest{};
+  for (std::size_t index = 0; index < postgres::kWaitEventCount; ++index) {
+    const auto event = static_cast<WaitEvent>(index);
+    const double waited_s = stats.wait_s[index];
+    if (const std::optional<Cause> cause = cause_of_wait(event)) {
+      const auto slot = static_cast<std::size_t>(*cause);
+      time.seconds[slot] += waited_s;
+      if (waited_s > longest[slot]) {
+        longest[slot] = waited_s;
+        time.top_wait[slot] = event;
+      }
+    } else if (event == WaitEvent::slru_sync) {  // Reads and writes of cached files are CPU time, and counted above.
+      share_out(waited_s, slru_weights(stats, true), time.seconds);
+    }
+  }
+  return time;
+}
+
+}  // namespace xactsim::app

@@ -1,0 +1,42 @@
+// Facts drawn from a result, which both the findings and the advice rest on.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "xactsim/workload/experiment.hpp"
+#include "xactsim/workload/result.hpp"
+
+namespace xactsim::app {
+
+inline constexpr std::int64_t kXidsPerSubtransPage = 2048;
+
+/// "90 ms", "12.5 s" or "3 h".
+std::string span_text(double seconds);
+
+/// Whether a transaction stayed open for a second, or for all of a shorter run.
+bool has_long_transaction(const workload::Result& result);
+
+/// The share of a group's time in statements that it spent waiting for rows.
+double row_wait_share(const workload::GroupResult& group);
+
+bool makes_multixacts(const workload::Result& result);
+bool logs_for_decoding(const workload::Experiment& experiment);
+
+/// The size in force of one SLRU of the server with that index; 0 for one that has no setting.
+std::int64_t slru_buffers(const workload::Experiment& experiment, std::size_t server, postgres::SlruKind kind);
+
+/// The setting that sizes an SLRU from version 17 on.
+std::string slru_setting(postgres::SlruKind kind);
+
+struct SlruNeed {
+  std::string setting;
+  std::int64_t buffers = 0;  ///< Today's.
+  std::int64_t pages = 0;    ///< What the run's range of ids spans.
+};
+
+/// For the subtransaction SLRU and each other one that the run had to read pages into.
+std::vector<SlruNeed> slru_needs(const workload::Experiment& experiment, const workload::Result& result);
+
+}  // namespace xactsim::app

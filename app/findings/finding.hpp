@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "xactsim/app/findings/bottleneck.hpp"
+
+namespace xactsim::app {
+
+enum class FindingKind : std::uint8_t {
+  healthy,
+  bottleneck,
+  subxid_overflow,
+  standby_overflow,
+  standby_at_risk,
+  subxid_peak,
+  xmin_held,
+  slru_misses,
+  multixact_members,
+  replay_lag,
+  failures,
+  rate_not_kept,
+};
+
+/// By FindingKind.
+inline constexpr std::array<std::string_view, 12> kFindingKinds{
+    "healthy",   "bottleneck",  "subxid_overflow",   "standby_overflow", "standby_at_risk", "subxid_peak",
+    "xmin_held", "slru_misses", "multixact_members", "replay_lag",       "failures",        "rate_not_kept",
+};
+
+/// Gravest first.
+enum class Severity : std::uint8_t { critical, warning, info };
+
+/// By Severity.
+inline constexpr std::array<std::string_view, 3> kSeverities{"critical", "warning", "info"};
+
+constexpr std::string_view name_of(FindingKind kind) { return kFindingKinds.at(static_cast<std::size_t>(kind)); }
+constexpr std::string_view name_of(Severity severity) { return kSeverities.at(static_cast<std::size_t>(severity)); }
+
+/// One thing that a run shows.
+struct Finding {
+  struct Bottleneck {
+    std::string server;
+    Cause cause = Cause::kCpu;
+    double share = 0;  ///< Of that server's active time.
+  };
+
+  FindingKind kind = FindingKind::healthy;
+  Severity severity = Severity::info;
+  std::string message;
+  std::optional<Bottleneck> bottleneck;
+  std::optional<std::string> file;  ///< The script to blame, and the statement in it.
+  std::optional<int> line;
+  std::optional<std::int64_t> subxids;  ///< subxid_peak: the most in one transaction.
+  std::optional<double> time_s;         ///< slru_misses: when they began.
+  std::optional<double> hours;          ///< multixact_members: how long the member space lasts.
+};
+
+}  // namespace xactsim::app

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "xactsim/app/text/json.hpp"
+
+namespace xactsim::app {
+
+/// A scenario that an importer has worked out and that is yet to be written.
+struct Draft {
+  Json scenario;
+  std::map<std::string, std::string> files;  ///< Beside the scenario, by name.
+  std::vector<std::string> assumptions;
+  std::string summary;  ///< What was found, in whole lines.
+};
+
+/// From server logs, oldest first. Without `schema`, the tables are inferred. Throws sim::InputError.
+Draft draft_from_logs(const std::vector<std::string>& paths, const std::optional<std::string>& schema);
+
+/// From the output of collect.sql. Throws sim::InputError.
+Draft draft_from_stats(const std::string& path);
+
+}  // namespace xactsim::app

@@ -1,0 +1,62 @@
+#include "xactsim/app/import/line_reader.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <string_view>
+
+#include "xactsim/sim/error.hpp"
+
+namespace xactsim::app::logs {
+namespace {
+
+/// The first block decides the encoding.
+constexpr std::size_t kBlockBytes = 1U << 20U;
+
+bool is_compressed(std::string_view start) {
+  return start.starts_with("\x1F\x8B") || start.starts_with("\x28\xB5\x2F\xFD") || start.starts_with("BZh") ||
+         start.starts_with("\xFD\x37zXZ") || start.starts_with("PK\x03\x04");
+}
+
+}  // namespace
+
+LineReader::LineReader(const std::string& path)
+    : path_{path}, file_{std::fopen(path == "-" ? "/dev/stdin" : path.c_str(), "rb"), &std::fclose} {
+  if (!file_) {
+    throw sim::InputError{{path, 0}, std::string{"cannot read the log: "} + std::strerror(errno)};
+  }
+}
+
+bool LineReader::refill() {
+  buffer_.resize(kBlockBytes);
+  buffer_.resize(std::fread(buffer_.data(), 1, buffer_.size(), file_.get()));
+  if (std::ferror(file_.get()) != 0) {
+    throw sim::InputError{{path_, 0}, std::string{"cannot read the log: "} + std::strerror(errno)};
+  }
+  if (!decoder_) {
+    if (is_compressed(buffer_)) {
+      throw sim::InputError{{path_, 0}, "the log is compressed; unpack it on the way: zcat LOG.gz | xactsim import -"};
+    }
+    decoder_ = std::make_unique<TextDecoder>(buffer_);
+  }
+  buffer_ = decoder_->decode(buffer_, buffer_.size() < kBlockBytes);
+  at_ = 0;
+  return !buffer_.empty();
+}
+
+bool LineReader::next(std::string& line) {
+  line.clear();
+  bool ended = false;
+  while (!ended && (at_ < buffer_.size() || refill())) {
+    const std::size_t end = std::min(buffer_.find('\n', at_), buffer_.size());
+    line.append(buffer_, at_, std::min(end - at_, kMaxLineBytes - line.size()));
+    ended = end < buffer_.size();
+    at_ = end + 1;
+  }
+  if (line.ends_with('\r')) {
+    line.pop_back();
+  }
+  return ended || !line.empty();
+}
+
+}  // namespace xactsim::app::logs

@@ -1,0 +1,35 @@
+// Reads a file of any size a line at a time, in bounded memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdio>
+#include <memory>
+#include <string>
+
+#include "xactsim/app/text/decoder.hpp"
+
+namespace xactsim::app::logs {
+
+/// The rest of a longer line is dropped.
+inline constexpr std::size_t kMaxLineBytes = std::size_t{4} << 20U;
+
+/// Accepts what read_text_file() does: byte-order marks, UTF-16, CRLF and no last newline.
+class LineReader {
+ public:
+  /// "-" is standard input. Throws sim::InputError if the file is unreadable or compressed.
+  explicit LineReader(const std::string& path);
+
+  /// False at the end of the file.
+  bool next(std::string& line);
+
+ private:
+  bool refill();
+
+  std::string path_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::unique_ptr<TextDecoder> decoder_;  ///< From the first block on.
+  std::string buffer_;
+  std::size_t at_ = 0;
+};
+
+}  // namespace xactsim::app::logs

@@ -1,0 +1,27 @@
+// Turns a server log, as stderr, csvlog or jsonlog, into one kind of entry.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace xactsim::app::logs {
+
+struct LogEntry {
+  std::optional<double> time_s;
+  std::string session;  ///< Empty if the log does not say.
+  std::string severity;
+  std::string message;
+  std::string detail;
+};
+
+struct LogSummary {
+  std::string format;
+  std::int64_t unreadable_lines = 0;
+};
+
+/// Calls `take` for each entry, in order. Throws sim::InputError if the file cannot be read.
+LogSummary read_log(const std::string& path, const std::function<void(const LogEntry&)>& take);
+
+}  // namespace xactsim::app::logs

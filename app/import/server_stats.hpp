@@ -1,0 +1,50 @@
+// The output of collect.sql, as rates and averages.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "xactsim/app/text/json.hpp"
+
+namespace xactsim::app {
+
+/// The oldest transaction that has an xid.
+struct OldestWriter {
+  double age_s = 0;
+  std::int64_t xid_age = 0;
+  std::int64_t subxids = 0;  ///< Open or released. Those of younger transactions are among them.
+  std::int64_t open_subxids = 0;
+};
+
+struct SampledServer {
+  struct SlruRates {
+    double hits = 0;
+    double reads = 0;
+  };
+
+  int version = 0;
+  bool standby = false;
+  bool sees_all_sessions = true;
+  Json settings;
+  std::int64_t largest_table_rows = 0;
+  double span_s = 0;
+
+  // Per second.
+  double transactions = 0;
+  double xids = 0;
+  double multixacts = 0;
+  std::map<std::string, SlruRates> slru;     ///< Under PostgreSQL 17's names.
+  std::map<std::string, double> statements;  ///< By first keyword; empty without pg_stat_statements.
+
+  std::map<std::string, double> active_sessions;  ///< Averages, by wait event or "CPU".
+  double connections = 0;
+  std::optional<OldestWriter> oldest;
+  bool backend_overflowed = false;  ///< Only 16 and later say.
+};
+
+/// Throws sim::InputError.
+SampledServer read_server_stats(const std::string& path);
+
+}  // namespace xactsim::app

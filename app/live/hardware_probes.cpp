@@ -1,0 +1,183 @@
+#include "xactsim/app/live/hardware_probes.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <semaphore.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <fstream>
+#include <functional>
+#include <thread>
+
+#include "xactsim/app/study/statistics.hpp"
+#include "xactsim/app/text/text_file.hpp"
+#include "xactsim/sim/error.hpp"
+
+namespace xactsim::app::live {
+namespace {
+
+using machine::Cost;
+
+constexpr int kProbeRounds = 15;
+constexpr std::size_t kPageBytes = 8192;
+
+double now_ns() {
+  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+/// The median over the rounds of the time for one of `steps` steps.
+template <typename Step>
+double time_step(int steps, Step step) {
+  std::vector<double> rounds;
+  for (int round = 0; round < kProbeRounds; ++round) {
+    const double start = now_ns();
+    for (int done = 0; done < steps; ++done) {
+      step();
+    }
+    rounds.push_back((now_ns() - start) / steps);
+  }
+  return median(rounds);
+}
+
+/// The time for one hand-over, while two threads on these processors take turns.
+template <typename Serve, typename Answer>
+double time_rally(int processor, int other, int steps, Serve serve, Answer answer) {
+  const std::jthread partner{[&] {
+    const Pinned pinned{other};
+    time_step(steps, answer);
+  }};
+  const Pinned pinned{processor};
+  return time_step(steps, serve) / 2;
+}
+
+double line_latency_ns(int processor, int other) {
+  alignas(128) std::atomic<int> turn = 0;
+  const auto pass = [&turn](int from) {
+    return [&turn, from] {
+      for (int expected = from; !turn.compare_exchange_weak(expected, 1 - from);) {
+        expected = from;
+      }
+    };
+  };
+  return time_rally(processor, other, 20'000, pass(0), pass(1));
+}
+
+struct WakeUp {
+  double call_ns = 0;
+  double hand_over_ns = 0;
+};
+
+/// Through POSIX semaphores, on which PostgreSQL's backends sleep.
+WakeUp wake_up(int processor, int other) {
+  std::array<sem_t, 2> semaphores{};
+  for (sem_t& semaphore : semaphores) {
+    sem_init(&semaphore, 0, 0);
+  }
+  const auto sleep_on = [&](std::size_t which) {
+    while (sem_wait(&semaphores.at(which)) != 0) {
+    }
+  };
+  std::vector<double> calls;
+  const double hand_over = time_rally(
+      processor, other, 500,
+      [&] {
+        const double start = now_ns();
+        sem_post(semaphores.data());
+        calls.push_back(now_ns() - start);
+        sleep_on(1);
+      },
+      [&] {
+        sleep_on(0);
+        sem_post(&semaphores[1]);
+      });
+  return {median(calls), hand_over};
+}
+
+/// Opens the file, uses its first page and closes it, as an SLRU does.
+double page_io_ns(const std::filesystem::path& file, int steps, const std::function<bool(int, char*)>& use) {
+  std::array<char, kPageBytes> page{};
+  return time_step(steps, [&] {
+    const int descriptor = open(file.c_str(), O_RDWR | O_CLOEXEC);
+    const bool done = descriptor >= 0 && use(descriptor, page.data());
+    close(descriptor);
+    if (!done) {
+      throw sim::InputError{{file, 0}, "cannot read and write this scratch file"};
+    }
+  });
+}
+
+int topology_number(int processor, const char* name, int fallback) {
+  std::ifstream file{fmt::format("/sys/devices/system/cpu/cpu{}/topology/{}", processor, name)};
+  int number = 0;
+  return file >> number ? number : fallback;
+}
+
+}  // namespace
+
+Topology read_topology() {
+  cpu_set_t usable;
+  CPU_ZERO(&usable);
+  sched_getaffinity(0, sizeof usable, &usable);
+  std::map<std::pair<int, int>, int> cores;
+  for (int processor = 0; processor < CPU_SETSIZE; ++processor) {
+    if (CPU_ISSET(processor, &usable)) {
+      cores.try_emplace(
+          {topology_number(processor, "physical_package_id", 0), topology_number(processor, "core_id", processor)},
+          processor);
+    }
+  }
+  Topology topology{.threads_per_core = CPU_COUNT(&usable) / static_cast<int>(cores.size()), .sockets = 0};
+  int socket = -2;
+  for (const auto& [place, processor] : cores) {
+    topology.cores.push_back(processor);
+    topology.sockets += place.first == socket ? 0 : 1;
+    socket = place.first;
+  }
+  return topology;
+}
+
+Pinned::Pinned(int processor) {
+  sched_getaffinity(0, sizeof before_, &before_);
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(processor, &one);
+  sched_setaffinity(0, sizeof one, &one);
+}
+
+Pinned::~Pinned() { sched_setaffinity(0, sizeof before_, &before_); }
+
+std::map<Cost, double> probe_hardware(const Topology& topology, const std::filesystem::path& folder) {
+  std::map<Cost, double> costs;
+  std::atomic<int> counter = 0;
+  costs[Cost::atomic] = time_step(200'000, [&] { counter.fetch_add(1); });
+
+  const int first = topology.cores.front();
+  // On one core, a hand-over is the two system calls and the switch.
+  const double switch_ns = wake_up(first, first).hand_over_ns;
+  costs[Cost::context_switch] = switch_ns / 2;
+  costs[Cost::wake_call] = switch_ns / 2;
+  if (topology.cores.size() > 1) {
+    const WakeUp across = wake_up(first, topology.cores[1]);
+    costs[Cost::wake_call] = across.call_ns;
+    costs[Cost::wake_latency] = std::max(across.hand_over_ns - across.call_ns - switch_ns / 2, 0.0);
+  }
+  if (topology.sockets > 1 && std::ssize(topology.cores) > topology.sockets) {
+    costs[Cost::cross_socket_factor] =
+        std::max(line_latency_ns(first, topology.cores.back()) / line_latency_ns(first, topology.cores[1]), 1.0);
+  }
+
+  const std::filesystem::path file = folder / "page";
+  write_file(file, std::string(kPageBytes, 'x'));
+  const auto write_page = [](int descriptor, char* page) { return pwrite(descriptor, page, kPageBytes, 0) > 0; };
+  costs[Cost::page_read] =
+      page_io_ns(file, 1000, [](int descriptor, char* page) { return pread(descriptor, page, kPageBytes, 0) > 0; });
+  costs[Cost::page_write] = page_io_ns(file, 1000, write_page);
+  costs[Cost::fsync] = page_io_ns(
+      file, 10, [&](int descriptor, char* page) { return write_page(descriptor, page) && fdatasync(descriptor) == 0; });
+  return costs;
+}
+
+}  // namespace xactsim::app::live

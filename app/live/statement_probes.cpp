@@ -1,0 +1,201 @@
+#include "xactsim/app/live/statement_probes.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <ctime>
+#include <numbers>
+#include <numeric>
+
+#include "xactsim/app/live/hardware_probes.hpp"
+#include "xactsim/app/study/statistics.hpp"
+
+namespace xactsim::app::live {
+namespace {
+
+using machine::Cost;
+
+constexpr std::string_view kAccount = ":aid";
+constexpr int kAccounts = 100'000;
+constexpr double kBatchNs = 15e6;
+constexpr int kBatchesPerRound = 8;
+/// The first is few enough to fit any processor's outer cache.
+constexpr std::array<std::size_t, 9> kCrowds{4, 8, 12, 16, 24, 32, 48, 64, StatementTimer::kConnections};
+/// Replies after about 50 to 600 us.
+constexpr std::array kScanRows{1, 400, 800, 1200, 1800, 2600};
+constexpr const char* kScan = "scan";
+constexpr const char* kSelect = "SELECT abalance FROM pgbench_accounts WHERE aid = :aid";
+
+double clock_ns(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return 1e9 * static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec);
+}
+
+/// Time that this thread has not used itself: on a core that it shares with the server, the server's.
+double others_ns() { return clock_ns(CLOCK_MONOTONIC) - clock_ns(CLOCK_THREAD_CPUTIME_ID); }
+
+std::string with_account(std::string statement, const std::string& account) {
+  const std::size_t at = statement.find(kAccount);
+  return at == std::string::npos ? statement : statement.replace(at, kAccount.size(), account);
+}
+
+StatementProbe plain_select() { return {"a SELECT", false, {kSelect}, {Cost::parse, Cost::plan}}; }
+
+std::vector<double> medians(const std::vector<std::vector<double>>& samples) {
+  std::vector<double> values(samples.size());
+  std::ranges::transform(samples, values.begin(), [](const std::vector<double>& batches) { return median(batches); });
+  return values;
+}
+
+/// Where the line through the points first rises to `level`, which some point must reach.
+double crossing(const std::vector<double>& xs, const std::vector<double>& ys, double level) {
+  const auto above =
+      static_cast<std::size_t>(std::ranges::find_if(ys, [&](double y) { return y >= level; }) - ys.begin());
+  return above == 0 ? xs[0]
+                    : std::lerp(xs[above - 1], xs[above], (level - ys[above - 1]) / (ys[above] - ys[above - 1]));
+}
+
+}  // namespace
+
+std::string StatementProbe::script() const {
+  return fmt::format("\\set aid random(1, {})\n{};\n", kAccounts, fmt::join(statements, ";\n"));
+}
+
+std::vector<StatementProbe> statement_probes() {
+  const std::string select = kSelect;
+  return {
+      {"a range scan",
+       true,
+       {"SELECT sum(abalance) FROM pgbench_accounts WHERE aid <= 2000"},
+       {Cost::row, Cost::index_entry, Cost::tuple_check}},
+      {"empty exception blocks",
+       false,
+       {"DO $$ BEGIN FOR i IN 1..1000 LOOP BEGIN NULL; EXCEPTION WHEN OTHERS THEN NULL; END; END LOOP; END $$"},
+       {Cost::subxact_start, Cost::subxact_end, Cost::subxact_notify}},
+      {"BEGIN and COMMIT", false, {"BEGIN", "COMMIT"}, {Cost::message, Cost::utility, Cost::transaction}},
+      {"a prepared SELECT", true, {select}, {Cost::executor_start, Cost::bind, Cost::index_descent}},
+      {"a walk up pg_subtrans", true, {"SELECT sum(tbalance) FROM pgbench_tellers WHERE tid > 0"}, {Cost::slru_entry}},
+      plain_select(),
+      {"a SELECT with more conditions", false, {select + " AND bid > 0 AND abalance < 1000000"}, {Cost::plan_operator}},
+      {"an aggregate", false, {"SELECT count(*) FROM pgbench_accounts WHERE aid = :aid"}, {Cost::plan_upper_node}},
+      {"an UPDATE",
+       false,
+       {"UPDATE pgbench_accounts SET abalance = abalance + 1 WHERE aid = :aid"},
+       {Cost::heap_write, Cost::index_insert, Cost::wal_record}},
+  };
+}
+
+std::string idle_transaction_sql() {
+  constexpr int kDepth = 300;
+  const std::string update = "UPDATE pgbench_tellers SET tbalance = 1";
+  // Snapshots see the overflow only once a later xid has ended, which is what the rollback is for.
+  return fmt::format("BEGIN;\n{0}{1};\nSAVEPOINT last;\n{1} WHERE tid = 1;\nROLLBACK TO last;\n",
+                     fmt::join(std::vector<std::string_view>(kDepth, "SAVEPOINT s;\n"), ""), update);
+}
+
+StatementTimer::StatementTimer(const RealServer& server, std::vector<StatementProbe> probes)
+    : probes_{std::move(probes)},
+      idle_{server.connect_as_guest()},
+      probe_ns_(probes_.size()),
+      crowd_ns_(kCrowds.size()),
+      scan_ns_(kScanRows.size()),
+      extra_from_afar_ns_(kScanRows.size()) {
+  idle_.run(idle_transaction_sql());
+  for (int opened = 0; opened < kConnections; ++opened) {
+    connections_.push_back(server.connect_as_guest());
+  }
+  for (const StatementProbe& probe : probes_) {
+    if (probe.prepared) {
+      connections_.front().prepare(probe.name, with_account(probe.statements.front(), "$1"));
+    }
+  }
+  connections_.front().prepare(kScan, "SELECT sum(abalance) FROM pgbench_accounts WHERE aid <= $1");
+  // Each backend has to map the table's pages first.
+  for (LibpqConnection& connection : connections_) {
+    connection.run("SELECT sum(abalance) FROM pgbench_accounts WHERE aid > 0");
+  }
+}
+
+void StatementTimer::run_transaction(LibpqConnection& connection, const StatementProbe& probe) {
+  const std::string account = std::to_string(random_.between(1, kAccounts));
+  for (const std::string& statement : probe.statements) {
+    if (!probe.prepared) {
+      connection.run(with_account(statement, account));
+    } else if (statement.find(kAccount) != std::string::npos) {
+      connection.run_prepared(probe.name, {account});
+    } else {
+      connection.run_prepared(probe.name, {});
+    }
+  }
+}
+
+double StatementTimer::time_in_turns(const StatementProbe& probe, std::size_t connections, std::size_t least_count) {
+  // The first turns bring the probe into the caches.
+  for (std::size_t turn = 0; turn < least_count; ++turn) {
+    run_transaction(connections_[turn % connections], probe);
+  }
+  const double end = clock_ns(CLOCK_MONOTONIC) + kBatchNs;
+  const double start = others_ns();
+  std::size_t count = 0;
+  for (; count < least_count || clock_ns(CLOCK_MONOTONIC) < end; ++count) {
+    run_transaction(connections_[count % connections], probe);
+  }
+  return (others_ns() - start) / static_cast<double>(count);
+}
+
+void StatementTimer::run_round() {
+  for (int batch = 0; batch < kBatchesPerRound; ++batch) {
+    for (std::size_t probe = 0; probe < probes_.size(); ++probe) {
+      probe_ns_[probe].push_back(time_in_turns(probes_[probe], 1, 20));
+    }
+    for (std::size_t crowd = 0; crowd < kCrowds.size(); ++crowd) {
+      crowd_ns_[crowd].push_back(time_in_turns(plain_select(), kCrowds.at(crowd), 2 * kCrowds.at(crowd)));
+    }
+  }
+}
+
+double StatementTimer::time_scan(int rows) {
+  const auto mean_ns = [&](double length_ns) {
+    const double start = clock_ns(CLOCK_MONOTONIC);
+    int count = 0;
+    for (; count == 0 || clock_ns(CLOCK_MONOTONIC) < start + length_ns; ++count) {
+      connections_.front().run_prepared(kScan, {std::to_string(rows)});
+    }
+    return (clock_ns(CLOCK_MONOTONIC) - start) / count;
+  };
+  mean_ns(kBatchNs / 2);  // Idle governors take a while to adapt.
+  return mean_ns(kBatchNs);
+}
+
+void StatementTimer::run_round_from(int other_processor) {
+  for (int batch = 0; batch < kBatchesPerRound / 2; ++batch) {
+    for (std::size_t scan = 0; scan < kScanRows.size(); ++scan) {
+      scan_ns_[scan].push_back(time_scan(kScanRows.at(scan)));
+      const Pinned pinned{other_processor};
+      extra_from_afar_ns_[scan].push_back(time_scan(kScanRows.at(scan)) - scan_ns_[scan].back());
+    }
+  }
+}
+
+DeepIdle StatementTimer::deep_idle() const {
+  const std::vector<double> extra_ns = medians(extra_from_afar_ns_);
+  const double wake_ns = median({extra_ns.end() - 3, extra_ns.end()});
+  return wake_ns > 0 ? DeepIdle{crossing(medians(scan_ns_), extra_ns, wake_ns / 2), wake_ns} : DeepIdle{};
+}
+
+double StatementTimer::server_ns(std::size_t probe) const { return median(probe_ns_[probe]); }
+
+Crowding StatementTimer::crowding() const {
+  const std::vector<double> times = medians(crowd_ns_);
+  if (times.back() <= times.front()) {
+    return {0, kConnections};
+  }
+  const double crowd = crossing({kCrowds.begin(), kCrowds.end()}, times, std::midpoint(times.front(), times.back()));
+  // When each newcomer evicts one at random, half of the turns miss once there are 2 ln 2 backends for each place.
+  return {times.back() - times.front(), crowd / (2 * std::numbers::ln2)};
+}
+
+}  // namespace xactsim::app::live

@@ -1,0 +1,195 @@
+#include "xactsim/app/live/verify_counts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "xactsim/app/text/words.hpp"
+#include "xactsim/workload/simulate.hpp"
+
+namespace xactsim::app::live {
+namespace {
+
+using workload::Experiment;
+
+constexpr std::int64_t kMostTransactionsPerGroup = 20'000;
+constexpr std::uint64_t kEventsForVariants = 20'000'000;
+
+/// What a count can depend on, beyond what simulating it again shows.
+enum class Nature : std::uint8_t {
+  kLogic,    ///< Nothing.
+  kOverlap,  ///< How the operating system happens to interleave writers.
+  kNoise,    ///< Work that the model leaves out: the count is shown and not judged.
+};
+
+struct Count {
+  std::string name;
+  std::int64_t value = 0;
+  Nature nature = Nature::kLogic;
+};
+
+std::vector<Count> named_counts(const RealPlan& plan, const RealOutcome& outcome) {
+  std::vector<Count> counts;
+  for (std::size_t group = 0; group < plan.groups.size(); ++group) {
+    if (const PlannedGroup& planned = plan.groups[group]; planned.transactions && !planned.set_up) {
+      counts.push_back({"transactions of " + planned.name, outcome.groups[group].transactions});
+    }
+  }
+  counts.push_back({"top-level xids", outcome.xids.top});
+  counts.push_back({"subxids", outcome.xids.sub});
+  counts.push_back({"overflowed transactions", outcome.xids.overflowed});
+  counts.push_back({"multixacts", outcome.xids.multixacts, Nature::kOverlap});
+  counts.push_back({"multixact members", outcome.xids.multixact_members, Nature::kOverlap});
+  for (std::size_t server = 0; server < outcome.accesses.size(); ++server) {
+    for (std::size_t slru = 0; slru < SlruAccesses{}.size(); ++slru) {
+      const auto kind = static_cast<postgres::SlruKind>(slru);
+      // A real startup process publishes no counts until it exits.
+      const bool replayed = server > 0 && outcome.xids.top > 0;
+      counts.push_back({fmt::format("{}{} SLRU accesses", server == 0 ? "" : "standby ", name_of(kind)),
+                        outcome.accesses[server].at(slru),
+                        kind == postgres::SlruKind::subtransaction && !replayed ? Nature::kOverlap : Nature::kNoise});
+    }
+  }
+  return counts;
+}
+
+/// A simulation's result in the terms of a real run.
+RealOutcome as_outcome(const RealPlan& plan, const workload::Result& result) {
+  const postgres::ServerStats& primary = result.servers.front().stats;
+  RealOutcome outcome{.xids = {primary.top_xids, primary.subxids, primary.overflowed_transactions, primary.multixacts,
+                               primary.multixact_members}};
+  for (const PlannedGroup& planned : plan.groups) {
+    const auto group = std::find_if(result.groups.begin(), result.groups.end(),
+                                    [&](const auto& one) { return one.name == planned.name; });
+    outcome.groups.push_back({group->throughput.transactions});
+  }
+  for (const workload::ServerResult& server : result.servers) {
+    const auto& slru = server.stats.slru;
+    outcome.accesses.push_back({slru[0].accesses(), slru[1].accesses(), slru[2].accesses(), slru[3].accesses()});
+  }
+  return outcome;
+}
+
+/// The two sides run at different speeds, so a duration becomes the transactions that the simulation does in it.
+Experiment counted_in_transactions(Experiment experiment, std::vector<std::string>& warnings) {
+  for (workload::Group& group : experiment.groups) {
+    group.age = {};
+    group.count = std::min(group.count, group.pool.value_or(group.count));
+  }
+  if (!experiment.duration) {
+    return experiment;
+  }
+  experiment.duration = *experiment.duration + std::exchange(experiment.warmup, {});
+  const workload::Result pilot = workload::simulate(experiment);
+  bool any_counted = false;
+  for (std::size_t at = 0; at < experiment.groups.size(); ++at) {
+    workload::Group& group = experiment.groups[at];
+    const std::int64_t done = std::min(pilot.groups[at].throughput.transactions, kMostTransactionsPerGroup);
+    if (!is_set_up(experiment, group) && !group.idle) {
+      group.transactions = done == 0 ? std::nullopt : std::optional{(done + group.count - 1) / group.count};
+      group.stop = done == 0 ? group.stop : std::nullopt;
+      any_counted = any_counted || done > 0;
+    }
+  }
+  if (!any_counted) {
+    throw sim::InputError{"no transaction ends within the duration, so there is nothing to count; lengthen it"};
+  }
+  warnings.emplace_back(
+      "so that both sides do the same work, each group runs for a number of transactions in place of the duration");
+  experiment.duration.reset();
+  experiment.interval.reset();
+  return experiment;
+}
+
+bool draws_random_numbers(const Experiment& experiment) {
+  return std::any_of(experiment.groups.begin(), experiment.groups.end(), [](const workload::Group& group) {
+    return group.rate || group.scripts.size() > 1 ||
+           (!group.scripts.empty() &&
+            lower_case(group.scripts.front().source.text).find("random") != std::string::npos);
+  });
+}
+
+/// The same experiment with other luck and on another machine.
+Experiment variant_of(Experiment experiment, int number) {
+  experiment.seed += 1000 * static_cast<std::uint64_t>(number);
+  machine::MachineConfig& machine = experiment.cluster.primary.machine;
+  machine.costs[machine::Cost::cpu_scale] *= number % 2 == 0 ? 0.5 : 3;
+  if (number % 3 == 1) {
+    machine.cores = 2;
+    machine.sockets = machine.threads_per_core = 1;
+  }
+  return experiment;
+}
+
+/// Whether the measured clients write while others run.
+bool writers_overlap(const RealPlan& plan, const RealOutcome& simulated) {
+  int clients = 0;
+  for (const PlannedGroup& group : plan.groups) {
+    clients += group.set_up && group.transactions == 1 ? 0 : group.clients;
+  }
+  return clients > 1 && simulated.xids.top > 0;
+}
+
+/// Nothing for a count that is not judged, and 0 for one that every simulation agrees on.
+std::optional<std::int64_t> tolerance_of(const std::vector<std::vector<Count>>& simulations, std::size_t at,
+                                         bool overlap) {
+  const Count& count = simulations.front()[at];
+  if (count.nature == Nature::kNoise) {
+    return std::nullopt;
+  }
+  const auto [least, most] = std::minmax_element(
+      simulations.begin(), simulations.end(), [&](const auto& a, const auto& b) { return a[at].value < b[at].value; });
+  const std::int64_t spread = (*most)[at].value - (*least)[at].value;
+  if (overlap && (count.nature == Nature::kOverlap || spread > 0)) {
+    return 2 * spread + count.value / 4 + 10;
+  }
+  return spread == 0 ? 0 : 2 * spread + count.value / 50 + 3;
+}
+
+}  // namespace
+
+bool ComparedCount::matches() const { return !tolerance || std::abs(real - simulated) <= *tolerance; }
+
+bool CountComparison::matches() const { return std::ranges::all_of(counts, &ComparedCount::matches); }
+
+CountComparison compare_counts(const Scenario& given, RealCluster& cluster) {
+  std::vector<std::string> warnings;
+  const Scenario scenario = as_version_of(cluster.sandbox(), given, warnings);
+  const Experiment experiment = counted_in_transactions(scenario.experiment, warnings);
+  const workload::Result result = workload::simulate(experiment);
+  const RealPlan plan = make_plan(scenario, experiment);
+  const RealOutcome simulated = as_outcome(plan, result);
+  const bool overlap = writers_overlap(plan, simulated);
+
+  std::vector<std::vector<Count>> simulations{named_counts(plan, simulated)};
+  const auto variants = overlap || draws_random_numbers(experiment)
+                            ? std::clamp<std::uint64_t>(kEventsForVariants / (result.events + 1), 5, 24)
+                            : 1;
+  while (simulations.size() <= variants) {
+    pause_for({});
+    simulations.push_back(named_counts(
+        plan, as_outcome(plan, workload::simulate(variant_of(experiment, static_cast<int>(simulations.size()))))));
+  }
+
+  const RealOutcome real = cluster.run(plan);
+  for (const std::vector<std::string>* more : {&scenario.warnings, &result.warnings, &plan.warnings, &real.warnings}) {
+    warnings.insert(warnings.end(), more->begin(), more->end());
+  }
+  for (std::size_t group = 0; group < plan.groups.size(); ++group) {
+    if (!real.groups[group].error.empty()) {
+      warnings.push_back(fmt::format("the real clients of {}: {}", plan.groups[group].name, real.groups[group].error));
+    }
+  }
+  CountComparison comparison{given.name, cluster.sandbox().version(), {}, std::move(warnings)};
+  const std::vector<Count> real_counts = named_counts(plan, real);
+  for (std::size_t at = 0; at < real_counts.size(); ++at) {
+    const Count& count = simulations.front()[at];
+    comparison.counts.push_back(
+        {count.name, real_counts[at].value, count.value, tolerance_of(simulations, at, overlap)});
+  }
+  return comparison;
+}
+
+}  // namespace xactsim::app::live

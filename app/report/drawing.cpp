@@ -1,0 +1,51 @@
+#include "xactsim/app/report/drawing.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "xactsim/app/text/child.hpp"
+#include "xactsim/app/text/resources.hpp"
+#include "xactsim/app/text/temporary_folder.hpp"
+#include "xactsim/app/text/text_file.hpp"
+
+namespace xactsim::app {
+namespace {
+
+/// The system's comes first: another python3 on the PATH would not see the system's matplotlib.
+std::string python_program() {
+  if (const char* chosen = std::getenv("XACTSIM_PYTHON"); chosen != nullptr && *chosen != 0) {
+    return chosen;
+  }
+  return access("/usr/bin/python3", X_OK) == 0 ? "/usr/bin/python3" : "python3";
+}
+
+}  // namespace
+
+void draw(const std::vector<Json>& results, const Drawing& drawing) {
+  const TemporaryFolder folder{std::filesystem::temp_directory_path()};
+  for (const Resource& source : resources_under("app/report/python/")) {
+    write_file(folder.path() / std::filesystem::path{source.path}.filename(), source.text);
+  }
+  std::string lines;
+  for (const Json& result : results) {
+    lines += result.dump() + "\n";
+  }
+  const std::filesystem::path input = folder.path() / "results.jsonl";
+  const std::filesystem::path draft = folder.path() / ("drawing" + drawing.output.extension().string());
+  write_file(input, lines);
+  const std::string python = python_program();
+  const int status =
+      Child{{.arguments = {python, "-B", folder.path(), drawing.kind, input, draft, drawing.group, drawing.x}}}.wait();
+  if (status == kNotStarted) {
+    throw sim::InputError{fmt::format(
+        "cannot start {}; install Python with matplotlib (Debian: python3-matplotlib), or set XACTSIM_PYTHON", python)};
+  }
+  if (status != 0) {
+    throw sim::InputError{{drawing.output.string(), 0}, "was not written"};
+  }
+  write_file(drawing.output, read_bytes(draft));
+}
+
+}  // namespace xactsim::app

@@ -1,0 +1,22 @@
+// Plots and the HTML report are drawn by the Python program in python/, with matplotlib.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "xactsim/app/text/json.hpp"
+
+namespace xactsim::app {
+
+struct Drawing {
+  std::string kind;  ///< "plot" or "report".
+  std::filesystem::path output;
+  std::string group;  ///< If empty, the scenario's hints or the results decide this and x.
+  std::string x;
+};
+
+/// Throws sim::InputError if Python cannot be started or fails.
+void draw(const std::vector<Json>& results, const Drawing& drawing);
+
+}  // namespace xactsim::app

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "xactsim/app/text/json.hpp"
+
+namespace xactsim::app {
+
+/// A summary like pgbench's for each group, then each server's wait events, pg_stat_slru and profile.
+std::string result_text(const Json& result);
+
+/// A line for each interval, like those of pgbench's --progress.
+std::string timeline_text(const Json& result);
+
+/// Each statement's mean latency, like pgbench's --report-per-command.
+std::string statements_text(const Json& result);
+
+/// Whether sessions in this wait event are idle, not held up.
+bool is_idle_wait(const std::string& event);
+
+}  // namespace xactsim::app

@@ -1,0 +1,147 @@
+#include "xactsim/app/report/sweep_output.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "xactsim/app/report/result_text.hpp"
+#include "xactsim/app/text/table.hpp"
+
+namespace xactsim::app {
+namespace {
+
+constexpr std::size_t kMostSweepWarnings = 20;
+
+void add_cells(Json& row, const std::string& path, const Json& value) {
+  if (value.is_object()) {
+    for (const auto& [key, member] : value.members()) {
+      add_cells(row, fmt::format("{}.{}", path, key), member);
+    }
+  } else if (!value.is_array()) {
+    row.set(path, value.is_null() ? "" : value.text());
+  }
+}
+
+Json point_cells(const Json& result) {
+  Json row = Json::object();
+  for (const auto& [key, value] : result["point"].members()) {
+    row.set(key, value.text());
+  }
+  return row;
+}
+
+Json csv_row(const Json& result) {
+  Json row = point_cells(result);
+  row.set("measured_s", result["measured_s"]);
+  for (const auto& [name, group] : result["groups"].members()) {
+    for (const char* key : {"tps", "transactions", "failed", "latency_ms"}) {
+      add_cells(row, fmt::format("groups.{}.{}", name, key), group[key]);
+    }
+  }
+  for (const auto& [name, group] : result["statistics"]["groups"].members()) {
+    add_cells(row, fmt::format("statistics.groups.{}.tps", name), group["tps"]);
+  }
+  for (const auto& [name, server] : result["servers"].members()) {
+    for (const char* key : {"xids", "subtrans", "slru", "replay_lag_bytes"}) {
+      if (!server[key].is_null()) {
+        add_cells(row, fmt::format("servers.{}.{}", name, key), server[key]);
+      }
+    }
+  }
+  return row;
+}
+
+/// The wait event, or else CPU, that active sessions spent most time in.
+std::string largest_activity(const Json& servers) {
+  std::string name = "CPU";
+  double cpu = 0;
+  double largest = 0;
+  double total = 0;
+  for (const auto& server : servers.members()) {
+    cpu += server.value["cpu_s"].as_number();
+    for (const auto& [event, seconds] : server.value["wait_events"].members()) {
+      const double active = is_idle_wait(event) ? 0 : seconds.as_number();
+      total += active;
+      if (active > largest) {
+        largest = active;
+        name = event;
+      }
+    }
+  }
+  total += cpu;
+  return total > 0 ? fmt::format("{} {:.0f}%", cpu >= largest ? "CPU" : name, 100 * std::max(cpu, largest) / total)
+                   : "-";
+}
+
+Json text_row(const Json& result) {
+  Json row = point_cells(result);
+  for (const auto& [name, group] : result["groups"].members()) {
+    if (group["set_up"].as_bool() && group["transactions"] == 0) {
+      continue;
+    }
+    const Json& spread = result["statistics"]["groups"][name]["tps"];
+    const double tps = (spread.is_null() ? group["tps"] : spread["mean"]).as_number();
+    row.set(name + " tps", fmt::format("{:.1f}", tps));
+    if (!spread.is_null()) {
+      row.set(name + " +/-", fmt::format("{:.1f}", spread["high"].as_number() - tps));
+    }
+    const Json& p99 = group["latency_ms"]["p99"];
+    row.set(name + " p99 ms", p99.is_null() ? "-" : fmt::format("{:.3f}", p99.as_number()));
+    if (group["failed"] != 0) {
+      row.set(name + " failed", group["failed"]);
+    }
+  }
+  row.set("most time in", largest_activity(result["servers"]));
+  return row;
+}
+
+/// A header of every key that any row has, then the rows.
+std::vector<Row> as_table(const std::vector<Json>& objects, const std::string& absent) {
+  Row header;
+  for (const Json& object : objects) {
+    auto next = header.begin();
+    for (const auto& member : object.members()) {
+      const auto known = std::find(next, header.end(), member.key);
+      if (known != header.end()) {
+        next = known + 1;
+      } else if (std::find(header.begin(), next, member.key) == next) {
+        next = header.insert(next, member.key) + 1;
+      }
+    }
+  }
+  std::vector<Row> rows{header};
+  for (const Json& object : objects) {
+    Row& row = rows.emplace_back();
+    for (const std::string& key : header) {
+      row.push_back(object[key].is_null() ? absent : object[key].text());
+    }
+  }
+  return rows;
+}
+
+}  // namespace
+
+void SweepOutput::add(const Json& result) {
+  csv_rows_.push_back(csv_row(result));
+  if (format_ == "jsonl") {
+    out_ << result.dump() << '\n' << std::flush;
+  } else if (format_ == "text") {
+    text_rows_.push_back(text_row(result));
+  }
+  for (const Json& warning : result["warnings"].items()) {
+    if (warnings_.size() < kMostSweepWarnings && std::ranges::find(warnings_, warning.text()) == warnings_.end()) {
+      warnings_.push_back(warning.text());
+    }
+  }
+}
+
+void SweepOutput::finish() {
+  if (size() > 0 && format_ != "jsonl") {
+    out_ << (format_ == "csv" ? csv() : text_table(as_table(text_rows_, "-"))) << std::flush;
+  }
+}
+
+std::string SweepOutput::csv() const { return csv_table(as_table(csv_rows_, "")); }
+
+}  // namespace xactsim::app

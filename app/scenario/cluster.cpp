@@ -1,0 +1,158 @@
+#include "xactsim/app/scenario/cluster.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "xactsim/app/scenario/conf.hpp"
+#include "xactsim/app/scenario/keys.hpp"
+#include "xactsim/app/scenario/machines.hpp"
+#include "xactsim/app/scenario/settings.hpp"
+#include "xactsim/app/scenario/strategy.hpp"
+#include "xactsim/app/text/words.hpp"
+
+namespace xactsim::app {
+namespace {
+
+/// `base` with the members of `changes` on top, at every depth.
+Json overlaid(Json base, const Json& changes) {
+  for (const auto& [key, value] : changes.members()) {
+    base.set(key, value.is_object() && base[key].is_object() ? overlaid(base[key], value) : value);
+  }
+  return base;
+}
+
+/// A result embeds this in place of the real file, whose other values may be passwords.
+std::string conf_for_sharing(const Json& conf) {
+  std::string text;
+  for (const auto& [name, value] : conf.members()) {
+    text += fmt::format("{} = '{}'\n", name, find_setting(name) != nullptr ? value.text() : "");
+  }
+  return text;
+}
+
+void add_warning(Scenario& scenario, const std::string& warning) {
+  if (!warning.empty() && std::ranges::find(scenario.warnings, warning) == scenario.warnings.end()) {
+    scenario.warnings.push_back(warning);
+  }
+}
+
+/// A real file is full of settings that do not matter here, but one typed into a scenario was meant to.
+void warn_of_unused(const Json& typed, Scenario& scenario) {
+  for (const auto& [name, value] : typed.members()) {
+    if (!value.is_null() && find_setting(lower_case(name)) == nullptr) {
+      add_warning(scenario, fmt::format("the setting {} is not modelled, and has no effect", lower_case(name)));
+    }
+  }
+}
+
+Json read_postgres(Json input, Scenario& scenario) {
+  input.allow_keys(names_of(postgres_fields()));
+  Json conf;
+  if (!input["conf"].is_null()) {
+    conf = read_conf(input["conf"], *scenario.files, scenario.warnings);
+    if (conf.members().empty()) {
+      add_warning(scenario, input["conf"].as_string() + " holds no settings");
+    }
+    scenario.embedded[input["conf"].as_string()] = conf_for_sharing(conf);
+  }
+  // pg_settings says which server it came from, and people write a version as that does: "16.4".
+  const Json& version = input["version"].is_null() ? conf["server_version"] : input["version"];
+  if (const std::string text = version.text(); !version.is_null() && text.find_first_not_of("0123456789") == 2) {
+    input.set("version", in_place_of(version, text.substr(0, 2)));
+  } else if (parse_number(text)) {
+    input.set("version", version);
+  }
+  Json keys = filled(input, postgres_fields());
+
+  postgres::ClusterConfig& cluster = scenario.experiment.cluster;
+  cluster.primary.version = static_cast<int>(keys["version"].as_integer());
+  if (keys["next_xid"].is_null()) {
+    keys.set("next_xid", cluster.next_xid);
+  }
+  cluster.next_xid = static_cast<postgres::Xid>(keys["next_xid"].as_integer());
+
+  Json given = conf;
+  Json typed_names = Json::object();
+  for (const auto& [name, value] : keys["settings"].members()) {
+    given.set(lower_case(name), value);
+    typed_names.set(lower_case(name), true);
+  }
+  warn_of_unused(keys["settings"], scenario);
+  const Json spelled = apply_settings(given, cluster.primary.version, cluster.primary.settings);
+  Json& shown = keys.set("settings", Json::object());
+  for (const auto& [name, value] : spelled.members()) {
+    const bool used = find_setting(name) != nullptr;
+    (used ? scenario.settings_used : scenario.settings_unused).push_back(name);
+    if (used || !typed_names[name].is_null()) {
+      shown.set(name, value);
+    }
+  }
+  return filled(keys, postgres_fields());
+}
+
+Json read_server_strategy(const Json& input, postgres::ServerConfig& server, Scenario& scenario) {
+  Json keys = read_strategy(input, *scenario.registry, server);
+  add_warning(scenario, scenario.registry->find(keys["subtrans"].as_string())->caveat);
+  return keys;
+}
+
+Json standby_machine(Json primary, const Json& own) {
+  if (!own["profile"].is_null()) {
+    return own;
+  }
+  if (!own["cores"].is_null() || !own["vcpus"].is_null()) {
+    primary.erase("cores");
+    primary.erase("vcpus");
+  }
+  return overlaid(primary, own);
+}
+
+Json read_standby(const Json& input, Scenario& scenario) {
+  input.allow_keys(names_of(standby_fields()));
+  postgres::ClusterConfig& cluster = scenario.experiment.cluster;
+  if (cluster.primary.settings.wal_level == static_cast<std::int64_t>(postgres::WalLevel::minimal)) {
+    scenario.document.at_path("postgres.settings.wal_level").fail("a standby needs replica or logical");
+  }
+  postgres::ServerConfig& standby = cluster.standby.emplace(cluster.primary);
+  const LoadedMachine machine = read_machine(standby_machine(scenario.input["machine"], input["machine"]), scenario);
+  standby.machine = machine.config;
+  warn_of_unused(input["settings"], scenario);
+  const Json settings = apply_settings(input["settings"], standby.version, standby.settings);
+  const Json strategy =
+      read_server_strategy(overlaid(scenario.input["strategy"], input["strategy"]), standby, scenario);
+  return Json::object({{"machine", machine.document}, {"settings", settings}, {"strategy", strategy}});
+}
+
+void set_timeouts(workload::Group& group, const Json& keys, const postgres::Settings& settings) {
+  const auto timeout = [&](const char* key, std::int64_t setting_ms) -> sim::Duration {
+    return keys[key].is_null() ? std::chrono::milliseconds{setting_ms} : as_duration(keys[key]);
+  };
+  group.timeouts = {timeout("statement_timeout", settings.statement_timeout_ms),
+                    timeout("lock_timeout", settings.lock_timeout_ms),
+                    timeout("idle_in_transaction_session_timeout", settings.idle_in_transaction_session_timeout_ms)};
+}
+
+}  // namespace
+
+void read_cluster(Scenario& scenario) {
+  Json& document = scenario.document;
+  postgres::ClusterConfig& cluster = scenario.experiment.cluster;
+  LoadedMachine machine = read_machine(document["machine"], scenario);
+  cluster.primary.machine = machine.config;
+  scenario.costs = std::move(machine.costs);
+  document.set("machine", std::move(machine.document));
+  document.set("postgres", read_postgres(document["postgres"], scenario));
+  document.set("strategy", read_server_strategy(document["strategy"], cluster.primary, scenario));
+
+  const auto on_standby = [](const workload::Group& group) { return group.server == workload::Target::kStandby; };
+  if (!document["standby"].is_null() || std::ranges::any_of(scenario.experiment.groups, on_standby)) {
+    document.set("standby", read_standby(document["standby"], scenario));
+  }
+  for (workload::Group& group : scenario.experiment.groups) {
+    set_timeouts(group, document["clients"][group.name],
+                 (on_standby(group) ? *cluster.standby : cluster.primary).settings);
+  }
+}
+
+}  // namespace xactsim::app

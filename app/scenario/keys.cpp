@@ -1,0 +1,163 @@
+#include "xactsim/app/scenario/keys.hpp"
+
+#include <fmt/core.h>
+
+namespace xactsim::app {
+
+const Fields& scenario_fields() {
+  using enum FieldType;
+  static const Fields fields{
+      {"$schema", kText, "A JSON Schema for editors; `xactsim schema` prints it."},
+      {"format", kInteger, "The version of this file format.", kFormat, kFormat, kFormat},
+      {"title", kText, "Heads plots and reports."},
+      {"description", kText, "What the scenario is for."},
+      {"machine", kObject, "The server's hardware."},
+      {"postgres", kObject, "The server's version and settings."},
+      {"strategy", kObject, "The design of each mechanism that has several."},
+      {"schema", kObject, "The tables and their first rows."},
+      {"parameters", kObject, "Numbers or strings, which scripts see as pgbench's -D variables.", Json::object()},
+      {"clients", kObject, "Groups of clients by name; each is one pgbench invocation."},
+      {"standby", kObject, "Adds a hot standby, even if empty."},
+      {"duration", kDuration, "Measured time; without it, the run ends when the transactions are done.", {}, 1e-6},
+      {"warmup", kDuration, "Time from time zero until measuring begins.", "0s"},
+      {"interval", kDuration, "The timeline's step; by default a tenth of the duration.", {}, 1e-7},
+      {"seed", kInteger, "The same seed gives the same result.", 1, 0, 9e18},
+      choice_field("sampling", "Whether a long run may fast-forward between windows of full detail.", "auto",
+                   {"auto", "off"}),
+      {"sweep", kObject, "What `xactsim sweep` varies: KEY -> a list of values or \"FROM:TO:STEP\"."},
+      {"variants", kObject, "Named sets of KEY -> value, chosen with the key `variant` in --set, --vary or sweep."},
+      {"published", kTextOrList, "Measured series to lay over plots, or the name of a JSON file of them."},
+      {"plot", kObject, "Hints for plots."},
+      {"observed", kObject, "What a real server's counters showed; every run prints it beside the simulation."},
+      {"assumptions", kList, "Sentences that reports repeat."},
+  };
+  return fields;
+}
+
+const Fields& machine_fields() {
+  using enum FieldType;
+  static const Fields fields{
+      {"profile", kText, "A built-in profile's name or a file; it supplies every default.", "default"},
+      {"cores", kInteger, "Physical cores over all sockets.", {}, 1, 4096},
+      {"vcpus", kInteger, "Hardware threads, as a cloud counts them, in place of cores.", {}, 1, 8192},
+      {"threads_per_core", kInteger, "Hardware threads on each core.", {}, 1, 8},
+      {"sockets", kInteger, "Cache lines move more slowly between sockets.", {}, 1, 64},
+      choice_field("cas_retry", "Whether a failed compare-and-swap keeps the cache line for its retry.", {},
+                   {"keep-line", "requeue"}),
+      {"costs", kObject, "Single costs in place of the profile's."},
+  };
+  return fields;
+}
+
+const Fields& postgres_fields() {
+  using enum FieldType;
+  static const Fields fields{
+      {"version", kInteger, "The major version, 13 to 18; 12 runs as 13 with its own names.", 17, 12, 18},
+      {"conf", kText, "A postgresql.conf, or a CSV of pg_settings."},
+      {"settings", kObject, "Settings under their real names, on top of conf."},
+      {"next_xid", kInteger, "The first xid handed out.", {}, 3, 4294967295},
+  };
+  return fields;
+}
+
+const Fields& standby_fields() {
+  using enum FieldType;
+  static const Fields fields{
+      {"machine", kObject, "What differs from the primary's machine."},
+      {"settings", kObject, "What differs from the primary's settings."},
+      {"strategy", kObject, "What differs from the primary's strategy."},
+  };
+  return fields;
+}
+
+const Fields& schema_fields() {
+  using enum FieldType;
+  static const Fields fields{
+      {"pgbench_scale", kInteger, "Creates pgbench's tables; 1 by default if there is no file.", {}, 1, 1e6},
+      {"file", kText, "DDL and INSERTs, such as pg_dump writes."},
+      {"rows", kObject, "Table name -> row count.", Json::object()},
+  };
+  return fields;
+}
+
+const Fields& group_fields() {
+  using enum FieldType;
+  static const Fields fields{
+      {"script", kTextOrList, "A pgbench script, or a list of FILE@WEIGHT."},
+      {"builtin", kTextOrList, "tpcb-like, simple-update or select-only, or a list of NAME@WEIGHT."},
+      {"idle", kBool, "The clients connect and send nothing.", false},
+      {"parameters", kObject, "This group's variables, on top of the scenario's."},
+      {"count", kInteger, "How many clients.", 1, 0, kMaxClients},
+      {"transactions", kInteger, "How many each client runs."},
+      {"rate", kNumber, "Transactions a second for the whole group, on a Poisson schedule.", {}, 1e-6, 1e9},
+      {"latency_limit", kDuration, "As pgbench's --latency-limit.", {}, 1e-9},
+      {"max_tries", kInteger, "Tries after a serialization failure or deadlock; 0 is unlimited.", 1, 0, 1e9},
+      choice_field("protocol", "As pgbench's --protocol.", "simple", {"simple", "extended", "prepared"}),
+      choice_field("server", "Where the clients connect.", "primary", {"primary", "standby"}),
+      {"start", kDuration, "When the group starts, from time zero.", "0s"},
+      {"stop", kDuration, "When its clients disconnect, from time zero."},
+      {"after", kText, "Starts once every client of the named group is ready."},
+      {"age", kDuration, "How long the group has been ready for at time zero.", "0s"},
+      {"remote", kBool, "The clients run elsewhere, and do not share the server's cores.", false},
+      {"round_trip", kDuration, "Network time added to each exchange with the server.", "0s"},
+      {"think", kDuration, "The mean pause between a client's transactions.", "0s"},
+      {"pool", kInteger, "Connections that the clients queue for.", {}, 1, kMaxClients},
+      choice_field("autosave", "pgjdbc's savepoint before each statement.", "never",
+                   {"never", "conservative", "always"}),
+      {"cleanup_savepoints", kBool, "pgjdbc releases each such savepoint.", false},
+      {"drop_savepoints", kBool, "SAVEPOINT, RELEASE and ROLLBACK TO are not sent.", false},
+      {"commit_every", kInteger, "Commit and begin anew once a block has made this many savepoints.", {}, 1},
+      {"spread", kInteger, "Each key that a script draws stands for this many rows.", 1, 1, 1000},
+      {"statement_timeout", kDuration, "In place of the server's setting; 0 never fires."},
+      {"lock_timeout", kDuration, "In place of the server's setting; 0 never fires."},
+      {"idle_in_transaction_session_timeout", kDuration, "In place of the server's setting; 0 never fires."},
+  };
+  return fields;
+}
+
+const Fields& series_fields() {
+  using enum FieldType;
+  static const Fields fields{
+      {"label", kText, "Its name in a legend.", "published"},
+      {"credit", kText, "Who measured it, and where it was published."},
+      {"where", kObject, "KEY -> value: the curve that it belongs to.", Json::object()},
+      {"x", kText, "The key along the x axis, or time_s.", "time_s"},
+      {"group", kText, "The group whose TPS it measures."},
+      {"points", kList, "Pairs of x and TPS."},
+      {"fitted", kList, "The x of each point that the model was fitted to.", Json::array()},
+  };
+  return fields;
+}
+
+const Fields& plot_fields() {
+  using enum FieldType;
+  static const Fields fields{
+      {"group", kText, "The group whose TPS is drawn; by default all that are not set-up."},
+      {"x", kText, "The key along the x axis, or time_s; by default the numeric one with most values."},
+      {"x_label", kText, "The x axis's label."},
+      {"log_x", kBool, "Whether the x axis is logarithmic."},
+      {"y", kList, "The panels of a sweep's plot, in place of TPS."},
+  };
+  return fields;
+}
+
+const Fields& panel_fields() {
+  using enum FieldType;
+  static const Fields fields{
+      {"path", kText, "A number's dotted path in a result."},
+      {"label", kText, "The y axis's label; by default the path."},
+      {"scale", kNumber, "Multiplies the number.", 1, 1e-15},
+      {"per_second", kBool, "Divides the number by the measured time.", false},
+      {"log", kBool, "Whether the y axis is logarithmic.", false},
+  };
+  return fields;
+}
+
+void check_format(const Json& document) {
+  const Json& format = document["format"];
+  if (!format.is_null() && format.as_integer(1) != kFormat) {
+    format.fail(fmt::format("this xactsim reads format {}, not {}; use a later xactsim", kFormat, format.text()));
+  }
+}
+
+}  // namespace xactsim::app

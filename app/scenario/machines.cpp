@@ -1,0 +1,166 @@
+#include "xactsim/app/scenario/machines.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "xactsim/app/scenario/keys.hpp"
+#include "xactsim/app/text/resources.hpp"
+#include "xactsim/app/text/words.hpp"
+
+namespace xactsim::app {
+namespace {
+
+Json find_profile(const Json& name, Scenario& scenario) {
+  std::vector<std::string> names;
+  for (const auto& member : builtin_profiles().members()) {
+    names.push_back(member.key);
+  }
+  const std::string& typed = name.as_string();
+  if (const std::optional<std::string> builtin = match_name(typed, names)) {
+    return builtin_profiles()[*builtin];
+  }
+  const ScenarioFiles& files = *scenario.files;
+  if (typed.find_first_of("./") == std::string::npos && !files.locate(typed, name) &&
+      !files.place().given.contains(typed)) {
+    name.fail(unknown_name("machine profile", typed, names));
+  }
+  return Json::parse(scenario.embedded[typed] = files.read(typed, name), typed);
+}
+
+void check_profile(const Json& profile) {
+  check_format(profile);
+  profile.allow_keys({"format", "name", "description", "cores", "threads_per_core", "sockets", "cas_retry", "costs"});
+  profile["costs"].allow_keys(names_of(cost_fields()));
+}
+
+/// A profile's entry: {"value", "unit", "basis", "source"}, or only the value.
+CostInForce profile_cost(const Json& entry, const Field& field) {
+  const bool is_time = field.name.ends_with("_ns");
+  CostInForce cost{field.name, 0, is_time ? "ns" : "ratio", "assumed", ""};
+  if (!entry.is_object()) {
+    cost.value = entry.as_number(field.min, field.max);
+    return cost;
+  }
+  entry.allow_keys({"value", "unit", "basis", "source"});
+  if (entry["value"].is_null()) {
+    entry.fail("\"value\" is missing");
+  }
+  cost.value = entry["value"].as_number(field.min, field.max);
+  if (!entry["unit"].is_null()) {
+    cost.unit = entry["unit"].as_string();
+    if (is_time && !lower_case(cost.unit).starts_with("ns")) {
+      entry["unit"].fail("give this cost in ns, as its name says");
+    }
+  }
+  if (!entry["basis"].is_null()) {
+    cost.basis = entry["basis"].as_choice({"measured", "published", "fitted", "assumed"});
+  }
+  cost.source = entry["source"].is_null() ? "" : entry["source"].as_string();
+  return cost;
+}
+
+/// The profile's value for `key`, or the default profile's.
+const Json& from_profile(const Json& profile, const std::string& key) {
+  const Json& value = profile.at_path(key);
+  return value.is_null() ? builtin_profiles()["default"].at_path(key) : value;
+}
+
+Json topology(const Json& given, const Json& profile) {
+  Json merged = given;
+  for (const char* key : {"cores", "threads_per_core", "sockets", "cas_retry"}) {
+    if (merged[key].is_null()) {
+      merged.set(key, from_profile(profile, key));
+    }
+  }
+  if (merged["cas_retry"].is_null()) {
+    merged.set("cas_retry", "keep-line");
+  }
+  merged = filled(merged, machine_fields());
+  if (const Json& vcpus = given["vcpus"]; !vcpus.is_null()) {
+    // An odd count cannot be made of the profile's paired threads.
+    const bool divides = vcpus.as_integer() % merged["threads_per_core"].as_integer() == 0;
+    if (given["threads_per_core"].is_null() && (!divides || !given["cores"].is_null())) {
+      const std::int64_t cores = given["cores"].is_null() ? vcpus.as_integer() : given["cores"].as_integer();
+      merged.set("threads_per_core", in_place_of(vcpus, std::max<std::int64_t>(1, vcpus.as_integer() / cores)));
+    }
+    const std::int64_t threads = merged["threads_per_core"].as_integer();
+    if (given["cores"].is_null()) {
+      merged.set("cores", in_place_of(vcpus, vcpus.as_integer() / threads));
+    }
+    if (merged["cores"].as_integer() * threads != vcpus.as_integer()) {
+      vcpus.fail("must equal cores times threads_per_core; give vcpus or cores, not both");
+    }
+  }
+  if (merged["sockets"].as_integer() > merged["cores"].as_integer()) {
+    if (!given["sockets"].is_null()) {
+      given["sockets"].fail("more sockets than cores; `cores` counts the physical cores of all sockets");
+    }
+    merged.set("sockets", 1);
+  }
+  return filled(merged, machine_fields());
+}
+
+}  // namespace
+
+const Fields& cost_fields() {
+  static const Fields fields = [] {
+    Fields all;
+    for (const machine::CostInfo& info : machine::cost_table()) {
+      const bool ratio = info.kind == machine::CostKind::ratio;
+      const double least = info.cost == machine::Cost::time_slice ? 1000 : 0;
+      all.push_back({std::string{info.key},
+                     FieldType::kNumber,
+                     std::string{info.meaning},
+                     {},
+                     ratio ? 0.001 : least,
+                     ratio ? 1000 : 1e10});
+    }
+    return all;
+  }();
+  return fields;
+}
+
+const Json& builtin_profiles() {
+  static const Json profiles = [] {
+    Json all = Json::object();
+    for (const Resource& resource : resources_under("scenarios/machines/")) {
+      all.set(std::filesystem::path{resource.path}.stem().string(),
+              Json::parse(resource.text, std::string{resource.path}));
+    }
+    return all;
+  }();
+  return profiles;
+}
+
+LoadedMachine read_machine(const Json& input, Scenario& scenario) {
+  const Json given = filled(input, machine_fields());
+  const Json profile = find_profile(given["profile"], scenario);
+  check_profile(profile);
+
+  LoadedMachine loaded{.document = topology(given, profile)};
+  loaded.config.cores = static_cast<int>(loaded.document["cores"].as_integer());
+  loaded.config.threads_per_core = static_cast<int>(loaded.document["threads_per_core"].as_integer());
+  loaded.config.sockets = static_cast<int>(loaded.document["sockets"].as_integer());
+  loaded.config.cas_retry =
+      loaded.document["cas_retry"] == "requeue" ? machine::CasRetry::requeue : machine::CasRetry::keep_line;
+
+  const Json changed = filled(given["costs"], cost_fields());
+  Json values = Json::object();
+  for (const machine::CostInfo& info : machine::cost_table()) {
+    const Field& field = cost_fields()[static_cast<std::size_t>(info.cost)];
+    const Json& entry = from_profile(profile, "costs." + field.name);
+    XACTSIM_ASSERT(!entry.is_null(), "the default profile has every cost");
+    CostInForce cost = profile_cost(entry, field);
+    if (const Json& value = changed[field.name]; !value.is_null() && value.as_number() != cost.value) {
+      cost = {cost.name, value.as_number(), cost.unit, "assumed", "set in the scenario"};
+    }
+    loaded.config.costs[info.cost] = cost.value;
+    values.set(cost.name, cost.value);
+    loaded.costs.push_back(std::move(cost));
+  }
+  loaded.document.set("costs", std::move(values));
+  return loaded;
+}
+
+}  // namespace xactsim::app

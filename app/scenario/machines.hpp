@@ -1,0 +1,26 @@
+// A scenario's `machine`, and the profiles that supply its defaults.
+#pragma once
+
+#include "xactsim/app/scenario/fields.hpp"
+#include "xactsim/app/scenario/files.hpp"
+#include "xactsim/app/scenario/scenario.hpp"
+#include "xactsim/machine/costs.hpp"
+
+namespace xactsim::app {
+
+struct LoadedMachine {
+  machine::MachineConfig config;
+  Json document;  ///< With every default filled in.
+  std::vector<CostInForce> costs;
+};
+
+/// Adds a profile that is not a built-in to `scenario.embedded`.
+LoadedMachine read_machine(const Json& input, Scenario& scenario);
+
+/// The keys of `machine.costs`.
+const Fields& cost_fields();
+
+/// Name -> profile.
+const Json& builtin_profiles();
+
+}  // namespace xactsim::app

@@ -1,0 +1,77 @@
+#include "xactsim/app/scenario/strategy.hpp"
+
+#include <algorithm>
+
+namespace xactsim::app {
+
+Fields strategy_fields(const strategies::Registry& registry) {
+  using enum FieldType;
+  std::vector<std::string> designs(registry.designs().size());
+  std::ranges::transform(registry.designs(), designs.begin(), &strategies::Design::name);
+  const postgres::StrategyConfig defaults;
+  // Choices are in the order of their enums.
+  Fields fields{
+      choice_field("subtrans", "How parents are recorded and snapshots are taken.", designs.at(0), designs),
+      choice_field("xip_search", "How a snapshot's xids are searched; by default as the version does.", {},
+                   {"linear", "simd", "hash", "sort"}),
+      {"xip_hash_threshold", kInteger, "Shorter arrays are searched linearly under hash and sort.",
+       defaults.xip_hash_threshold, 0, 1e6},
+      choice_field("subxact_start", "When a subtransaction's state is set up.", "lazy", {"eager", "lazy"}),
+      choice_field("lock_replay", "How a standby keeps the locks that it replays.", "hash",
+                   {"list", "buckets", "bloom", "hash"}),
+      {"lock_replay_buckets", kInteger, "How many, under buckets.", defaults.lock_replay_buckets, 1, 1e6},
+      {"lock_replay_flag", kBool, "A commit record says whether it holds such a lock.", defaults.lock_replay_flag},
+      {"clog_group_update", kBool, "One committer writes the clog for all who wait.", defaults.clog_group_update},
+      {"max_cached_subxids", kInteger, "The size of each backend's subxid cache.", defaults.max_cached_subxids, 1,
+       65536},
+      choice_field("lwlock", "How an LWLock is taken.", "cas", {"cas", "fetch-add", "fair"}),
+  };
+  for (const strategies::Design& design : registry.designs()) {
+    if (!design.switches.empty()) {
+      fields.push_back({design.name, kObject, "The switches of this design."});
+    }
+  }
+  return fields;
+}
+
+Fields switch_fields(const strategies::Design& design) {
+  Fields fields;
+  for (const strategies::Switch& own : design.switches) {
+    fields.push_back({own.name, own.is_boolean ? FieldType::kBool : FieldType::kInteger, own.meaning,
+                      own.is_boolean ? Json{own.default_value != 0} : Json{own.default_value},
+                      static_cast<double>(own.min), static_cast<double>(own.max)});
+  }
+  return fields;
+}
+
+Json read_strategy(const Json& input, const strategies::Registry& registry, postgres::ServerConfig& server) {
+  Fields fields = strategy_fields(registry);
+  server.strategy = {};
+  Field& search = *std::ranges::find(fields, "xip_search", &Field::name);
+  search.fallback = search.choices[static_cast<std::size_t>(server.xip_search())];
+  Json keys = filled(input, fields);
+  for (const strategies::Design& design : registry.designs()) {
+    if (!design.switches.empty()) {
+      keys.set(design.name, filled(keys[design.name], switch_fields(design)));
+    }
+  }
+
+  postgres::StrategyConfig& config = server.strategy;
+  const strategies::Design& chosen = *registry.find(keys["subtrans"].as_string());
+  chosen.configure(config);
+  for (const auto& [name, value] : keys[chosen.name].members()) {
+    config.switches[name] = value.is_bool() ? static_cast<std::int64_t>(value.as_bool()) : value.as_integer();
+  }
+  config.xip_search = chosen_enum<postgres::XipSearch>(keys, fields, "xip_search");
+  config.xip_hash_threshold = static_cast<int>(keys["xip_hash_threshold"].as_integer());
+  config.subxact_start = chosen_enum<postgres::SubxactStart>(keys, fields, "subxact_start");
+  config.lock_replay = chosen_enum<postgres::LockReplay>(keys, fields, "lock_replay");
+  config.lock_replay_buckets = static_cast<int>(keys["lock_replay_buckets"].as_integer());
+  config.lock_replay_flag = keys["lock_replay_flag"].as_bool();
+  config.clog_group_update = keys["clog_group_update"].as_bool();
+  config.max_cached_subxids = static_cast<int>(keys["max_cached_subxids"].as_integer());
+  config.lwlock = chosen_enum<postgres::LwLockKind>(keys, fields, "lwlock");
+  return filled(keys, fields);
+}
+
+}  // namespace xactsim::app

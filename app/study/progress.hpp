@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <iosfwd>
+
+namespace xactsim::app {
+
+/// A line on a terminal with the points done and the time left. Anywhere else it prints nothing.
+class Progress {
+ public:
+  Progress(std::ostream& terminal, bool enabled, std::size_t total);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress() { clear(); }
+
+  /// A point that was not `simulated`, such as one kept from an earlier run, says nothing about the pace.
+  void advance(bool simulated);
+  /// Makes room for other output, until the next advance().
+  void clear();
+
+ private:
+  void draw();
+
+  std::ostream& terminal_;
+  bool enabled_;
+  std::size_t total_;
+  std::size_t done_ = 0;
+  std::size_t simulated_ = 0;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace xactsim::app

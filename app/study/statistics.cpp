@@ -1,0 +1,34 @@
+#include "xactsim/app/study/statistics.hpp"
+
+#include <boost/math/distributions/students_t.hpp>
+#include <boost/math/statistics/univariate_statistics.hpp>
+#include <cmath>
+#include <numeric>
+
+namespace xactsim::app {
+namespace {
+
+/// To four decimals, as in printed tables, so that results do not differ in their last digits from one Boost to the
+/// next.
+double student_t_975(std::size_t freedom) {
+  return std::round(1e4 * quantile(boost::math::students_t{static_cast<double>(freedom)}, 0.975)) / 1e4;
+}
+
+}  // namespace
+
+Estimate estimate_mean(std::span<const double> samples) {
+  if (samples.size() < 2) {
+    return {samples.empty() ? 0 : samples.front(), 0};
+  }
+  const auto count = static_cast<double>(samples.size());
+  const double mean = std::accumulate(samples.begin(), samples.end(), 0.0) / count;
+  double squares = 0;
+  for (const double sample : samples) {
+    squares += (sample - mean) * (sample - mean);
+  }
+  return {mean, student_t_975(samples.size() - 1) * std::sqrt(squares / (count - 1) / count)};
+}
+
+double median(std::vector<double> values) { return boost::math::statistics::median(values); }
+
+}  // namespace xactsim::app

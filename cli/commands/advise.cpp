@@ -1,0 +1,46 @@
+#include <ostream>
+
+#include "xactsim/app/answers/advice_output.hpp"
+#include "xactsim/cli/command_list.hpp"
+#include "xactsim/cli/options.hpp"
+
+namespace xactsim::cli {
+namespace {
+
+ExitStatus run_advise(const Arguments& arguments, Context& context) {
+  const app::Scenario scenario = scenario_from(arguments, context);
+  app::AdviceOptions options{.group = arguments.text("group"),
+                             .unreleased = arguments.has("unreleased"),
+                             .jobs = jobs_from(arguments),
+                             .overrides = overrides_from(arguments)};
+  if (arguments.has("seeds")) {
+    options.seeds = arguments.value("seeds").as_integer(2, 100);
+  }
+  const app::Advice advice = app::advise(scenario, options);
+  print_warnings(advice.warnings, context);
+  context.out << (wants_json(arguments) ? app::advice_json(advice).pretty() + "\n" : app::advice_text(advice));
+  return ExitStatus::kDone;
+}
+
+}  // namespace
+
+Command advise_command() {
+  return {
+      .name = "advise",
+      .operands = {"SCENARIO"},
+      .summary = "try the fixes that apply, and rank them by simulated gain",
+      .description =
+          "Tries fewer savepoints, shorter transactions, fewer connections, larger SLRU buffers, spread-out "
+          "hot rows and a newer version. It says which of them do not help, and how to reproduce each.",
+      .options = {set_option(),
+                  group_option(),
+                  {"seeds", "N", "runs of each fix, for its interval; 3 by default, or 2 if the run is sampled"},
+                  {"unreleased", "", "also try designs that no released PostgreSQL has"},
+                  jobs_option(),
+                  {"format", "text|json", "how to print the advice"}},
+      .examples = {"xactsim advise subxid-overflow --set nsubx=80"},
+      .run = run_advise,
+  };
+}
+
+}  // namespace xactsim::cli

@@ -1,0 +1,8 @@
+# Builds the example against an installed xactsim: cmake -S THIS_FOLDER -B build && cmake --build build
+cmake_minimum_required(VERSION 3.25)
+project(xactsim_examples LANGUAGES CXX)
+
+find_package(xactsim 0.2 REQUIRED)
+
+add_executable(xactsim-flat flat_parents.cpp)
+target_link_libraries(xactsim-flat PRIVATE xactsim::cli)

@@ -1,0 +1,289 @@
+#include "xactsim/sql/exec/executor.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "xactsim/sql/routine/routines.hpp"
+
+namespace xactsim::pgsql {
+namespace {
+
+// SQL's random() must not repeat the streams that pgbench's clients draw from the same seed.
+constexpr std::uint64_t kFirstSqlStream = std::uint64_t{1} << 40;
+constexpr std::size_t kMaxFrames = 200;
+constexpr std::size_t kMaxCells = 16'000'000;
+
+void charge_planning(postgres::Backend& backend, Preparation preparation, const QueryStatement& statement) {
+  const bool is_prepared = !statement.prepared_name.empty();
+  // UPDATE and DELETE are a scan with a second plan node on top.
+  const std::int64_t nodes = std::max<std::int64_t>(std::ssize(statement.tables), 1) +
+                             (statement.query->modification && !statement.query->from.empty() ? 1 : 0);
+  const bool plans = (preparation == Preparation::kSimple || preparation == Preparation::kExtended) && !is_prepared;
+  if (plans) {
+    backend.charge(Cost::parse);
+    backend.charge(Cost::plan, nodes);
+    backend.charge(Cost::plan_operator, std::max<std::int64_t>(statement.size.operators - nodes, 0));
+    backend.charge(Cost::plan_upper_node, statement.size.upper_nodes);
+  }
+  if (preparation != Preparation::kSimple || is_prepared) {
+    backend.charge(Cost::bind);
+  }
+  backend.charge(Cost::executor_start, nodes);
+  // Further tables and operators run mostly the same code on the same memory, which is refilled only once.
+  if (plans) {
+    backend.process().refill_caches({Cost::parse, Cost::plan, Cost::executor_start});
+  } else {
+    backend.process().refill_caches({Cost::bind, Cost::executor_start});
+  }
+}
+
+void check_prepared(const Executor& executor, const std::string& name, bool wanted) {
+  if ((std::ranges::count(executor.prepared, name) > 0) != wanted) {
+    throw postgres::SqlError{wanted ? "26000" : "42P05", fmt::format("prepared statement \"{}\" {}", name,
+                                                                     wanted ? "does not exist" : "already exists")};
+  }
+}
+
+Task<> discard_all(Executor& executor) {
+  executor.prepared.clear();
+  apply_setting(executor, "all", Datum{}, false);
+  while (!executor.private_tables.empty()) {
+    co_await drop_private_table(executor, executor.private_tables.begin()->first);
+  }
+  co_await release_advisory_locks(executor.backend);
+}
+
+Task<> run_session_statement(Executor& executor, const SessionStatement& statement) {
+  using enum SessionStatement::Kind;
+  TransactionBlock& block = executor.block;
+  if (statement.kind == kPrepare) {
+    check_prepared(executor, statement.name, false);
+    executor.prepared.push_back(statement.name);
+    executor.backend.charge(Cost::parse);
+  } else if (statement.kind == kDeallocate && statement.name.empty()) {
+    executor.prepared.clear();
+  } else if (statement.kind == kDeallocate) {
+    check_prepared(executor, statement.name, true);
+    std::erase(executor.prepared, statement.name);
+  } else if (statement.kind == kNotify) {
+    note_notification(executor);
+  } else if (statement.kind == kDiscard) {
+    return discard_all(executor);
+  } else if (statement.kind != kNothing) {
+    block.defers_constraints = statement.kind == kDeferred;
+    if (statement.kind == kImmediate) {
+      return fire_triggers(executor, std::exchange(block.deferred_triggers, {}));
+    }
+  }
+  return Task<>::ready();
+}
+
+Task<> run_call(Frame& frame, const CallStatement& statement, bool is_top_level, Output output) {
+  Executor& executor = frame.executor;
+  postgres::Snapshot snapshot;
+  const bool may_commit = is_top_level && executor.block.state() == TransactionBlock::State::kImplicit;
+  if (is_top_level) {
+    snapshot = co_await frame.backend.transaction().snapshot();
+    executor.block.has_queried = true;
+  }
+  const Override<const postgres::Snapshot*> active{frame.snapshot, is_top_level ? &snapshot : frame.snapshot};
+  const Override<postgres::Snapshot*> portal{executor.portal_snapshot,
+                                             may_commit ? &snapshot : executor.portal_snapshot};
+  co_await call_routine(frame, *statement.call.routine, statement.call.arguments, *output.rows);
+}
+
+Task<std::int64_t> run_utility(Frame& frame, const Statement& statement, bool is_top_level, Output output) {
+  frame.backend.charge(Cost::utility);
+  output.rows->reset(0);
+  if (const auto* control = std::get_if<TransactionStatement>(&statement.body)) {
+    if (!is_top_level) {
+      throw postgres::SqlError{"0A000", "transaction commands are not allowed in a function"};
+    }
+    co_await frame.executor.block.run(*control, evaluate(control->savepoint, frame));
+  } else if (const auto* set = std::get_if<SetStatement>(&statement.body)) {
+    for (const auto& [name, value] : set->settings) {
+      apply_setting(frame.executor, name, evaluate(value, frame), set->local);
+    }
+  } else if (const auto* call = std::get_if<CallStatement>(&statement.body)) {
+    frame.backend.charge(is_top_level ? Cost::parse : Cost::bind);
+    co_await run_call(frame, *call, is_top_level, output);
+  } else if (const auto* on_tables = std::get_if<TableStatement>(&statement.body)) {
+    co_await run_table_statement(frame, *on_tables);
+  } else {
+    co_await run_session_statement(frame.executor, std::get<SessionStatement>(statement.body));
+  }
+  co_return output.rows->count;
+}
+
+Task<> bind_parameters(Frame& frame, const QueryStatement& statement) {
+  check_prepared(frame.executor, statement.prepared_name, true);
+  frame.backend.charge(Cost::utility);
+  for (const Assignment& parameter : statement.parameters) {
+    Datum value = co_await value_of(frame, parameter.value);
+    frame.slots[parameter.slot] = std::move(value);
+  }
+}
+
+}  // namespace
+
+Frame::Frame(Executor& owner) : executor{owner}, backend{owner.backend} {}
+
+Frame& FrameLease::take(Executor& executor) {
+  if (executor.frames_in_use_ == kMaxFrames) {
+    throw postgres::SqlError{"54001", "stack depth limit exceeded"};
+  }
+  if (executor.frames_in_use_ == executor.frames_.size()) {
+    executor.frames_.push_back(std::make_unique<Frame>(executor));
+  }
+  return *executor.frames_[executor.frames_in_use_++];
+}
+
+FrameLease::FrameLease(Executor& executor, const FrameLayout& layout, std::span<const Datum> variables)
+    : frame{take(executor)} {
+  if (frame.slots.size() < layout.slots) {
+    frame.slots.resize(layout.slots);
+  }
+  if (frame.rows.size() < layout.cursors) {
+    frame.rows.resize(layout.cursors);
+    frame.filled_by.resize(layout.cursors);
+    frame.positions.resize(layout.cursors);
+  }
+  frame.variables = variables;
+  frame.snapshot = nullptr;
+}
+
+std::span<Datum> Output::add_row(const sim::SourceLocation& where) const {
+  if (rows->cells.size() > kMaxCells) {
+    refuse(where.file, where.line, fmt::format("a query here keeps over {} values in memory; narrow it", kMaxCells));
+  }
+  ++rows->count;
+  rows->cells.resize((last_only ? 0 : rows->cells.size()) + rows->width);
+  return std::span{rows->cells}.last(rows->width);
+}
+
+Executor::Executor(Program& program, postgres::Backend& backend, SleepHook sleep, std::uint64_t seed)
+    : program{program},
+      backend{backend},
+      sleep{std::move(sleep)},
+      random{seed, kFirstSqlStream + program.sessions++},
+      block{*this, backend.transaction()},
+      initial_settings{backend.settings} {}
+
+Task<> Executor::execute(const Command& command, Protocol protocol, std::span<const Datum> variables, bool sync) {
+  std::shared_ptr<const Command> pasted;
+  const Command* current = &command;
+  while (auto next = pasted_command(program, *current, variables, protocol)) {
+    pasted = std::move(next);
+    current = pasted.get();
+  }
+  results = {};
+  steps_in_command = 0;
+  result_store_.resize(std::max({result_store_.size(), current->statements.size(), command.traits.columns.size()}));
+  backend.charge(Cost::message);
+  std::exception_ptr failure;
+  try {
+    const FrameLease lease{*this, current->layout, variables};
+    StatementReply* result = result_store_.data();
+    for (const Statement* statement : current->statements) {
+      backend.begin_statement();
+      backend.check_for_interrupts();
+      block.begin_statement(*statement);
+      const Output output{.rows = &last_row_, .last_only = true};
+      co_await run_statement(lease.frame, *statement, static_cast<Preparation>(protocol), output);
+      result->rows = last_row_.count;
+      std::swap((result++)->last_row, last_row_.cells);
+    }
+  } catch (const postgres::SqlError&) {
+    failure = std::current_exception();
+  }
+  if (failure) {
+    co_await block.fail();
+    std::rethrow_exception(failure);
+  }
+  if (sync) {
+    co_await this->sync();
+  }
+  results = std::span{result_store_}.first(command.traits.columns.size());
+}
+
+Task<> Executor::sync() {
+  std::exception_ptr failure;
+  try {
+    if (block.state() == TransactionBlock::State::kImplicit) {
+      co_await block.commit();
+    }
+  } catch (const postgres::SqlError&) {
+    failure = std::current_exception();
+  }
+  if (failure) {
+    co_await block.fail();
+    std::rethrow_exception(failure);
+  }
+}
+
+Task<std::int64_t> run_statement(Frame& frame, const Statement& statement, Preparation preparation, Output output) {
+  if (statement.extra_cpu > sim::Duration::zero()) {
+    frame.backend.process().charge_time(postgres::Symbol::executor, statement.extra_cpu);
+  }
+  frame.where = &statement.where;
+  const auto* query = std::get_if<QueryStatement>(&statement.body);
+  return query != nullptr ? run_query_statement(frame, *query, preparation, output)
+                          : run_utility(frame, statement, preparation < Preparation::kInRoutine, output);
+}
+
+Task<std::int64_t> run_query_statement(Frame& frame, const QueryStatement& statement, Preparation preparation,
+                                       Output output) {
+  Executor& executor = frame.executor;
+  postgres::Transaction& transaction = frame.backend.transaction();
+  executor.block.has_queried = true;
+  ++frame.statement;
+  // Parse analysis and Bind each take a snapshot of their own, before the one that the query reads with.
+  const int early_snapshots = preparation == Preparation::kExtended ? 2 : preparation < Preparation::kInRoutine ? 1 : 0;
+  for (int i = 0; i < early_snapshots; ++i) {
+    co_await transaction.snapshot();
+  }
+  if (!statement.prepared_name.empty()) {
+    co_await bind_parameters(frame, statement);
+  }
+  for (const TableUse& use : statement.tables) {
+    if (use.table->private_name) {
+      continue;
+    }
+    if (use.mode != postgres::LockMode::access_share) {
+      check_writable(executor);
+    }
+    co_await transaction.lock(postgres::LockTag::of_relation(use.table->id), use.mode);
+  }
+  charge_planning(frame.backend, preparation, statement);
+  postgres::Snapshot snapshot;
+  if (preparation == Preparation::kInStableRoutine && frame.snapshot != nullptr && *frame.snapshot) {
+    snapshot = *frame.snapshot;
+  } else {
+    transaction.command_counter_increment();
+    snapshot = co_await transaction.snapshot();
+  }
+  const Override<const postgres::Snapshot*> active{frame.snapshot, &snapshot};
+  const Override<postgres::Snapshot*> atomic{executor.portal_snapshot, nullptr};
+  const auto earlier_triggers = std::ssize(executor.after_triggers);
+  const std::int64_t processed = co_await run_query(frame, *statement.query, output);
+  if (std::ssize(executor.after_triggers) > earlier_triggers) {
+    std::vector<TriggerEvent> due(std::make_move_iterator(executor.after_triggers.begin() + earlier_triggers),
+                                  std::make_move_iterator(executor.after_triggers.end()));
+    executor.after_triggers.resize(static_cast<std::size_t>(earlier_triggers));
+    co_await fire_triggers(executor, std::move(due));
+  }
+  frame.backend.check_for_interrupts();
+  co_return processed;
+}
+
+Task<> fire_triggers(Executor& executor, std::vector<TriggerEvent> events) {
+  const FrameLease lease{executor, FrameLayout{}, {}};
+  const Override<postgres::Snapshot*> atomic{executor.portal_snapshot, nullptr};
+  Rows ignored;
+  for (TriggerEvent& event : events) {
+    co_await call_routine(lease.frame, *event.routine, std::move(event.arguments), ignored);
+  }
+}
+
+}  // namespace xactsim::pgsql

@@ -1,0 +1,157 @@
+// One connection's state, and the functions that run compiled trees on it. Any may throw postgres::SqlError.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "xactsim/sim/random.hpp"
+#include "xactsim/sql/exec/transaction_block.hpp"
+#include "xactsim/sql/program.hpp"
+
+namespace xactsim::pgsql {
+
+using postgres::Cost;
+using sim::Task;
+
+/// How much of a statement's preparation is paid for on this run. The first three are Protocol's.
+enum class Preparation : std::uint8_t { kSimple, kExtended, kPrepared, kInRoutine, kInStableRoutine };
+
+/// The registers of one running command or routine.
+struct Frame : Registers {
+  explicit Frame(Executor& owner);
+
+  Executor& executor;
+  postgres::Backend& backend;
+  const postgres::Snapshot* snapshot = nullptr;       ///< Of the running statement, here or in a caller.
+  const sim::SourceLocation* where = nullptr;         ///< Of the running statement or step.
+  Preparation preparation = Preparation::kInRoutine;  ///< For the statements of its routine.
+  std::uint64_t statement = 0;                        ///< Counts the statements run in it.
+  std::vector<std::uint64_t> filled_by;               ///< By cursor: the statement whose rows it holds.
+  std::vector<std::int64_t> positions;                ///< By cursor: the rows that PL/pgSQL has fetched.
+};
+
+struct PrivateTable {
+  const Table* table;
+  std::shared_ptr<postgres::Table> storage;
+  postgres::TableId relation;
+  bool on_commit_drop;
+  bool on_commit_delete;
+};
+
+class Executor {
+ public:
+  Executor(Program& program, postgres::Backend& backend, SleepHook sleep, std::uint64_t seed);
+
+  Task<> execute(const Command& command, Protocol protocol, std::span<const Datum> variables, bool sync);
+  /// Commits a transaction that no BEGIN opened.
+  Task<> sync();
+
+  Program& program;
+  postgres::Backend& backend;
+  SleepHook sleep;
+  sim::Random random;
+  TransactionBlock block;
+  const postgres::SessionSettings initial_settings;
+  std::span<const StatementReply> results;
+  std::int64_t steps_in_command = 0;
+
+  std::vector<TriggerEvent> after_triggers;  ///< Due when their statement ends.
+  std::map<std::string, PrivateTable> private_tables;
+  std::vector<std::string> prepared;
+  std::map<std::int64_t, std::int64_t> current_values;  ///< By sequence; -1 holds lastval().
+  /// The snapshot of a DO or CALL that may end its transaction; null where none may.
+  postgres::Snapshot* portal_snapshot = nullptr;
+
+ private:
+  friend class FrameLease;
+
+  std::vector<std::unique_ptr<Frame>> frames_;
+  std::size_t frames_in_use_ = 0;
+  std::vector<StatementReply> result_store_;
+  Rows last_row_;
+};
+
+/// Borrows one of the executor's frames, which keep their memory from one use to the next.
+class FrameLease {
+ public:
+  FrameLease(Executor& executor, const FrameLayout& layout, std::span<const Datum> variables);
+  FrameLease(const FrameLease&) = delete;
+  FrameLease& operator=(const FrameLease&) = delete;
+  ~FrameLease() { --frame.executor.frames_in_use_; }
+
+  Frame& frame;
+
+ private:
+  static Frame& take(Executor& executor);
+};
+
+/// Gives a variable another value while it lives.
+template <typename T>
+class Override {
+ public:
+  Override(T& variable, T value) : variable_{variable}, saved_{std::exchange(variable, value)} {}
+  Override(const Override&) = delete;
+  Override& operator=(const Override&) = delete;
+  ~Override() { variable_ = saved_; }
+
+ private:
+  T& variable_;
+  T saved_;
+};
+
+/// Where a query's rows go.
+struct Output {
+  Rows* rows;
+  std::int64_t limit = std::numeric_limits<std::int64_t>::max();  ///< A SELECT stops after this many.
+  bool last_only = false;                                         ///< All are counted, and only the last is kept.
+
+  /// Room for one more row.
+  [[nodiscard]] std::span<Datum> add_row(const sim::SourceLocation& where) const;
+};
+
+/// These return the number of rows returned or written.
+Task<std::int64_t> run_statement(Frame& frame, const Statement& statement, Preparation preparation, Output output);
+Task<std::int64_t> run_query_statement(Frame& frame, const QueryStatement& statement, Preparation preparation,
+                                       Output output);
+Task<std::int64_t> run_query(Frame& frame, const Query& query, Output output);
+Task<std::int64_t> run_modification(Frame& frame, const Query& query, Output output);
+/// Runs a query into a cursor, unless this statement already has and the result can't have changed.
+Task<> fill_cursor(Frame& frame, const Query& query, std::uint32_t cursor,
+                   std::int64_t limit = std::numeric_limits<std::int64_t>::max());
+
+/// Runs the parts of an expression that may wait, so that `evaluate` can be called.
+Task<> settle_waiting(Frame& frame, const Expr& expr);
+inline Task<> settle(Frame& frame, const Expr& expr) {
+  return expr.waits ? settle_waiting(frame, expr) : Task<>::ready();
+}
+Task<Datum> value_of(Frame& frame, const Expr& expr);
+/// Whether a condition is met. One that can't be worked out is taken to be, with a warning.
+Task<bool> holds(Frame& frame, const Expr& condition);
+/// Warns at the running statement, the first time that `part` needs to.
+void warn_once(Frame& frame, const void* part, const char* text);
+Task<Datum> call_server_function(Frame& frame, const Expr& call);
+
+/// Adds the routine's result to `result`. `caller` lends its snapshot and its client's variables.
+Task<> call_routine(Frame& caller, const Routine& routine, std::vector<Datum> arguments, Rows& result);
+Task<> call_routine(Frame& caller, const Routine& routine, const std::vector<Expr>& arguments, Rows& result);
+Task<> fire_triggers(Executor& executor, std::vector<TriggerEvent> events);
+
+postgres::Table& open_table(Frame& frame, const Table& table);
+Task<> run_table_statement(Frame& frame, const TableStatement& statement);
+/// ON COMMIT DROP and ON COMMIT DELETE ROWS.
+Task<> run_commit_actions(Executor& executor);
+Task<> drop_private_table(Executor& executor, std::string name);
+Task<> release_advisory_locks(postgres::Backend& backend);
+void note_notification(Executor& executor);
+void check_writable(Executor& executor);
+/// A span of time, cut to what the simulator's clock can hold.
+sim::Duration bounded_span(double seconds);
+/// A null value is the default.
+void apply_setting(Executor& executor, const std::string& name, const Datum& value, bool local);
+
+}  // namespace xactsim::pgsql

@@ -1,0 +1,163 @@
+#include <algorithm>
+
+#include "xactsim/sql/exec/executor.hpp"
+#include "xactsim/sql/parse/lexer.hpp"
+
+namespace xactsim::pgsql {
+namespace {
+
+constexpr std::int64_t kLastValue = -1;
+
+Task<Datum> take_xid(Executor& executor) {
+  if (executor.backend.in_recovery()) {
+    check_writable(executor);
+  }
+  const postgres::Xid xid = co_await executor.backend.transaction().top_xid();
+  co_return Datum::integer(static_cast<std::int64_t>(xid));
+}
+
+Task<Datum> sleep_for(Frame& frame, const Expr& call) {
+  const Datum argument = evaluate(call.arguments[0], frame);
+  const std::optional<double> microseconds =
+      argument.is_number() ? argument.as_real() * 1e6 : parse_microseconds(to_text(argument), 1e6);
+  if (is_vague(argument) || (!microseconds && !argument.is_null())) {
+    warn_once(frame, &call, "cannot work out how long this pg_sleep is; assumed no time");
+  }
+  const sim::Duration span = bounded_span(microseconds.value_or(0) * 1e-6);
+  if (frame.executor.sleep) {
+    co_await frame.executor.sleep(span);
+  } else {
+    co_await frame.backend.pg_sleep(span);
+  }
+  co_return Datum::text("");
+}
+
+/// Models nextval_internal(): one call in 33 writes WAL, and only that one needs an xid.
+Task<Datum> next_value(Executor& executor, std::int64_t number) {
+  constexpr int kValuesLoggedAhead = 32;
+  check_writable(executor);
+  co_await executor.backend.process().sync();
+  executor.backend.charge(Cost::buffer_lookup);
+  Sequence& sequence = executor.program.schema.sequences[static_cast<std::size_t>(number)];
+  const std::int64_t value = executor.current_values[number] = executor.current_values[kLastValue] =
+      sequence.advance(1);
+  if (sequence.prelogged-- == 0) {
+    sequence.prelogged = kValuesLoggedAhead;
+    co_await executor.backend.transaction().top_xid();
+  }
+  co_return Datum::integer(value);
+}
+
+Datum current_value(Executor& executor, const Datum& number) {
+  const auto found = executor.current_values.find(number.is_null() ? kLastValue : number.as_integer());
+  if (found == executor.current_values.end()) {
+    throw postgres::SqlError{"55000", "currval of the sequence is not yet defined in this session"};
+  }
+  return Datum::integer(found->second);
+}
+
+Task<Datum> set_value(Frame& frame, const Expr& call) {
+  check_writable(frame.executor);
+  Datum value = call.arguments.empty() ? Datum{} : evaluate(call.arguments[0], frame);
+  if (!value.is_null() && !is_vague(value)) {
+    Sequence& sequence = frame.executor.program.schema.sequences[static_cast<std::size_t>(call.value.as_integer())];
+    sequence.next = to_integer(value);
+    sequence.prelogged = 0;
+    sequence.advance(call.arguments.size() > 1 && is_false(evaluate(call.arguments[1], frame)) ? 0 : 1);
+  }
+  co_await frame.backend.transaction().top_xid();
+  co_return value;
+}
+
+Task<Datum> advisory_lock(Frame& frame, const Expr& call) {
+  std::uint64_t key = 0;
+  for (const Expr& argument : call.arguments) {
+    const Datum part = evaluate(argument, frame);
+    if (part.is_unknown()) {
+      warn_once(frame, &call, "cannot work out this advisory lock's key; all such keys are taken as one");
+    }
+    key = (key << 32) ^ (part.is_null() || part.is_unknown() ? 0 : static_cast<std::uint64_t>(to_integer(part)));
+  }
+  const std::int64_t flags = call.value.as_integer();
+  const auto tag = postgres::LockTag::of_advisory(static_cast<std::int64_t>(key));
+  const auto mode = (flags & kAdvisoryShared) != 0 ? postgres::LockMode::share : postgres::LockMode::exclusive;
+  const auto policy = (flags & kAdvisoryTry) != 0 ? postgres::WaitPolicy::skip : postgres::WaitPolicy::block;
+  postgres::Transaction& transaction = frame.backend.transaction();
+  Task<bool> request = call.server == ServerFunction::kAdvisoryUnlock
+                           ? transaction.unlock(tag, mode)
+                           : transaction.lock(tag, mode, policy, (flags & kAdvisoryTransaction) == 0);
+  const bool done = co_await request;
+  co_return Datum::boolean(done);
+}
+
+Task<Datum> unlock_all(postgres::Backend& backend) {
+  co_await release_advisory_locks(backend);
+  co_return Datum::text("");
+}
+
+Datum random_value(Frame& frame, const Expr& call) {
+  std::vector<Datum> seeds{Datum::integer(static_cast<std::int64_t>(frame.executor.random() >> 2)), Datum::integer(0)};
+  for (const Expr& argument : call.arguments) {
+    seeds.push_back(evaluate(argument, frame));
+  }
+  return call.server == ServerFunction::kUuid   ? seeded_uuid(seeds)
+         : std::ranges::any_of(seeds, is_vague) ? Datum::unknown()
+                                                : seeded_random(seeds);
+}
+
+Datum immediate_function(Frame& frame, const Expr& call) {
+  switch (call.server) {
+    case ServerFunction::kXidIfAssigned: {
+      const postgres::Xid xid = frame.backend.transaction().top_xid_if_any();
+      return xid == postgres::kInvalidXid ? Datum{} : Datum::integer(static_cast<std::int64_t>(xid));
+    }
+    case ServerFunction::kBackendPid:
+      return Datum::integer(frame.backend.id());
+    case ServerFunction::kCurrval:
+      return current_value(frame.executor, call.value);
+    case ServerFunction::kNotify:
+      note_notification(frame.executor);
+      return Datum::text("");
+    case ServerFunction::kSetConfig: {
+      Datum value = evaluate(call.arguments[1], frame);
+      apply_setting(frame.executor, lower_case(to_text(evaluate(call.arguments[0], frame))), value,
+                    is_true(evaluate(call.arguments[2], frame)));
+      return value;
+    }
+    default:
+      return random_value(frame, call);
+  }
+}
+
+}  // namespace
+
+Task<> release_advisory_locks(postgres::Backend& backend) {
+  const std::vector<postgres::HeldLock> held = backend.proc.locks;
+  for (const postgres::HeldLock& lock : held) {
+    if (lock.nesting_level == postgres::HeldLock::kSession) {
+      co_await backend.transaction().unlock(lock.tag, lock.mode);
+    }
+  }
+}
+
+Task<Datum> call_server_function(Frame& frame, const Expr& call) {
+  switch (call.server) {
+    case ServerFunction::kXid:
+      return take_xid(frame.executor);
+    case ServerFunction::kSleep:
+      return sleep_for(frame, call);
+    case ServerFunction::kNextval:
+      return next_value(frame.executor, call.value.as_integer());
+    case ServerFunction::kSetval:
+      return set_value(frame, call);
+    case ServerFunction::kAdvisoryLock:
+    case ServerFunction::kAdvisoryUnlock:
+      return advisory_lock(frame, call);
+    case ServerFunction::kAdvisoryUnlockAll:
+      return unlock_all(frame.backend);
+    default:
+      return Task<Datum>::ready(immediate_function(frame, call));
+  }
+}
+
+}  // namespace xactsim::pgsql

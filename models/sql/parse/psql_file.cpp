@@ -1,0 +1,64 @@
+#include "xactsim/sql/parse/psql_file.hpp"
+
+#include "xactsim/sql/parse/lexer.hpp"
+
+namespace xactsim::pgsql {
+namespace {
+
+/// Reads up to the `;` that ends the statement begun by `first`, and gives its last token.
+/// A `;` within parentheses, or within a function's BEGIN ATOMIC ... END, does not end it.
+Token read_statement(Lexer& lexer, const Token& first) {
+  Token last = first;
+  int depth = first.is("(") ? 1 : 0;
+  bool atomic = false;
+  for (Token token = lexer.next(); token.kind != TokenKind::kEnd; token = lexer.next()) {
+    if (token.is(";") && depth <= 0) {
+      break;
+    }
+    const bool opens_body = last.is("begin") && token.is("atomic");
+    atomic = atomic || opens_body;
+    depth += static_cast<int>(token.is("(") || opens_body || (atomic && token.is("case")));
+    depth -= static_cast<int>(token.is(")") || (atomic && token.is("end")));
+    last = token;
+  }
+  return last;
+}
+
+std::vector<std::string> read_copy_data(Lexer& lexer) {
+  std::vector<std::string> lines;
+  lexer.rest_of_line();
+  while (!lexer.at_end()) {
+    const std::string_view line = lexer.rest_of_line();
+    if (line == "\\.") {
+      break;
+    }
+    lines.emplace_back(line);
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::vector<FileStatement> split_psql_file(const SourceText& file) {
+  std::vector<FileStatement> statements;
+  Lexer lexer{file.text, file.line};
+  for (Token first = lexer.next(); first.kind != TokenKind::kEnd; first = lexer.next()) {
+    if (first.kind == TokenKind::kComment || first.is(";")) {
+      continue;
+    }
+    FileStatement& statement = statements.emplace_back(FileStatement{.source = {file.file, "", first.line}});
+    if (first.is("\\")) {
+      statement.is_meta_command = true;
+      statement.source.text = lexer.rest_of_line();
+      continue;
+    }
+    const Token last = read_statement(lexer, first);
+    statement.source.text = file.text.substr(first.offset, last.end() - first.offset);
+    if (first.is("copy") && lower_case(statement.source.text).find("stdin") != std::string::npos) {
+      statement.copy_lines = read_copy_data(lexer);
+    }
+  }
+  return statements;
+}
+
+}  // namespace xactsim::pgsql

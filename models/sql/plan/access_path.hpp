@@ -1,0 +1,34 @@
+// Chooses how a table's rows are reached. It goes by rule, having no statistics: a usable index always wins.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "xactsim/sql/plan/context.hpp"
+
+namespace xactsim::pgsql {
+
+/// One bit for each relation of the level that an expression reads.
+std::uint64_t relations_in(const Level& level, const Expr& expr);
+
+struct AccessChoice {
+  enum Rank : std::uint8_t { kSequential, kAssumed, kOpenRange, kClosedRange, kEqualPrefix, kUniqueList, kUnique };
+
+  AccessPath path;
+  Rank rank = kSequential;
+  std::vector<const Expr*> satisfied;  ///< Conditions that need no further test.
+  std::vector<const Expr*> bounds;     ///< Range conditions, which are tested again.
+};
+
+/// `conditions` are those that can be tested once this relation's row is known.
+AccessChoice choose_access(const Level& level, const Relation& relation, std::span<const Expr* const> conditions);
+
+/// Whether the path gives rows in the order of `keys`, once it has been turned round or given an index to do so.
+bool provide_order(const Relation& relation, AccessChoice& choice, std::span<const SortKey> keys, bool stops_early);
+
+/// Takes `rows` rows to meet all of the conditions.
+void assume_rows(const Level& level, const Relation& relation, std::span<const Expr* const> conditions,
+                 std::int64_t rows, AccessChoice& choice);
+
+}  // namespace xactsim::pgsql

@@ -1,0 +1,257 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "xactsim/sql/parse/lexer.hpp"
+#include "xactsim/sql/parse/variables.hpp"
+#include "xactsim/sql/plan/planner.hpp"
+#include "xactsim/sql/routine/routines.hpp"
+#include "xactsim/sql/value/functions.hpp"
+
+namespace xactsim::pgsql {
+namespace {
+
+template <typename T, std::size_t kSize>
+std::optional<T> listed_as(const std::string& name, const std::array<std::pair<std::string_view, T>, kSize>& table) {
+  const auto* found = std::ranges::find_if(table, [&](const auto& entry) { return is_listed(name, entry.first); });
+  return found == table.end() ? std::nullopt : std::optional{found->second};
+}
+
+std::optional<Aggregate::Kind> aggregate_named(const std::string& name) {
+  using enum Aggregate::Kind;
+  static constexpr std::array<std::pair<std::string_view, Aggregate::Kind>, 9> kAggregates{{
+      {"count", kCount},
+      {"sum", kSum},
+      {"avg", kAvg},
+      {"min any_value", kMin},
+      {"max", kMax},
+      {"bool_and every", kBoolAnd},
+      {"bool_or", kBoolOr},
+      {"array_agg", kArray},
+      {"string_agg json_agg jsonb_agg json_object_agg jsonb_object_agg xmlagg bit_and bit_or bit_xor stddev stddev_pop "
+       "stddev_samp variance var_pop var_samp corr covar_pop covar_samp percentile_cont percentile_disc mode range_agg",
+       kOther},
+  }};
+  return listed_as(name, kAggregates);
+}
+
+std::optional<ServerFunction> server_function_named(const std::string& name) {
+  using enum ServerFunction;
+  static constexpr std::array<std::pair<std::string_view, ServerFunction>, 14> kFunctions{{
+      {"txid_current pg_current_xact_id", kXid},
+      {"txid_current_if_assigned pg_current_xact_id_if_assigned", kXidIfAssigned},
+      {"pg_sleep pg_sleep_for", kSleep},
+      {"random", kRandom},
+      {"gen_random_uuid uuidv4 uuidv7 uuid_generate_v1 uuid_generate_v1mc uuid_generate_v4", kUuid},
+      {"pg_backend_pid", kBackendPid},
+      {"nextval", kNextval},
+      {"currval lastval", kCurrval},
+      {"setval", kSetval},
+      {"pg_notify", kNotify},
+      {"set_config", kSetConfig},
+      {"pg_advisory_lock pg_advisory_lock_shared pg_advisory_xact_lock pg_advisory_xact_lock_shared "
+       "pg_try_advisory_lock pg_try_advisory_lock_shared pg_try_advisory_xact_lock pg_try_advisory_xact_lock_shared",
+       kAdvisoryLock},
+      {"pg_advisory_unlock pg_advisory_unlock_shared", kAdvisoryUnlock},
+      {"pg_advisory_unlock_all", kAdvisoryUnlockAll},
+  }};
+  return listed_as(name, kFunctions);
+}
+
+Expr plan_aggregate(Context& context, const Node& call, Aggregate::Kind kind) {
+  if (context.scope == nullptr || context.scope->level == nullptr) {
+    context.refuse(call, "aggregate functions are not allowed here");
+  }
+  Expr argument = call["args"] ? plan_expression(context, call["args"].at(0)) : constant(Datum::boolean(true));
+  if (call["agg_filter"]) {
+    argument =
+        compound(Op::kCase, expr_list(plan_expression(context, call["agg_filter"]), std::move(argument), Expr{}));
+  }
+  Query& query = context.scope->level->query;
+  query.grouped = true;
+  ++context.size.upper_nodes;
+  query.aggregates.push_back({kind, call["agg_distinct"].present, context.add_slots(), std::move(argument)});
+  return slot_expr(query.aggregates.back().slot);
+}
+
+Expr plan_sequence_call(Context& context, const Node& call, ServerFunction function) {
+  const std::optional<std::size_t> sequence = sequence_named(context, call["args"].at(0));
+  if (!sequence && (call["args"] || function != ServerFunction::kCurrval)) {
+    context.refuse(call, fmt::format("sequence \"{}\" is not in the schema, or is not named by a constant",
+                                     call["args"].at(0).literal()));
+  }
+  std::vector<Expr> arguments;
+  for (std::size_t i = 1; i < call["args"].size(); ++i) {
+    arguments.push_back(plan_expression(context, call["args"].at(i)));
+  }
+  Expr expr = server_call(context, function, std::move(arguments));
+  if (sequence && expr.op == Op::kServer) {
+    expr.value = Datum::integer(static_cast<std::int64_t>(*sequence));
+  }
+  return expr;
+}
+
+Expr plan_server_call(Context& context, const Node& call, const std::string& name, ServerFunction function) {
+  using enum ServerFunction;
+  if (function == kNextval || function == kCurrval || function == kSetval) {
+    return plan_sequence_call(context, call, function);
+  }
+  const bool advisory = function == kAdvisoryLock || function == kAdvisoryUnlock;
+  const std::size_t needed = function == kSetConfig ? 3 : function == kSleep || advisory ? 1 : 0;
+  if (call["args"].size() < needed) {
+    context.refuse(call, fmt::format("{}() needs {} argument{}", name, needed, needed == 1 ? "" : "s"));
+  }
+  Expr expr = server_call(context, function, plan_expressions(context, call["args"]));
+  if (advisory && expr.op == Op::kServer) {
+    const auto flag = [&](const char* word, int bit) { return name.find(word) == std::string::npos ? 0 : bit; };
+    expr.value = Datum::integer(flag("shared", kAdvisoryShared) | flag("try", kAdvisoryTry) |
+                                flag("xact", kAdvisoryTransaction));
+  }
+  return expr;
+}
+
+Expr unknown_call(Context& context, const Node& call) {
+  std::vector<Expr> arguments = plan_expressions(context, call["args"]);
+  arguments.push_back(unknown_expr());
+  return compound(Op::kLenient, std::move(arguments), unknown_result);
+}
+
+Expr plan_schema_call(Context& context, const Node& call, const Function& function) {
+  if (context.row_number) {
+    return unknown_expr();
+  }
+  const Routine* routine = routine_for(context.program, function);
+  if (routine == nullptr) {
+    context.warn(call, fmt::format("{}() is written in {}, which is not modelled; assumed to read and write nothing",
+                                   function.name.name, function.language));
+    return unknown_call(context, call);
+  }
+  if (function.returns_set && context.scope != nullptr && context.scope->level != nullptr) {
+    return add_set_returning_call(context, call);
+  }
+  Expr expr = compound(Op::kCall, plan_arguments(context, function, call));
+  expr.routine = routine;
+  expr.slot = context.add_slots();
+  expr.cursor = context.add_cursor();
+  expr.is_volatile = expr.is_volatile || routine->is_volatile;
+  context.effects.add(routine->effects);
+  return expr;
+}
+
+}  // namespace
+
+std::optional<std::size_t> sequence_named(Context& context, const Node& argument) {
+  if (argument.is("TypeCast")) {
+    return sequence_named(context, argument["arg"]);
+  }
+  if (argument["funcname"].last().text == "pg_get_serial_sequence") {
+    const Table* table = context.program.schema.find_table(name_in_text(argument["args"].at(0).literal()));
+    const auto column = table != nullptr ? table->find_column(argument["args"].at(1).literal()) : std::nullopt;
+    return column ? table->columns[*column].sequence : std::nullopt;
+  }
+  if (has_marks(argument.literal())) {
+    throw NeedsPastedNames{};
+  }
+  return context.program.schema.find_sequence(name_in_text(argument.literal()));
+}
+
+Expr server_call(Context& context, ServerFunction function, std::vector<Expr> arguments) {
+  using enum ServerFunction;
+  if (context.row_number && function != kNextval) {
+    // Each call in a schema gets a stream of its own, as a function of the row's number.
+    arguments.insert(arguments.begin(),
+                     {slot_expr(*context.row_number), constant(Datum::integer(context.program.next_salt++))});
+    return function == kRandom || function == kUuid
+               ? compound(Op::kStrict, std::move(arguments), function == kRandom ? seeded_random : seeded_uuid)
+               : unknown_expr();
+  }
+  Expr expr = compound(Op::kServer, std::move(arguments));
+  expr.server = function;
+  expr.slot = context.add_slots();
+  expr.is_volatile = function != kBackendPid && function != kXid;
+  context.effects.add({.writes = function == kXid || function == kNextval || function == kSetval || function == kNotify,
+                       .holds_state = function >= kSetConfig,
+                       .sleeps = function == kSleep});
+  return expr;
+}
+
+std::vector<Expr> plan_arguments(Context& context, const Function& function, const Node& call) {
+  std::vector<std::optional<Expr>> given(function.parameters.size());
+  std::size_t position = 0;
+  for (const Node& argument : call["args"]) {
+    const auto named = std::ranges::find(function.parameters, argument["name"].text, &Parameter::name);
+    const auto index =
+        argument.is("NamedArgExpr") ? static_cast<std::size_t>(named - function.parameters.begin()) : position++;
+    if (index < given.size() && function.parameters[index].variadic && !call["func_variadic"]) {
+      given[index] = given[index].value_or(compound(Op::kLenient, {}, make_array));
+      given[index]->arguments.push_back(plan_expression(context, argument));
+      given[index] = compound(Op::kLenient, std::move(given[index]->arguments), make_array);
+      --position;
+    } else if (index < given.size()) {
+      given[index] = plan_expression(context, argument);
+    } else {
+      context.refuse(call, fmt::format("{}() has no such argument", function.name.name));
+    }
+  }
+  std::vector<Expr> arguments;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    const Node& fallback = function.parameters[i].default_value;
+    if (!given[i] && !fallback) {
+      context.refuse(call, fmt::format("{}() needs argument {}", function.name.name, i + 1));
+    }
+    arguments.push_back(given[i] ? std::move(*given[i]) : plan_in_scope(context, Scope{}, fallback));
+  }
+  return arguments;
+}
+
+Expr plan_call(Context& context, const Node& call) {
+  const std::string& name = call["funcname"].last().text;
+  if (has_marks(name)) {
+    throw NeedsPastedNames{};
+  }
+  if (call["over"]) {
+    return unknown_call(context, call);
+  }
+  if (const Function* function = context.program.schema.find_function(call)) {
+    return plan_schema_call(context, call, *function);
+  }
+  if (const std::optional<Aggregate::Kind> kind = aggregate_named(name)) {
+    return plan_aggregate(context, call, *kind);
+  }
+  if (const std::optional<ServerFunction> function = server_function_named(name)) {
+    return plan_server_call(context, call, name, *function);
+  }
+  if (is_listed(name, "generate_series unnest") && context.scope != nullptr && context.scope->level != nullptr) {
+    return add_set_returning_call(context, call);
+  }
+  const Builtin* builtin = find_function(name);
+  if (builtin != nullptr && call["args"].size() >= builtin->arguments) {
+    return compound(builtin->strict ? Op::kStrict : Op::kLenient, plan_expressions(context, call["args"]),
+                    builtin->function);
+  }
+  if (builtin == nullptr && !is_harmless_builtin(name) && !context.row_number) {
+    if (!name.starts_with("pg_") && !context.program.schema.has_extensions && !context.hint.cpu_us) {
+      context.refuse(call, fmt::format("function {}() is neither in the schema nor modelled; define it there, or if it "
+                                       "only computes, state its cost with /* xactsim: cpu=10us */",
+                                       name));
+    }
+    context.warn(call, fmt::format("{}() is not modelled; assumed to read and write nothing", name));
+  }
+  return unknown_call(context, call);
+}
+
+bool is_aggregate(const std::string& name) { return aggregate_named(name).has_value(); }
+
+bool has_special_calls(const Context& context, const Node& node) {
+  if (node.is("FuncCall")) {
+    const std::string& name = node["funcname"].last().text;
+    if (node["over"] || aggregate_named(name) || server_function_named(name) ||
+        is_listed(name, "generate_series unnest") || context.program.schema.find_function(node) != nullptr) {
+      return true;
+    }
+  }
+  return std::ranges::any_of(node, [&](const Node& child) { return has_special_calls(context, child); });
+}
+
+}  // namespace xactsim::pgsql

@@ -1,0 +1,278 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <tuple>
+
+#include "xactsim/sql/plan/access_path.hpp"
+#include "xactsim/sql/plan/planner.hpp"
+
+namespace xactsim::pgsql {
+namespace {
+
+using Conditions = std::vector<const Expr*>;
+
+constexpr std::int64_t kFewRows = 1000;
+
+std::optional<Expr> all_of_these(const Conditions& conditions) {
+  std::vector<Expr> copies;
+  copies.reserve(conditions.size());
+  for (const Expr* condition : conditions) {
+    copies.push_back(*condition);
+  }
+  // As PostgreSQL does, test the cheap ones first.
+  std::ranges::stable_sort(copies, {}, &Expr::waits);
+  return copies.empty() ? std::nullopt : std::optional{conjunction(std::move(copies))};
+}
+
+void remove_all(Conditions& conditions, const Conditions& unwanted) {
+  std::erase_if(conditions, [&](const Expr* condition) { return std::ranges::count(unwanted, condition) > 0; });
+}
+
+std::vector<Expr> waiting_keys(const AccessPath& path) {
+  std::vector<Expr> keys = path.equal;
+  for (const std::optional<KeyBound>& bound : {path.lower, path.upper}) {
+    keys.push_back(bound ? bound->value : Expr{});
+  }
+  if (path.members) {
+    keys.insert(keys.end(), path.members->arguments.begin(), path.members->arguments.end());
+  }
+  for (const AccessPath& alternative : path.alternatives) {
+    std::ranges::move(waiting_keys(alternative), std::back_inserter(keys));
+  }
+  std::erase_if(keys, [](const Expr& key) { return !key.waits; });
+  return keys;
+}
+
+/// A WHERE that no null can pass makes an outer join an inner one, which frees the join order.
+void reduce_outer_joins(Level& level) {
+  for (auto relation = level.relations.rbegin(); relation != level.relations.rend(); ++relation) {
+    const bool rejects_nulls = std::ranges::any_of(level.conditions, [&](const Expr& condition) {
+      return (condition.op == Op::kStrict || condition.op == Op::kAny) &&
+             std::ranges::any_of(
+                 std::span{condition.arguments}.first(condition.op == Op::kAny ? 1 : condition.arguments.size()),
+                 [&](const Expr& side) {
+                   return side.op == Op::kSlot && relations_in(level, side) == 1ULL << relation->source.cursor;
+                 });
+    });
+    if (relation->source.outer && rejects_nulls) {
+      relation->source.outer = false;
+      std::ranges::move(std::exchange(relation->on, {}), std::back_inserter(level.conditions));
+    }
+  }
+}
+
+/// Builds nested loops greedily: next comes whichever relation is then cheapest to reach.
+class JoinPlanner {
+ public:
+  JoinPlanner(Context& context, Level& level) : context_{context}, level_{level}, query_{level.query} {
+    for (const Expr& condition : level.conditions) {
+      pending_.push_back(&condition);
+    }
+  }
+
+  void plan() {
+    // With a table to scan, a volatile condition is tested for each row, even if it reads no column.
+    Conditions gate = testable(pending_, 0);
+    std::erase_if(gate, [&](const Expr* condition) { return condition->is_volatile && !level_.relations.empty(); });
+    query_.gate = all_of_these(gate);
+    remove_all(pending_, gate);
+    while (query_.from.size() < level_.relations.size()) {
+      place(next_relation());
+    }
+    if (query_.modification || query_.locks_rows || context_.row_number) {
+      query_.recheck = all_of_these(recheck_);
+    }
+  }
+
+ private:
+  static std::uint64_t bit(const Relation& relation) { return 1ULL << relation.source.cursor; }
+
+  [[nodiscard]] Conditions testable(const Conditions& conditions, std::uint64_t known) const {
+    Conditions result;
+    std::ranges::copy_if(conditions, std::back_inserter(result),
+                         [&](const Expr* condition) { return (relations_in(level_, *condition) & ~known) == 0; });
+    return result;
+  }
+
+  /// What can narrow down this relation's rows, once the `known` relations have theirs.
+  [[nodiscard]] Conditions conditions_for(const Relation& relation, std::uint64_t known) const {
+    Conditions own;
+    for (const Expr& condition : relation.on) {
+      own.push_back(&condition);
+    }
+    return relation.source.outer ? own : testable(pending_, known | bit(relation));
+  }
+
+  [[nodiscard]] bool is_ready(const Relation& relation) const {
+    std::uint64_t needs = 0;
+    for (const Slot slot : relation.reads) {
+      needs |= relations_in(level_, slot_expr(slot));
+    }
+    for (const Expr& condition : relation.on) {
+      needs |= relations_in(level_, condition);
+    }
+    return (placed_ & bit(relation)) == 0 && (needs & ~placed_ & ~bit(relation)) == 0;
+  }
+
+  /// Best is a cheap path now; then one that waiting for the other relations would not improve.
+  [[nodiscard]] std::tuple<bool, int, int> merit_of(const Relation& relation) const {
+    if (relation.source.kind != Source::Kind::kTable) {
+      return {!relation.source.outer, AccessChoice::kUniqueList, 0};
+    }
+    const int now = choose_access(level_, relation, conditions_for(relation, placed_)).rank;
+    const int at_best = choose_access(level_, relation, conditions_for(relation, ~0ULL)).rank;
+    return {!relation.source.outer, now, now - at_best};
+  }
+
+  Relation& next_relation() {
+    Relation* best = nullptr;
+    std::tuple<bool, int, int> best_merit;
+    for (Relation& relation : level_.relations) {
+      if (is_ready(relation) && (best == nullptr || merit_of(relation) > best_merit)) {
+        best = &relation;
+        best_merit = merit_of(relation);
+      }
+    }
+    if (best == nullptr) {
+      refuse(query_.where.file, query_.where.line, "this nesting of outer joins is not modelled");
+    }
+    return *best;
+  }
+
+  void place(Relation& relation) {
+    Conditions conditions = conditions_for(relation, placed_);
+    const Conditions newly_testable = testable(pending_, placed_ | bit(relation));
+    Source source = relation.source;
+    AccessChoice choice;
+    if (source.kind == Source::Kind::kTable) {
+      choice = choose_path(relation, conditions);
+    }
+    if (!source.outer && !choice.path.assumed_rows) {
+      recheck_.insert(recheck_.end(), conditions.begin(), conditions.end());
+    }
+    remove_all(conditions, choice.satisfied);
+    source.match = all_of_these(conditions);
+    source.filter = source.outer ? all_of_these(newly_testable) : std::nullopt;
+    remove_all(conditions, choice.bounds);
+    query_.is_plain_range = level_.relations.size() == 1 && source.kind == Source::Kind::kTable && conditions.empty() &&
+                            choice.satisfied.empty() && !choice.path.assumed_rows;
+    source.path = std::move(choice.path);
+    source.arguments = source.kind == Source::Kind::kTable ? waiting_keys(source.path) : source.arguments;
+    add_loads(relation, source);
+    if (query_.modification && query_.modification->target_cursor == source.cursor) {
+      query_.modification->target = query_.from.size();
+    }
+    query_.from.push_back(std::move(source));
+    remove_all(pending_, newly_testable);
+    repeats_ = repeats_ || choice.rank != AccessChoice::kUnique;
+    placed_ |= bit(relation);
+  }
+
+  AccessChoice choose_path(const Relation& relation, const Conditions& conditions) {
+    AccessChoice choice = choose_access(level_, relation, conditions);
+    const std::string& name = relation.source.table->name.name;
+    // A queue's workers must all start at its head, whatever the model knows of its rows.
+    const bool is_queue = relation.source.lock && relation.source.lock->wait == postgres::WaitPolicy::skip &&
+                          query_.limit && choice.rank < AccessChoice::kUniqueList;
+    if (context_.hint.rows && (query_.modification || context_.depth == 1 || choice.rank == AccessChoice::kAssumed)) {
+      assume_rows(level_, relation, conditions, *std::exchange(context_.hint.rows, std::nullopt), choice);
+    } else if (is_queue && (choice.rank == AccessChoice::kAssumed || choice.path.assumed_rows)) {
+      choice = {};
+    } else if (choice.rank == AccessChoice::kAssumed) {
+      assume_rows(level_, relation, conditions, 1, choice);
+      context_.program.warn(query_.where,
+                            fmt::format("cannot work out which rows of {} match; assumed 1 (a comment such "
+                                        "as /* xactsim: rows=20 */ can say better)",
+                                        name));
+    }
+    if (choice.rank == AccessChoice::kSequential && repeats_ && !conditions.empty() &&
+        relation.source.table->storage.row_count() > kFewRows) {
+      context_.program.warn(
+          query_.where,
+          fmt::format(
+              "no index serves the join to {}, and hash joins are not modelled; it is scanned once for each outer row",
+              name));
+    }
+    if (query_.from.empty() && !relation.source.outer) {
+      use_index_order(relation, choice);
+    }
+    return choice;
+  }
+
+  void use_index_order(const Relation& relation, AccessChoice& choice) {
+    if (!query_.grouped && !query_.order_by.empty() &&
+        (choice.rank < AccessChoice::kUnique || level_.relations.size() == 1) &&
+        provide_order(relation, choice, query_.order_by, query_.limit.has_value())) {
+      query_.order_by.clear();
+    }
+    if (query_.aggregates.size() == 1 && query_.group_by.empty() && level_.relations.size() == 1) {
+      const Aggregate& only = query_.aggregates[0];
+      const SortKey key{only.argument, only.kind == Aggregate::Kind::kMax};
+      query_.first_row_decides = (only.kind == Aggregate::Kind::kMin || only.kind == Aggregate::Kind::kMax) &&
+                                 provide_order(relation, choice, {&key, 1}, true);
+    }
+  }
+
+  void add_loads(const Relation& relation, Source& source) const {
+    std::vector<bool> wanted(relation.width, relation.loads_all);
+    for (const Slot slot : std::span{context_.reads}.subspan(level_.first_read)) {
+      if (slot >= relation.first_slot && slot < relation.first_slot + relation.width) {
+        wanted[slot - relation.first_slot] = true;
+      }
+    }
+    for (std::size_t column = 0; column < relation.width; ++column) {
+      if (wanted[column]) {
+        source.loads.push_back({column, relation.first_slot + static_cast<Slot>(column)});
+      }
+    }
+    std::vector<Slot> tested;
+    collect_slots(source.match.value_or(Expr{}), tested);
+    const auto later = std::stable_partition(source.loads.begin(), source.loads.end(), [&](const ColumnLoad& load) {
+      return std::ranges::count(tested, load.slot) > 0;
+    });
+    source.loads_to_match = static_cast<std::size_t>(later - source.loads.begin());
+  }
+
+  Context& context_;
+  Level& level_;
+  Query& query_;
+  Conditions pending_;
+  Conditions recheck_;
+  std::uint64_t placed_ = 0;
+  bool repeats_ = false;  ///< The relations placed so far may give more than one row.
+};
+
+}  // namespace
+
+void add_conditions(Expr condition, std::vector<Expr>& conditions) {
+  if (condition.op != Op::kAnd) {
+    conditions.push_back(std::move(condition));
+    return;
+  }
+  for (Expr& part : condition.arguments) {
+    add_conditions(std::move(part), conditions);
+  }
+}
+
+void make_outer(Context& context, std::size_t first_relation, Expr condition) {
+  Level& level = *context.scope->level;
+  for (std::size_t i = first_relation; i < level.relations.size(); ++i) {
+    level.relations[i].source.outer = true;
+  }
+  std::vector<Expr> parts;
+  add_conditions(std::move(condition), parts);
+  for (Expr& part : parts) {
+    const auto after_last_read = static_cast<std::size_t>(std::bit_width(relations_in(level, part)));
+    if (first_relation < level.relations.size()) {
+      level.relations[std::max(after_last_read, first_relation + 1) - 1].on.push_back(std::move(part));
+    }
+  }
+}
+
+void plan_join(Context& context, Level& level) {
+  reduce_outer_joins(level);
+  JoinPlanner{context, level}.plan();
+}
+
+}  // namespace xactsim::pgsql

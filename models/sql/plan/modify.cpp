@@ -1,0 +1,276 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "xactsim/sql/plan/planner.hpp"
+#include "xactsim/sql/routine/routines.hpp"
+
+namespace xactsim::pgsql {
+namespace {
+
+class ModificationPlanner {
+ public:
+  ModificationPlanner(Context& context, const Node& statement)
+      : context_{context},
+        statement_{statement},
+        level_{*context.scope->level},
+        table_{table_named(context, statement["relation"])},
+        plan_{*(level_.query.modification = std::make_unique<Modification>())} {
+    plan_.table = &table_;
+    plan_.new_row = context.add_slots(table_.columns.size());
+    context.effects.writes = true;
+  }
+
+  void plan() {
+    if (statement_.is("InsertStmt")) {
+      plan_insert();
+    } else if (statement_.is("MergeStmt")) {
+      plan_merge();
+    } else {
+      plan_update_or_delete();
+    }
+    if (!statement_.is("DeleteStmt")) {
+      plan_constraints();
+    }
+  }
+
+ private:
+  void scan_target() {
+    Relation& relation = add_table(context_, statement_["relation"], table_, postgres::LockMode::row_exclusive);
+    relation.loads_all = true;
+    plan_.old_row = relation.first_slot;
+    plan_.target_cursor = relation.source.cursor;
+  }
+
+  [[nodiscard]] int column_of(const Node& target) const {
+    const std::optional<int> column = table_.find_column(target["name"].text);
+    if (!column) {
+      if (has_marks(target["name"].text)) {
+        throw NeedsPastedNames{};
+      }
+      context_.refuse(target, fmt::format("column \"{}\" of relation \"{}\" does not exist", target["name"].text,
+                                          table_.name.name));
+    }
+    return *column;
+  }
+
+  [[nodiscard]] Assignment assign(int column, Expr value) const {
+    return {plan_.new_row + column, cast_expr(std::move(value), table_.columns[column].type.value)};
+  }
+
+  Expr value_or_default(const Node& value, int column) {
+    return value.is("SetToDefault") ? plan_default(context_, table_.columns[column]) : plan_expression(context_, value);
+  }
+
+  RowAction with_triggers(RowAction action) {
+    std::vector<int> assigned;
+    assigned.reserve(action.assignments.size());
+    for (const Assignment& assignment : action.assignments) {
+      assigned.push_back(static_cast<int>(assignment.slot - plan_.new_row));
+    }
+    action.sets_key = std::ranges::any_of(table_.storage.indexes, [&](const postgres::IndexDef& index) {
+      return index.unique && std::ranges::find_first_of(index.columns, assigned) != index.columns.end();
+    });
+    if (!context_.row_number) {
+      add_triggers(context_, table_, assigned, action);
+    }
+    return action;
+  }
+
+  /// One of SET (a, b) = (...), whose source is a row or a subquery.
+  Expr part_of_multiple(const Node& reference, int column) {
+    const Node& source = reference["source"];
+    const auto position = static_cast<std::size_t>(reference["colno"].number - 1);
+    if (source.is("RowExpr") && position < source["args"].size()) {
+      return value_or_default(source["args"].at(position), column);
+    }
+    // The first column runs the subquery, and the others read the row that it left.
+    Expr row = position == 0 ? plan_expression(context_, source) : slot_expr(subquery_row_);
+    subquery_row_ = row.slot;
+    if (reference["ncolumns"].number == 1) {
+      return row;
+    }
+    return compound(Op::kStrict, expr_list(std::move(row), constant(Datum::integer(reference["colno"].number))),
+                    array_element);
+  }
+
+  RowAction update_action(const Node& targets) {
+    RowAction action{.kind = WriteKind::kUpdate};
+    for (const Node& target : targets) {
+      const int column = column_of(target);
+      const Node& value = target["val"];
+      Expr expr = value.is("MultiAssignRef") ? part_of_multiple(value, column) : value_or_default(value, column);
+      action.assignments.push_back(assign(column, target["indirection"] ? unknown_expr() : std::move(expr)));
+    }
+    return with_triggers(std::move(action));
+  }
+
+  [[nodiscard]] std::vector<int> insert_columns(const Node& named, std::size_t given) const {
+    std::vector<int> columns;
+    for (std::size_t i = 0; i < (named ? named.size() : std::min(given, table_.columns.size())); ++i) {
+      columns.push_back(named ? column_of(named.at(i)) : static_cast<int>(i));
+    }
+    if (columns.size() != given) {
+      context_.refuse(statement_, given > columns.size() ? "INSERT has more expressions than target columns"
+                                                         : "INSERT has more target columns than expressions");
+    }
+    return columns;
+  }
+
+  RowAction insert_action(const std::vector<int>& columns, std::vector<Expr> values) {
+    RowAction action{.kind = WriteKind::kInsert};
+    for (int column = 0; column < std::ssize(table_.columns); ++column) {
+      const auto given = std::ranges::find(columns, column);
+      action.assignments.push_back(assign(column, given == columns.end()
+                                                      ? plan_default(context_, table_.columns[column])
+                                                      : std::move(values[given - columns.begin()])));
+    }
+    context_.program.tables_filled.insert(context_.row_number ? "" : table_.name.name);
+    return with_triggers(std::move(action));
+  }
+
+  RowAction insert_of_list(const Node& named, const Node& list) {
+    const std::vector<int> columns = insert_columns(named, list.size());
+    std::vector<Expr> values;
+    for (std::size_t i = 0; i < list.size(); ++i) {
+      values.push_back(value_or_default(list.at(i), columns[i]));
+    }
+    return insert_action(columns, std::move(values));
+  }
+
+  RowAction insert_of_query(const Node& select) {
+    const Node& lists = select["valuesLists"];
+    for (const int column : lists ? insert_columns(statement_["cols"], lists.at(0).size()) : std::vector<int>{}) {
+      context_.values_columns.push_back(&table_.columns[column]);
+    }
+    std::vector<Expr> values;
+    for (NamedValue& column : add_subquery(context_, select, context_.scope, true).columns) {
+      collect_slots(column.value, context_.reads);
+      values.push_back(std::move(column.value));
+    }
+    const std::vector<int> columns = insert_columns(statement_["cols"], values.size());
+    return insert_action(columns, std::move(values));
+  }
+
+  void plan_insert() {
+    const Node& select = statement_["selectStmt"];
+    const Node& lists = select["valuesLists"];
+    const bool is_one_list = !select || (lists.size() == 1 && !select["withClause"]);
+    plan_.when_not_matched.push_back(is_one_list ? insert_of_list(statement_["cols"], lists.at(0))
+                                                 : insert_of_query(select));
+    context_.tables.push_back({&table_, postgres::LockMode::row_exclusive});
+    const Node& range = statement_["relation"];
+    plan_.old_row = context_.add_slots(table_.columns.size());
+    context_.scope->entries.push_back(
+        entry_for(table_, range["alias"] ? range["alias"]["aliasname"].text : range["relname"].text, plan_.old_row));
+    if (statement_["onConflictClause"]) {
+      plan_on_conflict(statement_["onConflictClause"]);
+    }
+  }
+
+  [[nodiscard]] bool is_arbiter(const Node& inference, std::size_t number) const {
+    const postgres::IndexDef& index = table_.storage.indexes[number];
+    if (inference["conname"]) {
+      return index.name == inference["conname"].text;
+    }
+    const Node& keys = inference["indexElems"];
+    const bool same_key = keys.size() == index.columns.size() && std::ranges::all_of(keys, [&](const Node& key) {
+                            return std::ranges::count(index.columns, table_.find_column(key["name"].text)) > 0;
+                          });
+    return index.unique && (!inference || same_key);
+  }
+
+  void plan_on_conflict(const Node& clause) {
+    for (std::size_t i = 0; i < table_.indexes.size(); ++i) {
+      if (table_.storage.indexes[i].unique && is_arbiter(clause["infer"], i)) {
+        plan_.arbiters.push_back(i);
+      }
+    }
+    if (plan_.arbiters.empty() && clause["infer"]) {
+      if (std::ranges::none_of(table_.indexes, &Index::unenforced)) {
+        context_.refuse(clause, "there is no unique constraint matching the ON CONFLICT specification");
+      }
+      context_.warn(clause, "ON CONFLICT on a partial or expression index is assumed to find no conflict");
+    }
+    plan_.excluded_row = context_.add_slots(table_.columns.size());
+    context_.scope->entries.push_back(entry_for(table_, "excluded", plan_.excluded_row));
+    context_.scope->entries.back().qualified_only = true;
+    plan_.on_conflict = clause["targetList"] ? update_action(clause["targetList"]) : RowAction{};
+    if (clause["whereClause"]) {
+      plan_.on_conflict->condition = plan_expression(context_, clause["whereClause"]);
+    }
+  }
+
+  void plan_update_or_delete() {
+    scan_target();
+    const bool is_update = statement_.is("UpdateStmt");
+    for (const Node& item : statement_[is_update ? "fromClause" : "usingClause"]) {
+      plan_from_item(context_, item);
+    }
+    if (statement_["whereClause"]) {
+      add_conditions(plan_expression(context_, statement_["whereClause"]), level_.conditions);
+    }
+    plan_.when_matched.push_back(is_update ? update_action(statement_["targetList"])
+                                           : with_triggers({.kind = WriteKind::kDelete}));
+  }
+
+  void plan_merge() {
+    const Node& clauses = statement_["mergeWhenClauses"];
+    plan_from_item(context_, statement_["sourceRelation"]);
+    const std::size_t target = level_.relations.size();
+    scan_target();
+    Expr condition = plan_expression(context_, statement_["joinCondition"]);
+    if (std::ranges::all_of(clauses, [](const Node& clause) { return clause["matched"].present; })) {
+      add_conditions(std::move(condition), level_.conditions);
+    } else {
+      make_outer(context_, target, std::move(condition));
+    }
+    for (const Node& clause : clauses) {
+      const std::string& command = clause["commandType"].text;
+      RowAction action = command == "CMD_UPDATE"   ? update_action(clause["targetList"])
+                         : command == "CMD_INSERT" ? insert_of_list(clause["targetList"], clause["values"])
+                         : command == "CMD_DELETE" ? with_triggers({.kind = WriteKind::kDelete})
+                                                   : RowAction{};
+      if (clause["condition"]) {
+        action.condition = plan_expression(context_, clause["condition"]);
+      }
+      (clause["matched"] ? plan_.when_matched : plan_.when_not_matched).push_back(std::move(action));
+    }
+  }
+
+  void plan_constraints() {
+    const std::string file = std::exchange(context_.file, table_.where.file);
+    const Scope new_row{.entries = {entry_for(table_, table_.name.name, plan_.new_row)}};
+    for (int column = 0; column < std::ssize(table_.columns); ++column) {
+      if (const Node& expression = table_.columns[column].generated) {
+        plan_.generated.push_back(assign(column, plan_in_scope(context_, new_row, expression)));
+      }
+    }
+    for (const Node& check : table_.checks) {
+      plan_.checks.push_back(plan_in_scope(context_, new_row, check));
+    }
+    context_.file = file;
+  }
+
+  Context& context_;
+  const Node& statement_;
+  Level& level_;
+  const Table& table_;
+  Modification& plan_;
+  Slot subquery_row_ = 0;
+};
+
+}  // namespace
+
+Expr plan_default(Context& context, const Column& column) {
+  if (!column.sequence) {
+    return column.default_value ? plan_in_scope(context, Scope{}, column.default_value) : Expr{};
+  }
+  Expr next = server_call(context, ServerFunction::kNextval, {});
+  next.value = Datum::integer(static_cast<std::int64_t>(*column.sequence));
+  return next;
+}
+
+void plan_modification(Context& context, const Node& statement) { ModificationPlanner{context, statement}.plan(); }
+
+}  // namespace xactsim::pgsql

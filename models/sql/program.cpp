@@ -1,0 +1,37 @@
+#include "xactsim/sql/program.hpp"
+
+#include <fmt/core.h>
+
+#include "xactsim/sql/schema/initial_rows.hpp"
+
+namespace xactsim::pgsql {
+
+void Program::warn(const sim::SourceLocation& where, const std::string& text) {
+  constexpr std::size_t kMaxWarnings = 500;
+  std::string warning = where.file.empty() ? text : fmt::format("{}: {}", where.text(), text);
+  if (warnings.size() >= kMaxWarnings) {
+    warning = fmt::format("only the first {} assumptions about SQL are listed", kMaxWarnings);
+  }
+  if (warned.insert(warning).second) {
+    warnings.push_back(std::move(warning));
+  }
+}
+
+void Program::publish(Table& table) {
+  complete_storage(table);
+  if (!table.private_name) {
+    table.id = static_cast<postgres::TableId>(catalog.size());
+    catalog.push_back(table.storage);
+  }
+}
+
+NestingGuard::NestingGuard(Program& program, const sim::SourceLocation& where) : program_{program} {
+  constexpr int kMaxNesting = 200;
+  if (program.nesting == kMaxNesting) {
+    refuse(where.file, where.line,
+           fmt::format("blocks, subqueries, views and functions nest over {} deep here", kMaxNesting));
+  }
+  ++program.nesting;
+}
+
+}  // namespace xactsim::pgsql

@@ -1,0 +1,84 @@
+// What a Database holds: the schema, all that was compiled against it, and the warnings so far.
+#pragma once
+
+#include <list>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "xactsim/sql/parse/parser.hpp"
+#include "xactsim/sql/parse/variables.hpp"
+#include "xactsim/sql/schema/schema.hpp"
+#include "xactsim/sql/sql.hpp"
+#include "xactsim/sql/tree/statement.hpp"
+
+namespace xactsim::pgsql {
+
+struct Command {
+  /// Which variables must be pasted into the text, at run time, before it can be compiled.
+  enum class Paste : std::uint8_t { kNone, kNames, kAll };
+
+  SourceText source;
+  std::vector<VariableUse> uses;
+  Paste paste = Paste::kNone;
+  Parts parts;
+  FrameLayout layout;
+  std::vector<const Statement*> statements;
+  CommandTraits traits;
+};
+
+/// Thrown by the compiler when a variable is part of the name of a table, column or function.
+struct NeedsPastedNames {};
+
+struct Prepared : Definition {
+  Hint hint;
+};
+
+struct Program {
+  Schema schema;
+  postgres::Catalog catalog;
+  std::uint64_t sessions = 0;  ///< Once there is one, the catalog can no longer change.
+
+  std::list<Command> commands;
+  std::map<std::string, Routine> routines;
+  std::map<std::string, Prepared> prepared;
+  /// What had to be compiled at run time, by its text. Emptied when they grow large.
+  std::unordered_map<std::string, std::shared_ptr<const Command>> pasted_commands;
+  std::unordered_map<std::string, std::shared_ptr<const Routine>> dynamic_routines;
+
+  int nesting = 0;
+  std::set<std::size_t> variable_slots;
+  std::int64_t next_salt = 0;
+  std::int64_t next_stand_in = kFirstStandIn + kStandInCount / 2;
+
+  std::vector<std::string> warnings;
+  std::set<std::string> warned;
+  std::set<const void*> warned_parts;  ///< Parts of trees that have warned while running, to keep that cheap.
+  /// Tables that start empty and are read, with where; and those that something adds rows to.
+  std::map<std::string, sim::SourceLocation> empty_tables_read;
+  std::set<std::string> tables_filled;
+
+  [[nodiscard]] bool is_variable(std::int64_t slot) const {
+    return variable_slots.contains(static_cast<std::size_t>(slot));
+  }
+  void warn(const sim::SourceLocation& where, const std::string& text);
+  /// Gives a table its place in the catalog, once its columns, indexes and rows are final.
+  void publish(Table& table);
+};
+
+/// Counts one level of the compiler's recursion while it lives, and refuses input that nests without end.
+class NestingGuard {
+ public:
+  NestingGuard(Program& program, const sim::SourceLocation& where);
+  NestingGuard(const NestingGuard&) = delete;
+  NestingGuard& operator=(const NestingGuard&) = delete;
+  ~NestingGuard() { --program_.nesting; }
+
+ private:
+  Program& program_;
+};
+
+}  // namespace xactsim::pgsql

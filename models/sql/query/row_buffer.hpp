@@ -1,0 +1,49 @@
+// For queries that must see all their rows before they return one: GROUP BY, aggregates and ORDER BY.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "xactsim/sql/query/join.hpp"
+
+namespace xactsim::pgsql {
+
+struct RowOrder {
+  bool operator()(const std::vector<Datum>& a, const std::vector<Datum>& b) const;
+};
+
+/// Refuses a query that keeps more rows than the limit.
+void check_buffered(const Query& query, std::size_t rows);
+
+class RowBuffer {
+ public:
+  RowBuffer(Frame& frame, const Query& query, Join& join) : frame_{frame}, query_{query}, join_{join} {}
+
+  /// Reads the join to its end, then groups and sorts.
+  Task<> fill();
+  /// Puts the next row back in the frame and the join. False at the end.
+  bool next();
+
+ private:
+  struct Saved {
+    std::vector<Datum> slots;
+    std::vector<std::optional<postgres::Tid>> tids;
+    std::vector<Datum> sort_keys;
+  };
+
+  Task<> group();
+  Task<> keep_current();
+  Saved save();
+  void restore(const Saved& row);
+
+  Frame& frame_;
+  const Query& query_;
+  Join& join_;
+  std::vector<Saved> rows_;
+  std::size_t position_ = 0;
+};
+
+/// The values of a list of expressions.
+Task<std::vector<Datum>> values_of(Frame& frame, const std::vector<Expr>& exprs);
+
+}  // namespace xactsim::pgsql

@@ -1,0 +1,228 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "xactsim/sql/parse/lexer.hpp"
+#include "xactsim/sql/plan/planner.hpp"
+#include "xactsim/sql/routine/routines.hpp"
+
+namespace xactsim::pgsql {
+namespace {
+
+using Body = decltype(Statement::body);
+
+/// The options of BEGIN and SET TRANSACTION are settings by another name.
+void add_transaction_modes(const Node& options, const std::string& prefix, SetStatement& set) {
+  for (const Node& option : options) {
+    if (option["defname"].text != "transaction_deferrable") {
+      set.settings.emplace_back(prefix + option["defname"].text, constant(Datum::text(option["arg"].literal())));
+    }
+  }
+}
+
+TransactionStatement plan_transaction(Context& context, const Node& node) {
+  using enum TransactionStatement::Kind;
+  const std::string kind = node["kind"].text.substr(std::string_view{"TRANS_STMT_"}.size());
+  if (kind.find("PREPARE") != std::string::npos) {
+    context.refuse(node, "two-phase commit is not modelled; use COMMIT");
+  }
+  context.effects.holds_state = true;
+  TransactionStatement statement{.kind = kind == "COMMIT"        ? kCommit
+                                         : kind == "ROLLBACK"    ? kRollback
+                                         : kind == "SAVEPOINT"   ? kSavepoint
+                                         : kind == "RELEASE"     ? kRelease
+                                         : kind == "ROLLBACK_TO" ? kRollbackTo
+                                                                 : kBegin,
+                                 .chain = node["chain"].present,
+                                 .savepoint = plan_text(node["savepoint_name"].text)};
+  add_transaction_modes(node["options"], "", statement.modes);
+  return statement;
+}
+
+SetStatement plan_set(Context& context, const Node& node) {
+  static constexpr std::string_view kModelled =
+      "all transaction_isolation transaction_read_only default_transaction_isolation default_transaction_read_only "
+      "synchronous_commit statement_timeout lock_timeout idle_in_transaction_session_timeout";
+  static constexpr std::string_view kIrrelevant =
+      "application_name bytea_output client_encoding client_min_messages datestyle extra_float_digits intervalstyle "
+      "role search_path session_authorization standard_conforming_strings timezone";
+  const std::string name = node["kind"].text == "VAR_RESET_ALL" ? "all" : lower_case(node["name"].text);
+  SetStatement set{.local = node["is_local"].present};
+  context.effects.holds_state = true;
+  if (name == "transaction" || name == "session characteristics") {
+    add_transaction_modes(node["args"], name == "transaction" ? "" : "default_", set);
+  } else if (is_listed(name, kModelled)) {
+    set.settings.emplace_back(name, node["args"] ? plan_expression(context, node["args"].at(0)) : Expr{});
+  } else if (!is_listed(name, kIrrelevant) && name.find('.') == std::string::npos) {
+    context.warn(node, fmt::format("SET {} has no effect in the model", name));
+  }
+  return set;
+}
+
+QueryStatement plan_execute(Context& context, const Node& node) {
+  const std::string& name = node["name"].text;
+  const auto found = context.program.prepared.find(name);
+  if (found == context.program.prepared.end()) {
+    context.refuse(node,
+                   fmt::format("prepared statement \"{}\" does not exist; PREPARE it earlier in the script", name));
+  }
+  const Definition& prepared = found->second;
+  std::vector<Assignment> parameters;
+  std::vector<Slot> slots;
+  for (const Node& argument : node["params"]) {
+    const ValueType type = context.program.schema.type_of(prepared.node["argtypes"].at(slots.size())).value;
+    slots.push_back(context.add_slots());
+    parameters.push_back({slots.back(), cast_expr(plan_expression(context, argument), type)});
+  }
+  std::swap(slots, context.parameters);
+  const std::string file = std::exchange(context.file, prepared.file);
+  context.hint.rows = context.hint.rows ? context.hint.rows : found->second.hint.rows;
+  context.hint.cpu_us = context.hint.cpu_us ? context.hint.cpu_us : found->second.hint.cpu_us;
+  QueryStatement statement = plan_query_statement(context, prepared.node["query"]);
+  context.file = file;
+  std::swap(slots, context.parameters);
+  statement.prepared_name = name;
+  statement.parameters = std::move(parameters);
+  return statement;
+}
+
+CallStatement call_of(Context& context, const Routine& routine, std::vector<Expr> arguments) {
+  Expr call = compound(Op::kCall, std::move(arguments));
+  call.routine = &routine;
+  context.effects.add(routine.effects);
+  return {std::move(call)};
+}
+
+CallStatement plan_procedure_call(Context& context, const Node& call) {
+  const Function* procedure = context.program.schema.find_function(call);
+  const Routine* routine =
+      procedure != nullptr && procedure->node["is_procedure"] ? routine_for(context.program, *procedure) : nullptr;
+  if (routine == nullptr) {
+    context.refuse(call, fmt::format("the schema has no SQL or PL/pgSQL procedure {}()", call["funcname"].last().text));
+  }
+  return call_of(context, *routine, plan_arguments(context, *procedure, call));
+}
+
+std::optional<SessionStatement> plan_session_statement(Context& context, const Node& node) {
+  using enum SessionStatement::Kind;
+  if (node.is("PrepareStmt")) {
+    context.program.prepared[node["name"].text] = {{.file = context.file, .node = node}, context.hint};
+    context.hint = {};
+    context.effects.holds_state = true;
+    return SessionStatement{kPrepare, node["name"].text};
+  }
+  if (node.is("DeallocateStmt") || node.is("DiscardStmt")) {
+    const std::string& target = node["target"].text;
+    return SessionStatement{target.empty()            ? kDeallocate
+                            : target == "DISCARD_ALL" ? kDiscard
+                                                      : kNothing,
+                            node["name"].text};
+  }
+  if (node.is("ConstraintsSetStmt")) {
+    if (node["constraints"]) {
+      context.warn(node, "SET CONSTRAINTS is applied to all deferrable constraints");
+    }
+    return SessionStatement{node["deferred"] ? kDeferred : kImmediate};
+  }
+  if (node.is("NotifyStmt")) {
+    context.effects.writes = true;
+    return SessionStatement{kNotify};
+  }
+  if (is_listed(node.type, "ListenStmt UnlistenStmt CheckPointStmt ExplainStmt")) {
+    context.warn(node, "this statement has no effect in the model");
+    return SessionStatement{};
+  }
+  return is_listed(node.type, "VariableShowStmt FetchStmt ClosePortalStmt") ? std::optional{SessionStatement{}}
+                                                                            : std::nullopt;
+}
+
+bool names_serializable(const Node& node) {
+  return (node.is("A_Const") && lower_case(node.literal()) == "serializable") ||
+         std::ranges::any_of(node, names_serializable);
+}
+
+/// "AlterTableSpaceOptionsStmt" as "ALTER TABLE SPACE OPTIONS".
+std::string spelled_out(const std::string& type) {
+  std::string words;
+  for (const char c : type.substr(0, type.rfind("Stmt"))) {
+    words.append(c <= 'Z' && !words.empty() ? " " : "").push_back(c <= 'Z' ? c : static_cast<char>(c - 'a' + 'A'));
+  }
+  return words;
+}
+
+Body plan_body(Context& context, const Node& node) {
+  if (std::optional<TableStatement> statement = plan_table_statement(context, node)) {
+    return std::move(*statement);
+  }
+  if (is_listed(node.type, "SelectStmt InsertStmt UpdateStmt DeleteStmt MergeStmt")) {
+    return plan_query_statement(context, node);
+  }
+  if (node.is("ExplainStmt") && node["options"].has_option("analyze")) {
+    return plan_body(context, node["query"]);
+  }
+  if (node.is("DeclareCursorStmt")) {
+    context.warn(node, "a cursor is read whole at DECLARE, and keeps no snapshot");
+    return plan_query_statement(context, node["query"]);
+  }
+  if (node.is("ExecuteStmt")) {
+    return plan_execute(context, node);
+  }
+  if (node.is("TransactionStmt")) {
+    return plan_transaction(context, node);
+  }
+  if (node.is("VariableSetStmt")) {
+    return plan_set(context, node);
+  }
+  if (node.is("DoStmt")) {
+    return call_of(context, plan_do_block(context, node), {});
+  }
+  if (node.is("CallStmt")) {
+    return plan_procedure_call(context, node["funccall"]);
+  }
+  if (std::optional<SessionStatement> statement = plan_session_statement(context, node)) {
+    return std::move(*statement);
+  }
+  context.refuse(node,
+                 fmt::format("{} is not modelled in a script; docs/coverage.md lists what is", spelled_out(node.type)));
+}
+
+}  // namespace
+
+QueryStatement plan_query_statement(Context& context, const Node& node) {
+  context.tables.clear();
+  context.size = {};
+  QueryStatement statement{.query = &plan_query(context, node), .size = context.size};
+  // One lock a table, in the strongest mode asked for.
+  for (const TableUse& use : context.tables) {
+    const auto known = std::ranges::find(statement.tables, use.table, &TableUse::table);
+    if (known == statement.tables.end()) {
+      statement.tables.push_back(use);
+    } else {
+      known->mode = std::max(known->mode, use.mode);
+    }
+  }
+  return statement;
+}
+
+const Statement& plan_statement(Context& context, const ParsedStatement& parsed) {
+  context.hint = parsed.hint;
+  if ((parsed.node.is("TransactionStmt") || parsed.node.is("VariableSetStmt")) && names_serializable(parsed.node)) {
+    context.warn(parsed.node, "SERIALIZABLE fails only where REPEATABLE READ would: predicate locks are not modelled");
+  }
+  Body body = plan_body(context, parsed.node);
+  if (context.hint.rows) {
+    context.warn(parsed.node, "the hint's rows= is not used, as this statement scans no table");
+  }
+  const sim::Duration extra_cpu = sim::from_seconds(std::exchange(context.hint, {}).cpu_us.value_or(0) * 1e-6);
+  return context.parts.statements.emplace_back(Statement{context.at(parsed.node), extra_cpu, std::move(body)});
+}
+
+std::vector<std::string> result_columns(const Statement& statement) {
+  if (const auto* query = std::get_if<QueryStatement>(&statement.body)) {
+    return query->query->names;
+  }
+  const auto* call = std::get_if<CallStatement>(&statement.body);
+  return call != nullptr ? call->call.routine->columns : std::vector<std::string>{};
+}
+
+}  // namespace xactsim::pgsql

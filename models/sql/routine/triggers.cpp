@@ -1,0 +1,192 @@
+// Foreign keys are triggers here, as they are in PostgreSQL: each is written out as PL/pgSQL and compiled.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "xactsim/sql/plan/planner.hpp"
+#include "xactsim/sql/routine/routines.hpp"
+
+namespace xactsim::pgsql {
+namespace {
+
+/// Bits of CreateTrigStmt's timing and events.
+enum TriggerBit : std::uint8_t { kBefore = 2, kOnInsert = 4, kOnDelete = 8, kOnUpdate = 16 };
+
+std::string quoted_name(const std::string& name) {
+  std::string text = "\"";
+  for (const char c : name) {
+    text.append(c == '"' ? 2 : 1, c);
+  }
+  return text + '"';
+}
+
+std::string quoted_name(const Table& table) {
+  return (table.name.schema.empty() ? "" : quoted_name(table.name.schema) + ".") + quoted_name(table.name.name);
+}
+
+/// `pattern` for each column of the key, with {0} the child's column and {1} the parent's.
+std::string for_each_column(const ForeignKey& key, const std::string& pattern, const char* separator = " AND ") {
+  std::string text;
+  for (std::size_t i = 0; i < key.columns.size(); ++i) {
+    text += fmt::format(fmt::runtime((i == 0 ? "" : separator) + pattern),
+                        quoted_name(key.child->columns[key.columns[i]].name),
+                        quoted_name(key.parent->columns[key.parent_columns[i]].name));
+  }
+  return text;
+}
+
+std::string lock_query(const Table& table, const std::string& condition) {
+  return fmt::format("PERFORM FROM {} x WHERE {} LIMIT 1 FOR KEY SHARE;", quoted_name(table), condition);
+}
+
+std::string violation(const ForeignKey& key) {
+  std::string name = key.name;
+  std::erase_if(name, [](char c) { return c == '\'' || c == '%'; });
+  return fmt::format("RAISE SQLSTATE '23503' USING MESSAGE = 'violates foreign key constraint \"{}\"';", name);
+}
+
+/// Models RI_FKey_check(). A deferred check is void if its row has gone in the meantime.
+std::string child_check(const ForeignKey& key) {
+  const std::string still_there = fmt::format(" AND EXISTS (SELECT FROM {} x WHERE {})", quoted_name(*key.child),
+                                              for_each_column(key, "x.{0} = new.{0}"));
+  return fmt::format(
+      "BEGIN IF {} OR (tg_op = 'UPDATE' AND {}) THEN RETURN NULL; END IF; {} IF NOT found{} THEN {} END IF; END",
+      for_each_column(key, "(new.{0} IS NULL) IS TRUE", " OR "), for_each_column(key, "(new.{0} = old.{0}) IS TRUE"),
+      lock_query(*key.parent, for_each_column(key, "x.{1} = new.{0}")), key.deferrable ? still_there : "",
+      violation(key));
+}
+
+/// Models the RI_FKey_*_del() and RI_FKey_*_upd() family.
+std::string parent_action(const ForeignKey& key, bool is_update) {
+  const char rule = is_update ? key.on_update : key.on_delete;
+  const std::string children = for_each_column(key, "x.{0} = old.{1}");
+  const auto update = [&](const char* assignment) {
+    return fmt::format("UPDATE {} x SET {} WHERE {};", quoted_name(*key.child), for_each_column(key, assignment, ", "),
+                       children);
+  };
+  const std::string replaced =
+      lock_query(*key.parent, for_each_column(key, "x.{1} = old.{1}")) + " IF found THEN RETURN NULL; END IF; ";
+  const std::string action = rule == 'n'                ? update("{0} = NULL")
+                             : rule == 'd'              ? update("{0} = DEFAULT")
+                             : rule == 'c' && is_update ? update("{0} = new.{1}")
+                             : rule == 'c'
+                                 ? fmt::format("DELETE FROM {} x WHERE {};", quoted_name(*key.child), children)
+                                 : fmt::format("{}{} IF found THEN {} END IF;", rule == 'a' ? replaced : "",
+                                               lock_query(*key.child, children), violation(key));
+  return fmt::format("BEGIN IF ({}) IS TRUE THEN RETURN NULL; END IF; {} END",
+                     for_each_column(key, "new.{1} = old.{1}"), action);
+}
+
+/// Compiles a trigger's routine under `key`, unless that is done; `add_body` gets the builder.
+template <typename AddBody>
+const Routine& trigger_routine(Program& program, const std::string& key, const Table& table,
+                               const sim::SourceLocation& where, AddBody add_body) {
+  const auto [entry, is_new] = program.routines.try_emplace(key);
+  Routine& routine = entry->second;
+  if (is_new) {
+    const NestingGuard nesting{program, where};
+    RoutineBuilder builder{program, routine, where.file};
+    builder.is_trigger = true;
+    for (const char* name : {"new", "old"}) {
+      for (const auto& field : builder.declare_row(name, table).fields) {
+        builder.add_parameter(field.second);
+      }
+    }
+    builder.add_parameter(builder.declare("tg_op", ValueType::kText).target);
+    routine.columns.resize(1 + table.columns.size());
+    add_body(builder);
+    builder.finish();
+  }
+  return routine;
+}
+
+void add_key_trigger(Context& context, const ForeignKey& key, bool on_child, RowAction& action) {
+  const bool is_update = action.kind == WriteKind::kUpdate;
+  const std::string body = on_child ? child_check(key) : parent_action(key, is_update);
+  const Routine& routine =
+      trigger_routine(context.program, quoted_name(*key.child) + quoted_name(*key.parent) + body,
+                      on_child ? *key.child : *key.parent, key.where, [&](RoutineBuilder& builder) {
+                        builder.context.is_internal = true;
+                        builder.add_plpgsql_body({key.where.file, body, key.where.line});
+                      });
+  const bool can_wait = on_child || (is_update ? key.on_update : key.on_delete) == 'a';
+  action.after_row.push_back({&routine, can_wait && key.deferrable, can_wait && key.deferred});
+}
+
+void add_key_triggers(Context& context, const Table& table, const std::vector<int>& assigned, RowAction& action) {
+  const auto assigns = [&](const std::vector<int>& columns) {
+    return std::ranges::find_first_of(columns, assigned) != columns.end();
+  };
+  for (const ForeignKey& key : context.program.schema.foreign_keys) {
+    if (key.parent == &table && action.kind != WriteKind::kInsert &&
+        (action.kind == WriteKind::kDelete || assigns(key.parent_columns))) {
+      add_key_trigger(context, key, false, action);
+    }
+    if (key.child == &table && assigns(key.columns)) {
+      add_key_trigger(context, key, true, action);
+    }
+  }
+}
+
+void add_user_body(RoutineBuilder& builder, const Table& table, const Definition& trigger, const Function& function) {
+  const Node& node = trigger.node;
+
+  const auto known = [&](const char* name, Datum value) {
+    builder.initialize(builder.declare(name, ValueType::kOther).target, constant(std::move(value)));
+  };
+  known("tg_name", Datum::text(trigger.name.name));
+  known("tg_when", Datum::text((node["timing"].number & kBefore) != 0 ? "BEFORE" : "AFTER"));
+  known("tg_level", Datum::text(node["row"] ? "ROW" : "STATEMENT"));
+  known("tg_table_name", Datum::text(table.name.name));
+  known("tg_relname", Datum::text(table.name.name));
+  known("tg_table_schema", Datum::text(table.name.schema.empty() ? "public" : table.name.schema));
+  known("tg_relid", Datum::unknown());
+  known("tg_nargs", Datum::integer(std::ssize(node["args"])));
+  known("tg_argv", Datum::unknown());
+  if (node["whenClause"]) {
+    const Step skip{.kind = Step::Kind::kReturn, .expressions = builder.trigger_result(constant(Datum::boolean(true)))};
+    builder.routine.body.push_back({.kind = Step::Kind::kIf,
+                                    .where = {trigger.file, node.line},
+                                    .expressions = {plan_expression(builder.context, node["whenClause"])},
+                                    .otherwise = {skip}});
+  }
+  builder.context.file = function.file;
+  builder.add_plpgsql_body(body_of(function.file, function.node["options"]));
+}
+
+bool trigger_fires(const Table& table, const Node& trigger, const std::vector<int>& assigned, WriteKind kind) {
+  const int event = kind == WriteKind::kInsert ? kOnInsert : kind == WriteKind::kUpdate ? kOnUpdate : kOnDelete;
+  return (trigger["events"].number & event) != 0 &&
+         (event != kOnUpdate || !trigger["columns"] || std::ranges::any_of(trigger["columns"], [&](const Node& column) {
+            return std::ranges::count(assigned, table.find_column(column.text)) > 0;
+          }));
+}
+
+}  // namespace
+
+void add_triggers(Context& context, const Table& table, const std::vector<int>& assigned, RowAction& action) {
+  add_key_triggers(context, table, assigned, action);
+  for (const Definition& trigger : table.triggers) {
+    const Node& node = trigger.node;
+    if (!trigger_fires(table, node, assigned, action.kind)) {
+      continue;
+    }
+    const Function* function = context.program.schema.find_function(node);
+    if (function == nullptr || function->language != "plpgsql" || node["transitionRels"]) {
+      context.program.warn(
+          {trigger.file, node.line},
+          fmt::format("trigger {} is not run: only PL/pgSQL without transition tables is modelled", trigger.name.name));
+      continue;
+    }
+    const Routine& routine = trigger_routine(
+        context.program, quoted_name(table) + quoted_name(trigger.name.name), table, {trigger.file, node.line},
+        [&](RoutineBuilder& builder) { add_user_body(builder, table, trigger, *function); });
+    context.effects.add(routine.effects);
+    const bool before = (node["timing"].number & kBefore) != 0;
+    (node["row"] ? (before ? action.before_row : action.after_row)
+                 : (before ? action.before_statement : action.after_statement))
+        .push_back({&routine, node["deferrable"].present, node["initdeferred"].present});
+  }
+}
+
+}  // namespace xactsim::pgsql

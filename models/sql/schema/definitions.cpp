@@ -1,0 +1,340 @@
+#include "xactsim/sql/schema/definitions.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "xactsim/sql/parse/lexer.hpp"
+
+namespace xactsim::pgsql {
+namespace {
+
+constexpr std::size_t kMaxColumns = 1600;
+
+std::optional<std::int64_t> integer_option(const Node& options, std::string_view name) {
+  const std::optional<Datum> number = parse_number(options.option(name).literal());
+  return number && number->is_integer() ? std::optional{number->as_integer()} : std::nullopt;
+}
+
+int column_in_table(const Table& table, const std::string& file, const Node& at, const std::string& name) {
+  const std::optional<int> column = table.find_column(name);
+  if (!column) {
+    refuse(file, at.line, fmt::format("column \"{}\" of relation \"{}\" does not exist", name, table.name.name));
+  }
+  return *column;
+}
+
+std::vector<int> columns_in_table(const Table& table, const std::string& file, const Node& names) {
+  std::vector<int> columns;
+  for (const Node& name : names) {
+    columns.push_back(column_in_table(table, file, name, name.text));
+  }
+  return columns;
+}
+
+void add_columns_read(const Table& table, const Node& node, std::vector<int>& columns) {
+  if (const std::optional<int> column = table.find_column(node["fields"].last().text); column && node.is("ColumnRef")) {
+    columns.push_back(*column);
+  }
+  for (const Node& child : node) {
+    add_columns_read(table, child, columns);
+  }
+}
+
+/// Applies the parts of CREATE TABLE and ALTER TABLE to one table.
+class TableEditor {
+ public:
+  TableEditor(Program& program, Table& table, const std::string& file)
+      : program_{program}, table_{table}, file_{file} {}
+
+  void add_column(const Node& definition) {
+    const std::string& name = definition["colname"].text;
+    if (table_.columns.size() == kMaxColumns) {
+      refuse(file_, definition.line, fmt::format("tables can have at most {} columns", kMaxColumns));
+    }
+    if (!table_.find_column(name)) {
+      table_.columns.push_back({.name = name, .type = program_.schema.type_of(definition["typeName"])});
+      for (postgres::RowRun& run : table_.storage.rows) {
+        run.columns.emplace_back(Datum::unknown());
+        table_.columns.back().opaque = true;
+      }
+    }
+    if (definition["typeName"]["names"].last().text.find("serial") != std::string::npos) {
+      give_sequence(*table_.find_column(name), Node{});
+    }
+  }
+
+  /// A column's own constraints, or with no column one of the table's.
+  void add_constraint(const Node& constraint, std::optional<int> column) {
+    const std::string& type = constraint["contype"].text;
+    const auto columns = [&](std::string_view field) {
+      return column ? std::vector{*column} : columns_in_table(table_, file_, constraint[field]);
+    };
+    if (type == "CONSTR_PRIMARY" || type == "CONSTR_UNIQUE") {
+      add_key(constraint, columns("keys"), type == "CONSTR_PRIMARY");
+    } else if (type == "CONSTR_FOREIGN") {
+      add_foreign_key(constraint, columns("fk_attrs"));
+    } else if (type == "CONSTR_CHECK") {
+      table_.checks.push_back(constraint["raw_expr"]);
+    } else if (type == "CONSTR_EXCLUSION") {
+      program_.warn({file_, constraint.line}, "exclusion constraints are not modelled");
+    } else if (type.starts_with("CONSTR_ATTR_DEFER") && last_key_ != nullptr) {
+      last_key_->deferrable = true;
+      last_key_->deferred = last_key_->deferred || type == "CONSTR_ATTR_DEFERRED";
+    } else if (column) {
+      add_column_constraint(constraint, *column);
+    }
+  }
+
+  void add_constraints_of(const Node& element) {
+    if (element.is("Constraint")) {
+      add_constraint(element, std::nullopt);
+    }
+    for (const Node& constraint : element["constraints"]) {
+      add_constraint(constraint, table_.find_column(element["colname"].text));
+    }
+  }
+
+  /// LIKE, INHERITS and PARTITION OF.
+  void copy_from(const Node& range, bool with_indexes) {
+    const Table& other = existing_table(range);
+    if (with_indexes && table_.columns.empty()) {
+      table_.indexes = other.indexes;
+      table_.storage.indexes = other.storage.indexes;
+    }
+    for (Column column : std::vector{other.columns}) {
+      column.opaque = column.indexed = false;
+      table_.columns.insert(table_.columns.end(), table_.find_column(column.name) ? 0 : 1, column);
+    }
+  }
+
+  void set_options(const Node& options) {
+    const std::int64_t fillfactor = integer_option(options, "fillfactor").value_or(table_.storage.fillfactor);
+    if (fillfactor < 10 || fillfactor > 100) {
+      refuse(file_, options.option("fillfactor").line, "fillfactor must be between 10 and 100");
+    }
+    table_.storage.fillfactor = static_cast<int>(fillfactor);
+  }
+
+  void set_default(int column, const Node& value) {
+    const Node& argument = value["args"].at(0);
+    const std::string text = argument.is("TypeCast") ? argument["arg"].literal() : argument.literal();
+    table_.columns[column].default_value = value;
+    table_.columns[column].sequence =
+        value["funcname"].last().text == "nextval" ? program_.schema.find_sequence(name_in_text(text)) : std::nullopt;
+  }
+
+  void give_sequence(int column, const Node& options) {
+    const QualifiedName name = options.has_option("sequence_name")
+                                   ? name_of(options.option("sequence_name"))
+                                   : QualifiedName{table_.name.schema, fmt::format("{}_{}_seq", table_.name.name,
+                                                                                   table_.columns[column].name)};
+    table_.columns[column].sequence = define_sequence(program_.schema, name, options);
+  }
+
+ private:
+  const Table& existing_table(const Node& range) {
+    const Table* table = program_.schema.find_table(name_of(range));
+    if (table == nullptr) {
+      refuse(file_, range.line, fmt::format("relation \"{}\" does not exist", range["relname"].text));
+    }
+    return *table;
+  }
+
+  [[nodiscard]] std::string constraint_name(const Node& constraint, const std::vector<int>& columns,
+                                            const char* suffix) const {
+    std::string name = table_.name.name;
+    for (const int column : columns) {
+      name += "_" + table_.columns[column].name;
+    }
+    return constraint["conname"] ? constraint["conname"].text : name + suffix;
+  }
+
+  void add_column_constraint(const Node& constraint, int column) {
+    const std::string& type = constraint["contype"].text;
+    if (type == "CONSTR_NOTNULL") {
+      table_.columns[column].not_null = true;
+    } else if (type == "CONSTR_DEFAULT") {
+      set_default(column, constraint["raw_expr"]);
+    } else if (type == "CONSTR_GENERATED") {
+      table_.columns[column].generated = constraint["raw_expr"];
+    } else if (type == "CONSTR_IDENTITY") {
+      give_sequence(column, constraint["options"]);
+    }
+  }
+
+  void add_key(const Node& constraint, const std::vector<int>& columns, bool primary) {
+    if (columns.empty()) {
+      return;  // USING INDEX: the index is there already.
+    }
+    for (const int column : columns) {
+      table_.columns[column].not_null = table_.columns[column].not_null || primary;
+    }
+    table_.indexes.push_back({.primary = primary});
+    table_.storage.indexes.push_back(
+        {constraint_name(constraint, primary ? std::vector<int>{} : columns, primary ? "_pkey" : "_key"), columns, true,
+         columns_in_table(table_, file_, constraint["including"])});
+  }
+
+  void add_foreign_key(const Node& constraint, const std::vector<int>& columns) {
+    const Table& parent = existing_table(constraint["pktable"]);
+    std::vector<int> parent_columns = columns_in_table(parent, file_, constraint["pk_attrs"]);
+    for (std::size_t i = 0; i < parent.indexes.size() && parent_columns.empty(); ++i) {
+      parent_columns = parent.indexes[i].primary ? parent.storage.indexes[i].columns : parent_columns;
+    }
+    if (parent_columns.size() != columns.size()) {
+      refuse(file_, constraint.line, fmt::format("the foreign key does not match a key of \"{}\"", parent.name.name));
+    }
+    last_key_ = &program_.schema.foreign_keys.emplace_back(ForeignKey{constraint_name(constraint, columns, "_fkey"),
+                                                                      &table_,
+                                                                      &parent,
+                                                                      columns,
+                                                                      parent_columns,
+                                                                      constraint["fk_upd_action"].text[0],
+                                                                      constraint["fk_del_action"].text[0],
+                                                                      constraint["deferrable"].present,
+                                                                      constraint["initdeferred"].present,
+                                                                      {file_, constraint.line}});
+  }
+
+  Program& program_;
+  Table& table_;
+  const std::string& file_;
+  ForeignKey* last_key_ = nullptr;
+};
+
+}  // namespace
+
+Table& define_table(Program& program, const std::string& file, const Node& create, const std::string& schema) {
+  Table& table =
+      program.schema.add_table({.name = {schema, create["relation"]["relname"].text}, .where = {file, create.line}});
+  table.storage.name = table.name.name;
+  table.storage.logged = schema != "pg_temp" && create["relation"]["relpersistence"].text != "u";
+  TableEditor editor{program, table, file};
+  for (const Node& parent : create["inhRelations"]) {
+    editor.copy_from(parent, create["partbound"].present);
+  }
+  for (const Node& element : create["tableElts"]) {
+    if (element.is("ColumnDef")) {
+      editor.add_column(element);
+    } else if (element.is("TableLikeClause")) {
+      constexpr int kIncludingIndexes = 1 << 6;
+      editor.copy_from(element["relation"], (element["options"].number & kIncludingIndexes) != 0);
+    }
+  }
+  // A foreign key may name this table's own primary key, declared after it.
+  for (const bool is_table_key : {true, false}) {
+    for (const Node& element : create["tableElts"]) {
+      if ((element["contype"].text == "CONSTR_PRIMARY") == is_table_key) {
+        editor.add_constraints_of(element);
+      }
+    }
+  }
+  editor.set_options(create["options"]);
+  if (create["partspec"]) {
+    program.warn(table.where, fmt::format("partitioned table {} is modelled as one table", table.name.name));
+  }
+  return table;
+}
+
+Node table_from_query(const Node& into, std::vector<std::string> columns) {
+  const std::vector<std::string> given = into["colNames"].names();
+  std::copy_n(given.begin(), std::min(given.size(), columns.size()), columns.begin());
+  Node elements{.field = "tableElts", .present = true};
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const bool repeats = std::ranges::count(std::span{columns}.first(i), columns[i]) > 0;
+    const Node name{.field = "colname", .text = columns[i] + (repeats ? std::to_string(i) : ""), .present = true};
+    elements.children.push_back({.type = "ColumnDef", .children = {name}, .present = true});
+  }
+  Node create{.type = "CreateStmt",
+              .children = {into["rel"], into["onCommit"], into["options"], elements},
+              .line = into["rel"].line};
+  create.children[0].field = "relation";
+  create.children[1].field = "oncommit";
+  return create;
+}
+
+void define_index(Table& table, const std::string& file, const Node& statement) {
+  postgres::IndexDef index{.name = statement["idxname"].text};
+  bool is_plain = is_listed(statement["accessMethod"].text, "btree hash");
+  for (const Node& element : statement["indexParams"]) {
+    is_plain = is_plain && element["name"];
+    if (element["name"]) {
+      (is_plain ? index.columns : index.other_columns)
+          .push_back(column_in_table(table, file, statement, element["name"].text));
+    }
+    add_columns_read(table, element["expr"], index.other_columns);
+  }
+  for (const Node& element : statement["indexIncludingParams"]) {
+    index.other_columns.push_back(column_in_table(table, file, statement, element["name"].text));
+  }
+  add_columns_read(table, statement["whereClause"], index.other_columns);
+  index.unique = statement["unique"] && is_plain && !statement["whereClause"];
+  const bool unmodelled = index.columns.empty();
+  if (unmodelled && index.other_columns.empty()) {
+    return;
+  }
+  // Its entries still cost their inserts, so it is kept, under the first column that it reads.
+  index.columns = unmodelled ? std::vector{index.other_columns[0]} : index.columns;
+  table.indexes.push_back({.unmodelled = unmodelled, .unenforced = statement["unique"] && !index.unique});
+  table.storage.indexes.push_back(std::move(index));
+}
+
+bool alter_table(Program& program, Table& table, const std::string& file, const Node& command) {
+  TableEditor editor{program, table, file};
+  const std::string& kind = command["subtype"].text;
+  const Node& definition = command["def"];
+  const auto column = [&] { return column_in_table(table, file, command, command["name"].text); };
+  if (kind == "AT_AddColumn") {
+    editor.add_column(definition);
+    editor.add_constraints_of(definition);
+  } else if (kind == "AT_AddConstraint") {
+    editor.add_constraint(definition, std::nullopt);
+  } else if (kind == "AT_ColumnDefault") {
+    editor.set_default(column(), definition);
+  } else if (kind == "AT_AddIdentity") {
+    editor.give_sequence(column(), definition["options"]);
+  } else if (kind == "AT_SetNotNull" || kind == "AT_DropNotNull") {
+    table.columns[column()].not_null = kind == "AT_SetNotNull";
+  } else if (kind == "AT_AlterColumnType") {
+    table.columns[column()].type = program.schema.type_of(definition["typeName"]);
+  } else if (kind == "AT_SetRelOptions") {
+    editor.set_options(definition);
+  } else if (kind == "AT_SetLogged" || kind == "AT_SetUnLogged") {
+    table.storage.logged = kind == "AT_SetLogged";
+  } else if (kind == "AT_DisableTrig") {
+    std::erase_if(table.triggers, [&](const Definition& trigger) { return trigger.name.name == command["name"].text; });
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void define_function(Program& program, const std::string& file, const Node& statement) {
+  const Node& options = statement["options"];
+  if (!statement["sql_body"] && !options.has_option("as")) {
+    refuse(file, statement.line, "no function body specified");
+  }
+  Function function{{name_of(statement["funcname"]), file, statement}};
+  function.language = options.has_option("language") ? lower_case(options.option("language").text) : "sql";
+  function.returns_set = statement["returnType"]["setof"].present;
+  for (const Node& parameter : statement["parameters"]) {
+    const std::string& mode = parameter["mode"].text;
+    if ((mode != "FUNC_PARAM_OUT" && mode != "FUNC_PARAM_TABLE") || statement["is_procedure"]) {
+      function.parameters.push_back({parameter["name"].text, mode == "FUNC_PARAM_VARIADIC", parameter["defexpr"]});
+    }
+  }
+  program.schema.functions.push_back(std::move(function));
+}
+
+void alter_sequence(Sequence& sequence, const Node& options) {
+  sequence.next = integer_option(options, "restart").value_or(integer_option(options, "start").value_or(sequence.next));
+  sequence.increment = std::max<std::int64_t>(integer_option(options, "increment").value_or(sequence.increment), 1);
+}
+
+std::size_t define_sequence(Schema& schema, QualifiedName name, const Node& options) {
+  alter_sequence(schema.sequences.emplace_back(Sequence{std::move(name)}), options);
+  return schema.sequences.size() - 1;
+}
+
+}  // namespace xactsim::pgsql

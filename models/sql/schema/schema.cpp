@@ -1,0 +1,120 @@
+#include "xactsim/sql/schema/schema.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "xactsim/sql/parse/lexer.hpp"
+
+namespace xactsim::pgsql {
+namespace {
+
+/// How well an object answers to a name: 0 if not at all.
+int match_rank(const QualifiedName& object, const QualifiedName& sought) {
+  if (object.name != sought.name) {
+    return 0;
+  }
+  const std::string schema = object.schema.empty() ? "public" : object.schema;
+  if (!sought.schema.empty()) {
+    return schema == sought.schema ? 2 : object.schema.empty() && sought.schema != "pg_catalog" ? 1 : 0;
+  }
+  return schema == "pg_temp" ? 3 : schema == "public" ? 2 : 1;
+}
+
+/// The best match, and of equals the latest, as CREATE OR REPLACE has it.
+template <typename Objects, typename Rank>
+auto best_match(const Objects& objects, Rank rank) {
+  const std::ranges::range_value_t<Objects>* best = nullptr;
+  int best_rank = 1;
+  for (const auto& object : objects) {
+    if (const int own = rank(object); own >= best_rank) {
+      best = &object;
+      best_rank = own;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+QualifiedName name_of(const Node& node) {
+  if (node["relname"]) {
+    return {node["schemaname"].text, node["relname"].text};
+  }
+  return {node.at(node.size() - 2).text, node.last().text};
+}
+
+QualifiedName name_in_text(const std::string& text) {
+  QualifiedName name;
+  for (const Token& token : tokenize(text)) {
+    if (token.is_name()) {
+      name = {name.name, token.value()};
+    }
+  }
+  return name;
+}
+
+std::optional<int> Table::find_column(const std::string& column) const {
+  const auto found = std::ranges::find(columns, column, &Column::name);
+  return found == columns.end() ? std::nullopt : std::optional{static_cast<int>(found - columns.begin())};
+}
+
+Table* Schema::find_table(const QualifiedName& name) {
+  const auto [first, last] = tables_by_name_.equal_range(name.name);
+  const auto* best = best_match(std::ranges::subrange{first, last}, [&](const auto& entry) {
+    return entry.second->dropped ? 0 : match_rank(entry.second->name, name);
+  });
+  return best == nullptr ? nullptr : best->second;
+}
+
+const Definition* Schema::find_view(const QualifiedName& name) const {
+  return best_match(views, [&](const Definition& view) { return match_rank(view.name, name); });
+}
+
+std::optional<std::size_t> Schema::find_sequence(const QualifiedName& name) const {
+  const Sequence* best = best_match(sequences, [&](const Sequence& each) { return match_rank(each.name, name); });
+  return best == nullptr ? std::nullopt : std::optional{static_cast<std::size_t>(best - sequences.data())};
+}
+
+const Function* Schema::find_function(const Node& call) const {
+  const QualifiedName name = name_of(call["funcname"]);
+  const std::size_t given = call.is("CreateTrigStmt") ? 0 : call["args"].size();
+  return best_match(functions, [&](const Function& function) {
+    const int rank = match_rank(function.name, name);
+    const std::vector<Parameter>& parameters = function.parameters;
+    const auto required = std::ranges::count_if(parameters, [](const Parameter& p) { return !p.default_value; });
+    const bool fits = given >= static_cast<std::size_t>(required) &&
+                      (given <= parameters.size() || std::ranges::any_of(parameters, &Parameter::variadic));
+    return rank * (fits ? 4 : 1);
+  });
+}
+
+TypeInfo Schema::type_of(const Node& type_name) const {
+  const auto named = named_types.find(type_name["names"].last().text);
+  return named != named_types.end() && !type_name["arrayBounds"] ? named->second : builtin_type(type_name);
+}
+
+Table& Schema::add_table(Table table) {
+  Table& added = tables.emplace_back(std::move(table));
+  tables_by_name_.emplace(added.name.name, &added);
+  return added;
+}
+
+Datum initial_value(const postgres::ColumnSource& source, std::int64_t n) {
+  if (const auto* series = std::get_if<postgres::Series>(&source)) {
+    return Datum::integer(series->at(n));
+  }
+  const auto* value = std::get_if<Datum>(&source);
+  return value != nullptr ? *value : std::get<std::function<Datum(std::int64_t)>>(source)(n);
+}
+
+Datum initial_value(const std::vector<postgres::RowRun>& runs, int column, std::int64_t n) {
+  for (const postgres::RowRun& run : runs) {
+    if (!run.vacuumed && n < run.count) {
+      return initial_value(run.columns[column], n);
+    }
+    n -= run.vacuumed ? 0 : run.count;
+  }
+  return {};
+}
+
+}  // namespace xactsim::pgsql

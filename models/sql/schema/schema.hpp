@@ -1,0 +1,142 @@
+// What the compiler knows of tables, sequences, views and functions.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "xactsim/postgres/heap/catalog.hpp"
+#include "xactsim/sim/error.hpp"
+#include "xactsim/sql/parse/node.hpp"
+#include "xactsim/sql/schema/types.hpp"
+#include "xactsim/sql/tree/expression.hpp"
+
+namespace xactsim::pgsql {
+
+struct QualifiedName {
+  std::string schema;  ///< Empty if none was written.
+  std::string name;
+};
+
+/// From a RangeVar, or a list of names.
+QualifiedName name_of(const Node& node);
+/// From the text of a regclass, such as 'public."Orders_id_seq"'.
+QualifiedName name_in_text(const std::string& text);
+
+struct Column {
+  std::string name;
+  TypeInfo type;
+  bool not_null = false;
+  bool opaque = false;   ///< The model does not know what the initial rows hold in it.
+  bool indexed = false;  ///< A change of it rules out a HOT update.
+  Node default_value;
+  Node generated;
+  std::optional<std::size_t> sequence;
+};
+
+struct Index {
+  bool primary = false;
+  bool searchable = true;
+  bool unmodelled = false;  ///< It is on an expression, or is not a B-tree: it finds rows in ways that the model can't.
+  bool unenforced = false;  ///< It is unique over an expression or part of the table, which is not checked.
+};
+
+struct Table;
+
+struct ForeignKey {
+  std::string name;
+  const Table* child = nullptr;
+  const Table* parent = nullptr;
+  std::vector<int> columns;
+  std::vector<int> parent_columns;
+  char on_update = 'a';  ///< As in pg_constraint: a, r, c, n or d.
+  char on_delete = 'a';
+  bool deferrable = false;
+  bool deferred = false;
+  sim::SourceLocation where;
+};
+
+/// A statement of the schema that is compiled only if a script reaches it.
+struct Definition {
+  QualifiedName name;
+  std::string file;
+  Node node;
+};
+
+struct Table {
+  QualifiedName name;
+  sim::SourceLocation where;
+  std::vector<Column> columns;
+  std::vector<Index> indexes;  ///< Beside `storage.indexes`.
+  std::vector<Node> checks;
+  std::vector<Definition> triggers;
+  postgres::TableDef storage;
+  postgres::TableId id = 0;
+  /// Set for a temporary table, of which each session has its own. Variables may be part of its name.
+  std::optional<Expr> private_name;
+  bool dropped = false;
+  bool last_run_extends = false;  ///< Its last rows came from a formula, which can give more.
+
+  [[nodiscard]] std::optional<int> find_column(const std::string& column) const;
+};
+
+struct Sequence {
+  QualifiedName name;
+  std::int64_t next = 1;
+  std::int64_t increment = 1;
+  int prelogged = 0;  ///< Values left before nextval must write WAL again.
+
+  /// Hands out `count` values and returns the first. It wraps round where a real one would fail.
+  std::int64_t advance(std::int64_t count) {
+    const auto step = static_cast<std::uint64_t>(increment) * static_cast<std::uint64_t>(count);
+    return std::exchange(next, static_cast<std::int64_t>(static_cast<std::uint64_t>(next) + step));
+  }
+};
+
+struct Parameter {
+  std::string name;
+  bool variadic = false;
+  Node default_value;
+};
+
+struct Function : Definition {
+  std::string language;
+  std::vector<Parameter> parameters;  ///< Those that a call gives.
+  bool returns_set = false;
+};
+
+class Schema {
+ public:
+  /// An unqualified name is sought among temporary tables, then in public, then in any schema.
+  Table* find_table(const QualifiedName& name);
+  [[nodiscard]] const Definition* find_view(const QualifiedName& name) const;
+  [[nodiscard]] std::optional<std::size_t> find_sequence(const QualifiedName& name) const;
+  /// Overloads are told apart by their number of arguments. Takes a FuncCall, or a trigger's definition.
+  [[nodiscard]] const Function* find_function(const Node& call) const;
+  /// Given a TypeName.
+  [[nodiscard]] TypeInfo type_of(const Node& type_name) const;
+
+  Table& add_table(Table table);
+
+  std::deque<Table> tables;
+  std::deque<ForeignKey> foreign_keys;
+  std::deque<Definition> views;
+  std::deque<Function> functions;
+  std::vector<Sequence> sequences;
+  std::map<std::string, TypeInfo> named_types;  ///< Domains and enums.
+  bool has_extensions = false;
+
+ private:
+  std::multimap<std::string, Table*> tables_by_name_;
+};
+
+/// The value that row `n` of a run starts with.
+Datum initial_value(const postgres::ColumnSource& source, std::int64_t n);
+/// The same, counting through all of a table's runs.
+Datum initial_value(const std::vector<postgres::RowRun>& runs, int column, std::int64_t n);
+
+}  // namespace xactsim::pgsql

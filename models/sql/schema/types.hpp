@@ -1,0 +1,24 @@
+// Column types: how their values are converted, and how much of a page they take.
+#pragma once
+
+#include "xactsim/sql/parse/node.hpp"
+#include "xactsim/sql/value/value.hpp"
+
+namespace xactsim::pgsql {
+
+struct TypeInfo {
+  static constexpr int kAssumedBytes = 16;
+
+  ValueType value = ValueType::kOther;
+  int bytes = kAssumedBytes + 1;  ///< With its length word. If `varies`, only a guess for want of a sample.
+  int alignment = 1;
+  bool varies = true;
+};
+
+/// Given a TypeName. One that is not known is taken to be short text.
+TypeInfo builtin_type(const Node& type_name);
+
+/// Where the next column would start, after `sample` is stored as `type` from `offset` on.
+int offset_after(int offset, const TypeInfo& type, const Datum& sample);
+
+}  // namespace xactsim::pgsql

@@ -1,0 +1,34 @@
+// What the SQL layer is given: text, a schema, and the way in which a client sends its statements.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace xactsim::pgsql {
+
+/// UTF-8 text with LF line ends, and the name that messages give it.
+struct SourceText {
+  std::string file;
+  std::string text;
+  int line = 1;  ///< The line of `file` on which `text` begins.
+
+  /// Lets a program keep the text in a type of its own that has a static `from_source`.
+  template <typename Other, auto = &Other::from_source>
+  operator Other() const {
+    return Other::from_source(*this);
+  }
+};
+
+/// What the database holds before any client connects.
+struct SchemaSource {
+  std::optional<std::int64_t> pgbench_scale;  ///< Creates pgbench's tables, and is the scripts' :scale.
+  std::optional<SourceText> ddl;              ///< DDL and INSERTs, such as pg_dump writes.
+  std::map<std::string, std::int64_t> rows;   ///< Table name -> row count, in place of what the DDL gives.
+};
+
+/// pgbench's -M. It decides how often a statement is parsed and planned, and so its snapshots.
+enum class Protocol : std::uint8_t { kSimple, kExtended, kPrepared };
+
+}  // namespace xactsim::pgsql

@@ -1,0 +1,57 @@
+#include "xactsim/sql/sql.hpp"
+
+#include <fmt/core.h>
+
+#include "xactsim/sql/exec/executor.hpp"
+#include "xactsim/sql/routine/routines.hpp"
+#include "xactsim/sql/schema/loader.hpp"
+
+namespace xactsim::pgsql {
+
+const CommandTraits& traits_of(const Command& command) { return command.traits; }
+
+Database::Database(const SchemaSource& source, std::span<const SourceText> more_ddl)
+    : program_{std::make_unique<Program>()} {
+  load_schema(*program_, source, more_ddl);
+}
+
+Database::~Database() = default;
+
+const Command& Database::compile(const SourceText& source, const VariableLookup& variables) {
+  Command& command = program_->commands.emplace_back();
+  command.source = source;
+  compile_command(*program_, command, variables);
+  return command;
+}
+
+const postgres::Catalog& Database::catalog() const { return program_->catalog; }
+
+const std::vector<std::string>& Database::warnings() const {
+  for (const auto& [table, where] : program_->empty_tables_read) {
+    if (!program_->tables_filled.contains(table)) {
+      program_->warn(where, fmt::format("table {0} has no rows; give it some with schema.rows.{0}", table));
+    }
+  }
+  return program_->warnings;
+}
+
+Session::Session(Database& database, postgres::Backend& backend, SleepHook sleep, std::uint64_t seed)
+    : executor_{std::make_unique<Executor>(*database.program_, backend, std::move(sleep), seed)} {}
+
+Session::Session(Session&&) noexcept = default;
+Session& Session::operator=(Session&&) noexcept = default;
+Session::~Session() = default;
+
+sim::Task<void> Session::execute(const Command& command, Protocol protocol, std::span<const Datum> variables,
+                                 bool sync) {
+  return executor_->execute(command, protocol, variables, sync);
+}
+
+sim::Task<void> Session::sync() { return executor_->sync(); }
+sim::Task<void> Session::rollback() { return executor_->block.abort(); }
+std::span<const StatementReply> Session::results() const { return executor_->results; }
+std::int64_t Session::steps_in_command() const { return executor_->steps_in_command; }
+bool Session::in_block() const { return block_failed() || executor_->block.state() == TransactionBlock::State::kOpen; }
+bool Session::block_failed() const { return executor_->block.state() == TransactionBlock::State::kFailed; }
+
+}  // namespace xactsim::pgsql

@@ -1,0 +1,153 @@
+// Compiled SELECT, INSERT, UPDATE, DELETE and MERGE: nested loops over access paths.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "xactsim/postgres/access/access.hpp"
+#include "xactsim/sim/error.hpp"
+#include "xactsim/sql/tree/expression.hpp"
+
+namespace xactsim::pgsql {
+
+struct Table;
+
+struct KeyBound {
+  Expr value;
+  bool inclusive = true;
+};
+
+/// How a table's rows are reached. With neither an index nor assumed rows, it is a sequential scan.
+struct AccessPath {
+  std::optional<std::size_t> index;
+  std::vector<Expr> equal;      ///< Values of the index's leading columns.
+  std::optional<Expr> members;  ///< A kAny that lists values for the next column; or else its bounds.
+  std::optional<KeyBound> lower;
+  std::optional<KeyBound> upper;
+  bool backward = false;
+  /// Where the rows can't be worked out: how many are taken to match. After an index, only if that finds none.
+  std::optional<std::int64_t> assumed_rows;
+  std::vector<AccessPath> alternatives;  ///< For an OR: an index path for each arm, as BitmapOr has.
+  std::vector<Expr> assumed_from;        ///< The same values pick the same rows; with none, the choice is random.
+};
+
+struct RowLock {
+  postgres::TupleLockMode mode;
+  postgres::WaitPolicy wait;
+};
+
+struct ColumnLoad {
+  std::size_t column;
+  Slot slot;
+};
+
+/// One item of FROM.
+struct Source {
+  enum class Kind : std::uint8_t { kTable, kQuery, kSeries, kUnnest, kRoutine };
+
+  Kind kind = Kind::kTable;
+  bool outer = false;  ///< The nullable side of an outer join.
+  std::uint32_t cursor = 0;
+  const Table* table = nullptr;
+  AccessPath path;
+  const Query* query = nullptr;   ///< Null where a recursive query reads its own rows.
+  std::uint32_t rows_cursor = 0;  ///< Where the rows of any kind but a table or series are kept.
+  const Routine* routine = nullptr;
+  std::vector<Expr> arguments;  ///< For a table: those parts of its keys that must be settled first.
+  std::vector<ColumnLoad> loads;
+  std::size_t loads_to_match = 0;  ///< `match` reads only the first so many; the rest wait until it has passed.
+  std::optional<Expr> match;       ///< What a row must meet to join.
+  std::optional<Expr> filter;      ///< For an outer source: what the joined or null-extended row must meet.
+  std::optional<RowLock> lock;
+};
+
+struct Aggregate {
+  enum class Kind : std::uint8_t { kCount, kSum, kAvg, kMin, kMax, kBoolAnd, kBoolOr, kArray, kOther };
+
+  Kind kind = Kind::kOther;
+  bool distinct = false;
+  Slot slot = 0;
+  Expr argument;  ///< Null for a row that its FILTER leaves out.
+};
+
+struct SortKey {
+  Expr value;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
+struct Assignment {
+  Slot slot;
+  Expr value;
+};
+
+/// A trigger function, compiled for its table: its first slots take NEW, OLD and TG_OP.
+struct TriggerCall {
+  const Routine* routine;
+  bool deferrable = false;
+  bool deferred = false;
+};
+
+enum class WriteKind : std::uint8_t { kNothing, kInsert, kUpdate, kDelete };
+
+struct RowAction {
+  WriteKind kind = WriteKind::kNothing;
+  std::optional<Expr> condition;
+  std::vector<Assignment> assignments;
+  bool sets_key = false;  ///< It assigns to a column of a unique index.
+  std::vector<TriggerCall> before_row, after_row, before_statement, after_statement;
+};
+
+struct Modification {
+  const Table* table = nullptr;
+  Slot old_row = 0;                            ///< The stored row, which is also the one that RETURNING reads.
+  Slot new_row = 0;                            ///< The row being built.
+  Slot excluded_row = 0;                       ///< ON CONFLICT's rejected row.
+  std::optional<std::uint32_t> target_cursor;  ///< The source that scans the table, and its place in the join.
+  std::optional<std::size_t> target;
+  std::vector<RowAction> when_matched;  ///< UPDATE and DELETE have one; the first that applies is taken.
+  std::vector<RowAction> when_not_matched;
+  std::optional<RowAction> on_conflict;
+  std::vector<std::size_t> arbiters;  ///< The unique indexes that ON CONFLICT watches.
+  std::vector<Assignment> generated;
+  std::vector<Expr> checks;
+};
+
+struct Cte {
+  const Query* query;
+  std::uint32_t cursor;
+};
+
+struct Query {
+  enum class Kind : std::uint8_t { kSelect, kValues, kUnion, kIntersect, kExcept, kRecursive };
+
+  Kind kind = Kind::kSelect;
+  bool correlated = false;  ///< It reads an outer query's row, so its result can't be kept.
+  bool grouped = false;
+  bool distinct = false;
+  bool locks_rows = false;
+  bool is_plain_range = false;     ///< Nothing needs its rows one by one, so many may be written at once.
+  bool first_row_decides = false;  ///< min() or max() of a column that an index gives in order.
+  sim::SourceLocation where;
+  std::vector<Cte> writing_ctes;  ///< These run to their end even if nothing reads them.
+  std::vector<Source> from;       ///< Outermost loop first.
+  std::optional<Expr> gate;       ///< Conditions on no source, tested once.
+  std::optional<Expr> recheck;    ///< Every condition, for a row that changed while it was waited for.
+  std::vector<Expr> group_by;
+  std::vector<Aggregate> aggregates;
+  std::optional<Expr> having;
+  std::vector<SortKey> order_by;
+  std::vector<Expr> distinct_on;
+  std::optional<Expr> limit, offset;
+  std::vector<Expr> targets;  ///< For VALUES, those of every row.
+  std::vector<std::string> names;
+  const Query* left = nullptr;  ///< The two sides of a set operation.
+  const Query* right = nullptr;
+  std::uint32_t working_cursor = 0;  ///< The rows that a recursive query reads of itself.
+  std::unique_ptr<Modification> modification;
+};
+
+}  // namespace xactsim::pgsql

@@ -1,0 +1,178 @@
+// Compiled statements, and the PL/pgSQL and SQL functions that hold them.
+#pragma once
+
+#include <cstdint>
+#include <list>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "xactsim/postgres/backend.hpp"
+#include "xactsim/sql/tree/query.hpp"
+
+namespace xactsim::pgsql {
+
+struct TableUse {
+  const Table* table;
+  postgres::LockMode mode;
+};
+
+/// What the time to plan a statement grows with, besides its tables.
+struct PlanSize {
+  int operators = 0;
+  int upper_nodes = 0;  ///< Aggregates and sorts.
+};
+
+struct QueryStatement {
+  const Query* query = nullptr;
+  PlanSize size;
+  std::vector<TableUse> tables;
+  std::string prepared_name;  ///< For EXECUTE, along with its parameters.
+  std::vector<Assignment> parameters;
+};
+
+struct SetStatement {
+  std::vector<std::pair<std::string, Expr>> settings;  ///< A null value is the default; the name "all" resets all.
+  bool local = false;
+};
+
+struct TransactionStatement {
+  enum class Kind : std::uint8_t { kBegin, kCommit, kRollback, kSavepoint, kRelease, kRollbackTo };
+
+  Kind kind = Kind::kBegin;
+  bool chain = false;
+  SetStatement modes;
+  Expr savepoint;
+};
+
+/// DO and CALL.
+struct CallStatement {
+  Expr call;
+};
+
+/// DDL and maintenance: to the model, locks, an xid and rows that come or go.
+struct TableStatement {
+  enum class Kind : std::uint8_t { kLock, kCreate, kDrop, kTruncate, kAlter, kVacuum, kAnalyze };
+
+  Kind kind = Kind::kLock;
+  bool tolerant = false;  ///< IF [NOT] EXISTS.
+  bool nowait = false;
+  bool analyzes = false;
+  bool on_commit_drop = false;
+  bool on_commit_delete = false;
+  std::vector<TableUse> tables;
+  std::vector<Expr> private_names;     ///< The temporary tables to drop.
+  std::optional<QueryStatement> fill;  ///< CREATE TABLE AS.
+};
+
+/// Statements that touch only the session.
+struct SessionStatement {
+  enum class Kind : std::uint8_t { kNothing, kPrepare, kDeallocate, kDiscard, kImmediate, kDeferred, kNotify };
+
+  Kind kind = Kind::kNothing;
+  std::string name;  ///< Of a prepared statement; empty for all.
+};
+
+struct Statement {
+  sim::SourceLocation where;
+  sim::Duration extra_cpu{};
+  std::variant<SessionStatement, QueryStatement, TransactionStatement, SetStatement, CallStatement, TableStatement>
+      body;
+};
+
+struct Step;
+
+struct Handler {
+  std::vector<std::string> sqlstates;  ///< One ending in 000 stands for its class; an empty one is OTHERS.
+  std::vector<Step> body;
+};
+
+struct Target {
+  Slot slot;
+  ValueType type = ValueType::kOther;
+};
+
+/// One PL/pgSQL statement.
+struct Step {
+  enum class Kind : std::uint8_t {
+    kBlock,     ///< `otherwise` initialises its variables; with handlers, `body` is a subtransaction.
+    kAssign,    ///< The first target takes the first expression.
+    kIf,        ///< Chooses `body` or `otherwise`.
+    kWhile,     ///< Repeats `body`.
+    kForRange,  ///< Its expressions are first, last and step.
+    kForRows,   ///< `otherwise` fills `cursor`; each row goes to the targets.
+    kExit,      ///< Leaves the block or loop numbered `label`.
+    kContinue,
+    kReturn,  ///< Adds its expressions to the result as one row, if there are any; then returns.
+    kReturnNext,
+    kReturnRows,  ///< Adds the rows in `cursor` to the result.
+    kRaise,       ///< Its expressions are SQLSTATE and message; with none, it raises the caught error again.
+    kEvaluate,    ///< Evaluates its expressions for their effects, as RAISE NOTICE does.
+    kSql,         ///< Runs `statement` into `cursor`, and its first row into the targets.
+    kDynamic,     ///< The same for the text of the first expression, with the others as parameters.
+    kFetch,       ///< The next row of `cursor` goes to the targets.
+    kCommit,
+    kRollback,
+  };
+
+  Kind kind = Kind::kEvaluate;
+  bool into = false;
+  bool strict = false;      ///< INTO STRICT.
+  bool keeps_rows = false;  ///< Later steps read `cursor`.
+  bool reverse = false;
+  bool chain = false;
+  sim::SourceLocation where;
+  int label = 0;
+  std::uint32_t cursor = 0;
+  const Statement* statement = nullptr;
+  std::vector<Expr> expressions;
+  std::vector<Target> targets;
+  std::vector<std::string> columns;  ///< For kDynamic into a record: the columns to pick, by name.
+  std::vector<Step> body, otherwise;
+  std::vector<Handler> handlers;
+};
+
+struct FrameLayout {
+  Slot slots = 0;
+  std::uint32_t cursors = 0;
+};
+
+/// What running something may do. Each errs towards true.
+struct Effects {
+  bool writes = false;
+  bool holds_state = false;
+  bool sleeps = false;
+
+  void add(const Effects& other) {
+    writes = writes || other.writes;
+    holds_state = holds_state || other.holds_state;
+    sleeps = sleeps || other.sleeps;
+  }
+};
+
+/// Owns the parts that a tree points to.
+struct Parts {
+  std::list<Query> queries;
+  std::list<Statement> statements;
+  std::list<Routine> routines;
+};
+
+/// A function, procedure, trigger or DO block.
+struct Routine {
+  Parts parts;
+  sim::SourceLocation where;
+  FrameLayout layout;
+  Effects effects;
+  bool is_volatile = true;  ///< Each of its statements takes a new snapshot.
+  bool is_strict = false;
+  std::vector<Target> parameters;
+  std::vector<std::size_t> output_parameters;  ///< Which of a procedure's give its result.
+  std::vector<std::string> columns;            ///< Of its result.
+  Slot status = 0;                             ///< The first of FOUND, ROW_COUNT, SQLSTATE and SQLERRM.
+  std::vector<Step> body;
+};
+
+enum StatusSlot : std::uint8_t { kFound, kRowCount, kSqlstate, kSqlerrm, kStatusSlots };
+
+}  // namespace xactsim::pgsql

@@ -1,0 +1,132 @@
+#include "xactsim/workload/simulate.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "xactsim/workload/driver/sampler.hpp"
+#include "xactsim/workload/driver/set_up.hpp"
+#include "xactsim/workload/driver/steadiness.hpp"
+#include "xactsim/workload/driver/timeline.hpp"
+#include "xactsim/workload/driver/watchdog.hpp"
+
+namespace xactsim::workload {
+namespace {
+
+/// A shorter run is never sampled.
+constexpr std::chrono::seconds kShortestSampledRun{10};
+
+/// Drives a testbed from time zero to the end of the run.
+class Measurement {
+ public:
+  Measurement(Testbed& testbed, const std::vector<Part>& parts, Timeline& timeline)
+      : testbed_{testbed},
+        experiment_{testbed.experiment()},
+        timeline_{timeline},
+        begin_{testbed.now() + experiment_.warmup},
+        watchdog_{testbed, [&](std::size_t index) { return parts[index].ends_run && !testbed.groups()[index].done(); },
+                  "does not finish its transactions, so the run needs a duration"} {
+    const sim::Duration total = experiment_.warmup + experiment_.duration.value_or(sim::Duration::zero());
+    if (experiment_.duration && experiment_.sampling == Sampling::kAuto && total >= kShortestSampledRun) {
+      sampler_.emplace(testbed, total, total / experiment_.most_windows, total / 500);
+    }
+    plan_agenda();
+  }
+
+  std::optional<SamplingReport> run() {
+    testbed_.take_span();
+    while (testbed_.now() < begin_ && !finished()) {
+      advance(begin_);
+    }
+    if (finished()) {
+      throw sim::InputError{"warmup: the groups had done all their transactions before it was over"};
+    }
+    testbed_.start_measuring();
+    take_report();
+    while (!finished()) {
+      timeline_.add(advance(begin_ + timeline_.next_edge()));
+    }
+    return take_report();
+  }
+
+ private:
+  void plan_agenda() {
+    const sim::Instant zero = testbed_.now();
+    for (ClientGroup& group : testbed_.groups()) {
+      if (!group.launched()) {
+        agenda_.emplace(zero + group.config().start, [&group] { group.launch(); });
+      }
+      if (group.config().stop) {
+        agenda_.emplace(zero + *group.config().stop, [&group] { group.stop(); });
+      }
+    }
+    if (const std::optional<TraceWindow>& trace = experiment_.trace) {
+      agenda_.emplace(begin_ + trace->from, [this] { tracing_ = true; });
+      agenda_.emplace(begin_ + trace->from + trace->length, [this] { tracing_ = false; });
+    }
+  }
+
+  [[nodiscard]] bool finished() const {
+    return experiment_.duration ? testbed_.now() >= begin_ + *experiment_.duration : !watchdog_.waiting();
+  }
+
+  /// Does what is due, and runs on for a while, at most to `limit`.
+  Span advance(sim::Instant limit) {
+    while (!agenda_.empty() && agenda_.begin()->first <= testbed_.now()) {
+      agenda_.extract(agenda_.begin()).mapped()();
+      if (sampler_) {
+        sampler_->disturb();
+      }
+    }
+    limit = agenda_.empty() ? limit : std::min(limit, agenda_.begin()->first);
+    if (sampler_ && !tracing_) {
+      return sampler_->advance(limit);
+    }
+    if (experiment_.duration) {
+      testbed_.run_to(limit);
+    }
+    while (testbed_.now() < limit && !finished()) {
+      watchdog_.run(limit);
+    }
+    return testbed_.take_span();
+  }
+
+  std::optional<SamplingReport> take_report() { return sampler_ ? sampler_->take_report() : std::nullopt; }
+
+  Testbed& testbed_;
+  const Experiment& experiment_;
+  Timeline& timeline_;
+  sim::Instant begin_;  ///< Of the measured time.
+  Watchdog watchdog_;
+  std::optional<Sampler> sampler_;
+  std::multimap<sim::Instant, std::function<void()>> agenda_;
+  bool tracing_ = false;
+};
+
+}  // namespace
+
+Result simulate(const Experiment& experiment) {
+  Testbed testbed{experiment};
+  const std::vector<Part> parts = cast_parts(experiment);
+  Timeline timeline{experiment};
+  const std::vector<std::string> warnings = run_to_time_zero(testbed, parts);
+  const std::optional<SamplingReport> sampling = Measurement{testbed, parts, timeline}.run();
+  if (timeline.total().length == sim::Duration::zero()) {
+    throw sim::InputError{
+        "no simulated time passed, so there is nothing to measure: a script needs a SQL command or a \\sleep"};
+  }
+
+  Result result = testbed.result(timeline.total());
+  result.timeline = timeline.finish();
+  result.sampling = sampling;
+  result.warnings.insert(result.warnings.end(), warnings.begin(), warnings.end());
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    result.groups[index].set_up = parts[index].set_up;
+    if (auto doubt = doubt_about(testbed.groups()[index], index, experiment, result)) {
+      result.warnings.push_back(std::move(*doubt));
+    }
+  }
+  return result;
+}
+
+}  // namespace xactsim::workload

@@ -1,0 +1,13 @@
+// The entry point of the models: one experiment in, one result out.
+#pragma once
+
+#include "xactsim/workload/experiment.hpp"
+#include "xactsim/workload/result.hpp"
+
+namespace xactsim::workload {
+
+/// Runs the experiment. The same experiment gives the same result, and any number may run on separate threads.
+/// Throws sim::InputError for a script or schema that cannot run, and for a run that cannot end.
+Result simulate(const Experiment& experiment);
+
+}  // namespace xactsim::workload
