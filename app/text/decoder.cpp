@@ -5,25 +5,30 @@
 #include <unicode/ucsdet.h>
 
 #include <array>
+#include <span>
 
 #include "xactsim/sim/error.hpp"
 
 namespace xactsim::app {
 namespace {
 
-/// ICU tells legacy encodings apart by a language's letter frequencies. SQL and JSON have none, and it then takes some
-/// UTF-8 for Latin-2, so it is asked about Unicode only.
+/// ICU ranks the legacy encodings by a language's letter frequencies. SQL and JSON have none, and it then ranks Latin-2
+/// above correct UTF-8, so only its matches for Unicode count.
 const char* encoding_of(std::string_view sample, UErrorCode* status) {
-  constexpr int kConfidenceInAnyBytes = 10;
   const icu::LocalUCharsetDetectorPointer detector{ucsdet_open(status)};
-  const icu::LocalUEnumerationPointer names{ucsdet_getAllDetectableCharsets(detector.getAlias(), status)};
-  while (const char* name = uenum_next(names.getAlias(), nullptr, status)) {
-    ucsdet_setDetectableCharset(detector.getAlias(), name, std::string_view{name}.starts_with("UTF"), status);
+  ucsdet_setText(detector.getAlias(), sample.empty() ? "" : sample.data(), static_cast<std::int32_t>(sample.size()),
+                 status);
+  std::int32_t count = 0;
+  const UCharsetMatch** best_first = ucsdet_detectAll(detector.getAlias(), &count, status);
+  for (const UCharsetMatch* match : std::span(best_first, count)) {
+    const std::string_view name = ucsdet_getName(match, status);
+    // ICU gives any bytes a confidence of 10 as UTF-16, and many a short run of them 80 as UTF-32.
+    if (name.starts_with("UTF") && ucsdet_getConfidence(match, status) > (name.starts_with("UTF-32") ? 80 : 10)) {
+      return name.data();
+    }
   }
-  ucsdet_setText(detector.getAlias(), sample.data(), static_cast<std::int32_t>(sample.size()), status);
-  const UCharsetMatch* match = sample.empty() ? nullptr : ucsdet_detect(detector.getAlias(), status);
-  const bool is_unicode = match != nullptr && ucsdet_getConfidence(match, status) > kConfidenceInAnyBytes;
-  return is_unicode ? ucsdet_getName(match, status) : "windows-1252";
+  *status = U_ZERO_ERROR;  // ICU calls it an error if nothing matches.
+  return "windows-1252";
 }
 
 }  // namespace
