@@ -16,6 +16,7 @@ Command cliff_command();
 Command advise_command();
 Command compare_command();
 Command check_command();
+Command isolation_command();
 Command collect_command();
 Command import_command();
 Command export_command();

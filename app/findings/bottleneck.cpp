@@ -19,7 +19,8 @@ constexpr std::array<CauseInfo, kCauseCount> kCauseInfos{{
     {"clog", "the commit log"},
     {"multixact", "MultiXacts"},
     {"snapshots", "snapshots, xids and the proc array"},
-    {"locks", "the lock manager and table or advisory locks"},
+    {"locks", "the lock manager, and locks on tables, indexes, NOTIFY's queue or advisory keys"},
+    {"extension", "adding pages to tables"},
 }};
 
 /// By postgres::SlruKind.
@@ -63,7 +64,12 @@ std::optional<Cause> cause_of_wait(WaitEvent event) {
     case lock_manager:
     case lock_relation:
     case lock_advisory:
+    case lock_virtualxid:
+    case lock_object:
       return Cause::kLocks;
+    case lock_extend:
+    case data_file_extend:
+      return Cause::kExtension;
     default:
       return std::nullopt;
   }

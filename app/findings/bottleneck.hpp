@@ -18,8 +18,9 @@ enum class Cause : std::uint8_t {
   kMultiXact,
   kSnapshots,
   kLocks,
+  kExtension,
 };
-inline constexpr std::size_t kCauseCount = 8;
+inline constexpr std::size_t kCauseCount = 9;
 
 struct CauseInfo {
   std::string_view key;

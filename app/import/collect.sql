@@ -24,7 +24,8 @@ SELECT jsonb_build_object(
     'settings', (SELECT jsonb_object_agg(name, current_setting(name)) FROM pg_settings WHERE name IN (
         'shared_buffers', 'subtransaction_buffers', 'transaction_buffers', 'multixact_offset_buffers',
         'multixact_member_buffers', 'max_connections', 'max_locks_per_transaction', 'synchronous_commit', 'fsync',
-        'wal_level', 'wal_writer_delay', 'checkpoint_timeout', 'hot_standby_feedback', 'deadlock_timeout')));
+        'wal_level', 'wal_writer_delay', 'checkpoint_timeout', 'hot_standby_feedback', 'deadlock_timeout',
+        'commit_delay', 'commit_siblings', 'plan_cache_mode')));
 
 -- Of pg_stat_statements, only the number of calls of each kind of statement.
 SELECT coalesce((

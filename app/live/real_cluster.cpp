@@ -102,6 +102,24 @@ class RealCluster::Run {
     }
   }
 
+  /// Temporary tables and the catalogs are left out, as the model locks neither.
+  std::vector<workload::WeakLocks> weak_locks() const {
+    std::vector<workload::WeakLocks> locks(plan_.groups.size());
+    for (std::size_t group = 0; group < locks.size(); ++group) {
+      if (plan_.groups[group].set_up) {
+        const std::vector<std::string> row = server_of(group).connect_as_guest().run(
+            fmt::format("SELECT count(*) FILTER (WHERE fastpath), count(*) FILTER (WHERE NOT fastpath) FROM pg_locks "
+                        "JOIN pg_stat_activity USING (pid) JOIN pg_class ON oid = relation WHERE application_name = "
+                        "'{}' AND granted "
+                        "AND locktype = 'relation' AND mode IN ('AccessShareLock', 'RowShareLock', 'RowExclusiveLock') "
+                        "AND relpersistence <> 't' AND relnamespace::regnamespace::text !~ '^pg_'",
+                        plan_.groups[group].label));
+        locks[group] = {std::stoll(row.at(0)), std::stoll(row.at(1))};
+      }
+    }
+    return locks;
+  }
+
   std::vector<RealGroup> reports() const {
     std::vector<RealGroup> groups;
     groups.reserve(pgbenches_.size());
@@ -277,6 +295,41 @@ void RealCluster::let_standby_catch_up() {
   }
 }
 
+/// A backend publishes its counts as it exits.
+SlruAccesses RealCluster::settled_accesses(RealServer& server) {
+  constexpr const char* kVisitors =
+      "SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend' "
+      "AND application_name = '' AND pid <> pg_backend_pid()";
+  for (const Clock::time_point deadline = Clock::now() + timeout_;
+       server.admin().integer(kVisitors) > 0 && Clock::now() < deadline;) {
+    pause_for(1ms);
+  }
+  // Before 15, a reader may be given statistics that are half a second old.
+  while (sandbox_.major_version() < 15 && Clock::now() < statistics_read_ + 550ms) {
+    pause_for(10ms);
+  }
+  statistics_read_ = Clock::now();
+  return read_slru_accesses(server);
+}
+
+/// What connections add by reading the catalogs. A first one sets the hint bits that can be set, and a second is
+/// counted.
+SlruAccesses RealCluster::measure_baseline(RealServer& server, std::int64_t connections) {
+  constexpr const char* kReadCatalogs =
+      "SELECT count(*) FROM (SELECT FROM pg_class UNION ALL SELECT FROM pg_attribute UNION ALL SELECT FROM pg_index "
+      "UNION ALL SELECT FROM pg_type UNION ALL SELECT FROM pg_constraint UNION ALL SELECT FROM pg_trigger "
+      "UNION ALL SELECT FROM pg_inherits UNION ALL SELECT FROM pg_attrdef UNION ALL SELECT FROM pg_sequence "
+      "UNION ALL SELECT FROM pg_proc UNION ALL SELECT FROM pg_namespace UNION ALL SELECT FROM pg_partitioned_table) AS "
+      "catalogs";
+  server.connect_as_guest().run(kReadCatalogs);
+  const SlruAccesses before = settled_accesses(server);
+  server.connect_as_guest().run(kReadCatalogs);
+  SlruAccesses added = settled_accesses(server);
+  std::ranges::transform(added, before, added.begin(),
+                         [&](std::int64_t a, std::int64_t b) { return (a - b) * connections; });
+  return added;
+}
+
 RealOutcome RealCluster::run(const RealPlan& plan) {
   RealOutcome outcome;
   start_servers(plan);
@@ -292,6 +345,16 @@ RealOutcome RealCluster::run(const RealPlan& plan) {
   keep_subtrans_files(sandbox_, *primary_, origin.next_xid);
   const ServerPosition zero = position_of(*primary_);
   let_standby_catch_up();
+  if (purpose_ == Purpose::kCounting) {
+    outcome.locks = run.weak_locks();
+    for (RealServer* server : servers()) {
+      std::int64_t connections = 0;
+      for (const PlannedGroup& group : plan.groups) {
+        connections += !group.set_up && group.on_standby == (server == standby_.get()) ? group.clients : 0;
+      }
+      outcome.baseline.push_back(measure_baseline(*server, connections));
+    }
+  }
   for (RealServer* server : servers()) {
     server->admin().run("SELECT pg_stat_reset_slru(NULL)");
     outcome.backend_cpu_s -= server->backend_cpu_s();
@@ -299,14 +362,9 @@ RealOutcome RealCluster::run(const RealPlan& plan) {
   run.measure();
 
   if (purpose_ == Purpose::kCounting) {
-    // Before 15, a reader may be given statistics that are half a second old.
-    while (sandbox_.major_version() < 15 && Clock::now() < statistics_read_ + 550ms) {
-      pause_for(10ms);
-    }
     for (RealServer* server : servers()) {
-      outcome.accesses.push_back(read_slru_accesses(*server));
+      outcome.accesses.push_back(settled_accesses(*server));
     }
-    statistics_read_ = Clock::now();
     outcome.xids = take_census(sandbox_, *primary_, origin, zero);
   } else {
     pause_for(50ms);  // For the postmaster to collect its backends.

@@ -11,6 +11,7 @@
 
 #include "xactsim/app/live/real_plan.hpp"
 #include "xactsim/app/live/server/xid_census.hpp"
+#include "xactsim/workload/result.hpp"
 
 namespace xactsim::app::live {
 
@@ -35,6 +36,8 @@ struct RealOutcome {
   std::vector<SlruAccesses> accesses;  ///< The primary's, then the standby's.
   double backend_cpu_s = 0;
   std::vector<std::string> warnings;
+  std::vector<workload::WeakLocks> locks{};  ///< At time zero, by group.
+  std::vector<SlruAccesses> baseline{};      ///< Of `accesses`, those that the catalogs account for.
 };
 
 enum class Purpose : std::uint8_t {
@@ -60,6 +63,8 @@ class RealCluster {
   void start_servers(const RealPlan& plan);
   void load_database(const RealPlan& plan, std::vector<std::string>& warnings);
   void let_standby_catch_up();
+  SlruAccesses measure_baseline(RealServer& server, std::int64_t connections);
+  SlruAccesses settled_accesses(RealServer& server);
   std::vector<RealServer*> servers() const;
 
   Sandbox sandbox_;

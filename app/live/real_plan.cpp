@@ -35,6 +35,8 @@ RealSettings settings_of(const postgres::ServerConfig& config, std::int64_t clie
           choice == info.choices.end() ? std::to_string(value) : std::string{choice->name};
     }
   }
+  settings["shared_buffers"] =
+      std::to_string(config.settings.shared_buffers);  // It sizes the SLRUs, and defaults differ.
   settings["max_connections"] = std::to_string(std::max(config.settings.max_connections, clients + 10));
   if (config.settings.wal_level == static_cast<std::int64_t>(postgres::WalLevel::minimal)) {
     settings["max_wal_senders"] = "0";

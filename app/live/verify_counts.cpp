@@ -21,6 +21,7 @@ constexpr std::uint64_t kEventsForVariants = 20'000'000;
 enum class Nature : std::uint8_t {
   kLogic,    ///< Nothing.
   kOverlap,  ///< How the operating system happens to interleave writers.
+  kNear,     ///< That, and a few lookups in the catalogs which the baseline misses.
   kNoise,    ///< Work that the model leaves out: the count is shown and not judged.
 };
 
@@ -35,6 +36,9 @@ std::vector<Count> named_counts(const RealPlan& plan, const RealOutcome& outcome
   for (std::size_t group = 0; group < plan.groups.size(); ++group) {
     if (const PlannedGroup& planned = plan.groups[group]; planned.transactions && !planned.set_up) {
       counts.push_back({"transactions of " + planned.name, outcome.groups[group].transactions});
+    } else if (planned.transactions == 1) {
+      counts.push_back({"fast-path locks of " + planned.name, outcome.locks[group].fast_path});
+      counts.push_back({"shared-table locks of " + planned.name, outcome.locks[group].shared_table});
     }
   }
   counts.push_back({"top-level xids", outcome.xids.top});
@@ -47,9 +51,13 @@ std::vector<Count> named_counts(const RealPlan& plan, const RealOutcome& outcome
       const auto kind = static_cast<postgres::SlruKind>(slru);
       // A real startup process publishes no counts until it exits.
       const bool replayed = server > 0 && outcome.xids.top > 0;
+      const bool is_subtrans = kind == postgres::SlruKind::subtransaction;
+      const std::int64_t baseline = is_subtrans || outcome.baseline.empty() ? 0 : outcome.baseline[server].at(slru);
       counts.push_back({fmt::format("{}{} SLRU accesses", server == 0 ? "" : "standby ", name_of(kind)),
-                        outcome.accesses[server].at(slru),
-                        kind == postgres::SlruKind::subtransaction && !replayed ? Nature::kOverlap : Nature::kNoise});
+                        std::max<std::int64_t>(outcome.accesses[server].at(slru) - baseline, 0),
+                        !is_subtrans ? Nature::kNear
+                        : replayed   ? Nature::kNoise
+                                     : Nature::kOverlap});
     }
   }
   return counts;
@@ -64,6 +72,7 @@ RealOutcome as_outcome(const RealPlan& plan, const workload::Result& result) {
     const auto group = std::find_if(result.groups.begin(), result.groups.end(),
                                     [&](const auto& one) { return one.name == planned.name; });
     outcome.groups.push_back({group->throughput.transactions});
+    outcome.locks.push_back(group->locks_at_time_zero);
   }
   for (const workload::ServerResult& server : result.servers) {
     const auto& slru = server.stats.slru;
@@ -142,10 +151,10 @@ std::optional<std::int64_t> tolerance_of(const std::vector<std::vector<Count>>& 
   const auto [least, most] = std::minmax_element(
       simulations.begin(), simulations.end(), [&](const auto& a, const auto& b) { return a[at].value < b[at].value; });
   const std::int64_t spread = (*most)[at].value - (*least)[at].value;
-  if (overlap && (count.nature == Nature::kOverlap || spread > 0)) {
+  if (overlap && (count.nature != Nature::kLogic || spread > 0)) {
     return 2 * spread + count.value / 4 + 10;
   }
-  return spread == 0 ? 0 : 2 * spread + count.value / 50 + 3;
+  return spread == 0 && count.nature != Nature::kNear ? 0 : 2 * spread + count.value / 50 + 3;
 }
 
 }  // namespace
@@ -186,8 +195,11 @@ CountComparison compare_counts(const Scenario& given, RealCluster& cluster) {
   const std::vector<Count> real_counts = named_counts(plan, real);
   for (std::size_t at = 0; at < real_counts.size(); ++at) {
     const Count& count = simulations.front()[at];
-    comparison.counts.push_back(
-        {count.name, real_counts[at].value, count.value, tolerance_of(simulations, at, overlap)});
+    std::optional<std::int64_t> tolerance = tolerance_of(simulations, at, overlap);
+    if (tolerance) {
+      tolerance = std::min({*tolerance, real_counts[at].value, count.value});
+    }
+    comparison.counts.push_back({count.name, real_counts[at].value, count.value, tolerance});
   }
   return comparison;
 }

@@ -57,6 +57,7 @@ Json group_json(const workload::GroupResult& group) {
   }
   json.set("retried", group.retried);
   json.set("retries", group.retries);
+  json.set("caught_errors", group.caught_errors);
   json.set("skipped", group.skipped);
   json.set("late", group.late);
   json.set("aborted_clients", group.aborted_clients);
@@ -93,8 +94,10 @@ void add_to(Json& object, std::string_view key, double amount) {
 Json wait_events_json(const ServerStats& stats, int version, bool with_zeros) {
   Json json = Json::object();
   for (std::size_t event = 0; event < postgres::kWaitEventCount; ++event) {
-    if (with_zeros || stats.wait_s[event] > 0) {
-      add_to(json, name_of(static_cast<postgres::WaitEvent>(event), version), stats.wait_s[event]);
+    const auto which = static_cast<postgres::WaitEvent>(event);
+    const bool is_released = which < postgres::WaitEvent::csn_slru || which > postgres::WaitEvent::subtrans_hash;
+    if (is_reported(which, version) && (stats.wait_s[event] > 0 || (with_zeros && is_released))) {
+      add_to(json, name_of(which, version), stats.wait_s[event]);
     }
   }
   return json;
@@ -104,9 +107,15 @@ double busy_seconds(const ServerStats& stats) { return std::accumulate(stats.cpu
 
 /// The clients' own CPU is in the profile, since it shares the cores, but it is no session's.
 /// File I/O is in it too, but a session shows that as a wait.
-double session_cpu_seconds(const ServerStats& stats) {
+/// A wait for which the version has no event shows as running.
+double session_cpu_seconds(const ServerStats& stats, int version) {
+  double unnamed_s = 0;
+  for (std::size_t event = 0; event < postgres::kWaitEventCount; ++event) {
+    unnamed_s += is_reported(static_cast<postgres::WaitEvent>(event), version) ? 0 : stats.wait_s[event];
+  }
   const auto spent_in = [&](machine::Symbol symbol) { return stats.cpu_s[static_cast<std::size_t>(symbol)]; };
-  return busy_seconds(stats) - spent_in(machine::Symbol::client) - spent_in(machine::Symbol::kernel_file_io);
+  return unnamed_s + busy_seconds(stats) - spent_in(machine::Symbol::client) -
+         spent_in(machine::Symbol::kernel_file_io);
 }
 
 Json profile_json(const ServerStats& stats) {
@@ -142,7 +151,7 @@ Json activity_json(const workload::ServerResult& server, int version, bool whole
                                                    {"overflowed_transactions", stats.overflowed_transactions}})},
                             {"slru", slru_json(stats)},
                             {"wait_events", wait_events_json(stats, version, whole_run)},
-                            {"cpu_s", session_cpu_seconds(stats)},
+                            {"cpu_s", session_cpu_seconds(stats, version)},
                             {"snapshots_overflowed", server.snapshots_overflowed}});
   if (server.name == "standby") {
     json.set("replay_lag_bytes", server.replay_lag_bytes);
@@ -171,6 +180,8 @@ Json server_json(const workload::ServerResult& server, const postgres::ServerCon
   json.set("wal", Json::object({{"bytes", stats.wal_bytes},
                                 {"flushes", stats.wal_flushes},
                                 {"assignment_records", stats.assignment_records}}));
+  json.set("relation_locks",
+           Json::object({{"fast_path", stats.fast_path_locks}, {"missed_fast_path", stats.missed_fast_path_locks}}));
   json.set("deadlocks", stats.deadlocks);
   return json;
 }

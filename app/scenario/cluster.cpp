@@ -46,6 +46,38 @@ void warn_of_unused(const Json& typed, Scenario& scenario) {
   }
 }
 
+/// pg_settings says which server it came from, and people write a version as that does: "16.4".
+void read_version(const Json& version, Json& input) {
+  const std::string text = version.is_null() ? "" : version.text();
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const std::optional<double> major = parse_number(text.substr(0, digits));
+  if (!major) {
+    return;
+  }
+  if (*major < postgres::kOldestVersion || *major > postgres::kNewestVersion) {
+    version.fail(fmt::format("PostgreSQL {} is not modelled; choose a version from {} to {}", printable(text),
+                             postgres::kOldestVersion, postgres::kNewestVersion));
+  }
+  input.set("version", digits == text.size() ? version : in_place_of(version, text.substr(0, digits)));
+  if (const std::string rest = text.substr(digits); rest.starts_with('.') && input["minor_version"].is_null()) {
+    const std::string minor = rest.substr(1, rest.find_first_not_of("0123456789", 1) - 1);
+    input.set("minor_version", minor.empty() ? Json{} : in_place_of(version, minor));
+  }
+}
+
+void warn_of_connections(Scenario& scenario, workload::Target server, const postgres::Settings& settings) {
+  std::int64_t connections = 0;
+  for (const workload::Group& group : scenario.experiment.groups) {
+    connections += group.server == server ? std::min(group.count, group.pool.value_or(group.count)) : 0;
+  }
+  if (connections > settings.max_connections) {
+    add_warning(scenario,
+                fmt::format("there are more clients than max_connections ({}); all connect here, but a real server "
+                            "would refuse the rest unless that setting is raised",
+                            settings.max_connections));
+  }
+}
+
 Json read_postgres(Json input, Scenario& scenario) {
   input.allow_keys(names_of(postgres_fields()));
   Json conf;
@@ -56,17 +88,14 @@ Json read_postgres(Json input, Scenario& scenario) {
     }
     scenario.embedded[input["conf"].as_string()] = conf_for_sharing(conf);
   }
-  // pg_settings says which server it came from, and people write a version as that does: "16.4".
-  const Json& version = input["version"].is_null() ? conf["server_version"] : input["version"];
-  if (const std::string text = version.text(); !version.is_null() && text.find_first_not_of("0123456789") == 2) {
-    input.set("version", in_place_of(version, text.substr(0, 2)));
-  } else if (parse_number(text)) {
-    input.set("version", version);
-  }
+  read_version(input["version"].is_null() ? conf["server_version"] : Json{input["version"]}, input);
   Json keys = filled(input, postgres_fields());
 
   postgres::ClusterConfig& cluster = scenario.experiment.cluster;
   cluster.primary.version = static_cast<int>(keys["version"].as_integer());
+  if (!keys["minor_version"].is_null()) {
+    cluster.primary.minor_version = static_cast<int>(keys["minor_version"].as_integer());
+  }
   if (keys["next_xid"].is_null()) {
     keys.set("next_xid", cluster.next_xid);
   }
@@ -148,7 +177,9 @@ void read_cluster(Scenario& scenario) {
   const auto on_standby = [](const workload::Group& group) { return group.server == workload::Target::kStandby; };
   if (!document["standby"].is_null() || std::ranges::any_of(scenario.experiment.groups, on_standby)) {
     document.set("standby", read_standby(document["standby"], scenario));
+    warn_of_connections(scenario, workload::Target::kStandby, cluster.standby->settings);
   }
+  warn_of_connections(scenario, workload::Target::kPrimary, cluster.primary.settings);
   for (workload::Group& group : scenario.experiment.groups) {
     set_timeouts(group, document["clients"][group.name],
                  (on_standby(group) ? *cluster.standby : cluster.primary).settings);

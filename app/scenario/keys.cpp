@@ -53,6 +53,12 @@ const Fields& postgres_fields() {
   using enum FieldType;
   static const Fields fields{
       {"version", kInteger, "The major version, 13 to 18; 12 runs as 13 with its own names.", 17, 12, 18},
+      {"minor_version",
+       kInteger,
+       "The minor release, by default the latest. A version of \"15.5\" sets both.",
+       {},
+       0,
+       99},
       {"conf", kText, "A postgresql.conf, or a CSV of pg_settings."},
       {"settings", kObject, "Settings under their real names, on top of conf."},
       {"next_xid", kInteger, "The first xid handed out.", {}, 3, 4294967295},

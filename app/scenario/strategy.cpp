@@ -16,7 +16,9 @@ Fields strategy_fields(const strategies::Registry& registry) {
                    {"linear", "simd", "hash", "sort"}),
       {"xip_hash_threshold", kInteger, "Shorter arrays are searched linearly under hash and sort.",
        defaults.xip_hash_threshold, 0, 1e6},
-      choice_field("subxact_start", "When a subtransaction's state is set up.", "lazy", {"eager", "lazy"}),
+      choice_field("subxact_start",
+                   "When a subtransaction's state is set up; by default eager in 12, and lazy after it.", {},
+                   {"eager", "lazy"}),
       choice_field("lock_replay", "How a standby keeps the locks that it replays.", "hash",
                    {"list", "buckets", "bloom", "hash"}),
       {"lock_replay_buckets", kInteger, "How many, under buckets.", defaults.lock_replay_buckets, 1, 1e6},
@@ -49,6 +51,7 @@ Json read_strategy(const Json& input, const strategies::Registry& registry, post
   server.strategy = {};
   Field& search = *std::ranges::find(fields, "xip_search", &Field::name);
   search.fallback = search.choices[static_cast<std::size_t>(server.xip_search())];
+  std::ranges::find(fields, "subxact_start", &Field::name)->fallback = server.version < 13 ? "eager" : "lazy";
   Json keys = filled(input, fields);
   for (const strategies::Design& design : registry.designs()) {
     if (!design.switches.empty()) {

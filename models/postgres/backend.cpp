@@ -17,7 +17,10 @@ Backend::Backend(Server& server, int id)
               .synchronous_commit = defaults.synchronous_commit != 0,
               .statement_timeout = milliseconds{defaults.statement_timeout_ms},
               .lock_timeout = milliseconds{defaults.lock_timeout_ms},
-              .idle_in_transaction_timeout = milliseconds{defaults.idle_in_transaction_session_timeout_ms}};
+              .idle_in_transaction_timeout = milliseconds{defaults.idle_in_transaction_session_timeout_ms},
+              .transaction_timeout = milliseconds{id < 0 ? 0 : defaults.transaction_timeout_ms},
+              .deadlock_timeout = milliseconds{defaults.deadlock_timeout_ms},
+              .plan_cache_mode = static_cast<PlanCacheMode>(defaults.plan_cache_mode)};
 }
 
 void Backend::end_wait() {
@@ -39,22 +42,50 @@ void Backend::end_wait() {
 
 sim::Task<> Backend::sleep(sim::Duration span, WaitEvent event) {
   begin_wait(event);
-  co_await process_.sleep(span);
+  const sim::Instant until = now() + span;
+  sleeps_on_latch_ = in_recovery_ && transaction_.nesting_level() > 0 &&
+                     (event == WaitEvent::pg_sleep || event == WaitEvent::client_read);
+  if (!sleeps_on_latch_) {
+    co_await process_.sleep_until(until);
+  }
+  while (sleeps_on_latch_ && !proc.recovery_conflict && now() < until) {
+    co_await process_.block(until);
+  }
+  sleeps_on_latch_ = false;
   end_wait();
 }
 
 sim::Task<> Backend::pg_sleep(sim::Duration span) {
-  co_await sleep(std::clamp(statement_deadline_ - now(), sim::Duration::zero(), std::max(span, sim::Duration::zero())),
+  co_await sleep(std::clamp(statement_deadline() - now(), sim::Duration::zero(), std::max(span, sim::Duration::zero())),
                  WaitEvent::pg_sleep);
   check_for_interrupts();
 }
 
-void Backend::throw_interrupt() {
-  if (std::exchange(proc.recovery_conflict, false)) {
-    throw SqlError{sqlstate::kSerializationFailure, "canceling statement due to conflict with recovery"};
+void Backend::end_transaction() {
+  transaction_deadline_ = sim::Instant::never();
+  proc.recovery_conflict = proc.holds_up_replay = false;
+}
+
+SqlError Backend::take_interrupt() {
+  if (std::exchange(proc.recovery_conflict, proc.holds_up_replay)) {
+    return {sqlstate::kSerializationFailure, "canceling statement due to conflict with recovery"};
+  }
+  if (now() >= transaction_deadline_) {
+    return {sqlstate::kTransactionTimeout, "terminating connection due to transaction timeout"};
   }
   statement_deadline_ = sim::Instant::never();
-  throw SqlError{sqlstate::kQueryCanceled, "canceling statement due to statement timeout"};
+  return {sqlstate::kQueryCanceled, "canceling statement due to statement timeout"};
+}
+
+void Backend::cancel_for_recovery() {
+  if (std::exchange(proc.recovery_conflict, true)) {
+    return;
+  }
+  if (sleeps_on_latch_ || proc.awaited_lock != nullptr) {
+    process_.post(server_.machine.simulator().now());
+  } else if (on_cancel) {
+    on_cancel();
+  }
 }
 
 }  // namespace xactsim::postgres

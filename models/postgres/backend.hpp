@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -27,7 +28,8 @@ struct PgProc {
   bool lw_waiting = false;
   const Outcome* group_request = nullptr;  ///< Set while a group's leader has still to act for it.
   const HeldLock* awaited_lock = nullptr;
-  bool recovery_conflict = false;  ///< Replay has given up waiting for its snapshot.
+  bool recovery_conflict = false;  ///< Replay has given up waiting for it.
+  bool holds_up_replay = false;    ///< With a lock, which only the end of its transaction releases.
   std::vector<HeldLock> locks;
 };
 
@@ -54,6 +56,9 @@ struct SessionSettings {
   sim::Duration statement_timeout{};
   sim::Duration lock_timeout{};
   sim::Duration idle_in_transaction_timeout{};  ///< For the client's side to enforce.
+  sim::Duration transaction_timeout{};
+  sim::Duration deadlock_timeout = std::chrono::seconds{1};
+  PlanCacheMode plan_cache_mode = PlanCacheMode::automatic;
 };
 
 /// A server process. `Server::connect` makes one; `co_await process().start()` before it does any work.
@@ -85,9 +90,9 @@ class Backend {
     process_.charge_about(Cost::client_statement);
     return {process_.yield(), *this};
   }
-  /// Leaves the CPU for `span`.
+  /// Leaves the CPU for `span`, or until replay cancels a query that sleeps or a transaction that idles.
   sim::Task<> sleep(sim::Duration span, WaitEvent event);
-  /// As `sleep`, but the statement timeout ends it with an error.
+  /// As `sleep`, but a timeout ends it with an error.
   sim::Task<> pg_sleep(sim::Duration span);
 
   /// TransactionXmin: no xid before it is of interest to this transaction.
@@ -98,13 +103,25 @@ class Backend {
     const bool timed = settings.statement_timeout > sim::Duration::zero();
     statement_deadline_ = timed ? now() + settings.statement_timeout : sim::Instant::never();
   }
-  sim::Instant statement_deadline() const { return statement_deadline_; }
-  /// Models CHECK_FOR_INTERRUPTS(): throws after a statement timeout or a recovery conflict.
+  /// Starts and stops the transaction timeout's.
+  void begin_transaction() {
+    const bool timed = settings.transaction_timeout > sim::Duration::zero();
+    transaction_deadline_ = timed ? now() + settings.transaction_timeout : sim::Instant::never();
+  }
+  void end_transaction();
+  sim::Instant transaction_deadline() const { return transaction_deadline_; }
+  /// When either timeout ends the running statement.
+  sim::Instant statement_deadline() const { return std::min(statement_deadline_, transaction_deadline_); }
+  /// Models CHECK_FOR_INTERRUPTS(): throws after a timeout or a recovery conflict.
   void check_for_interrupts() {
-    if (now() >= statement_deadline_ || proc.recovery_conflict) {
-      throw_interrupt();
+    if (now() >= statement_deadline() || proc.recovery_conflict) {
+      throw take_interrupt();
     }
   }
+  /// The error for the interrupt that is due. One that ends the session is due again until the transaction has ended.
+  SqlError take_interrupt();
+  /// Models CancelVirtualTransaction(), for a conflict with recovery.
+  void cancel_for_recovery();
 
   void begin_wait(WaitEvent event) {
     wait_event_ = event;
@@ -121,10 +138,10 @@ class Backend {
   LocalCaches caches;
   /// It runs only for what its reads leave behind in the tables. Neither its time nor its lookups are counted.
   bool is_parked = false;
+  /// Ends a sleep that the client's side does on the backend's behalf.
+  std::function<void()> on_cancel;
 
  private:
-  [[noreturn]] void throw_interrupt();
-
   Server& server_;
   int id_;
   bool in_recovery_;
@@ -132,6 +149,8 @@ class Backend {
   sim::Instant waiting_since_;
   sim::Instant message_read_at_;
   sim::Instant statement_deadline_ = sim::Instant::never();
+  sim::Instant transaction_deadline_ = sim::Instant::never();
+  bool sleeps_on_latch_ = false;
   sim::Duration row_lock_wait_{};
   machine::Process process_;
   Transaction transaction_;

@@ -1,5 +1,7 @@
 #include "xactsim/postgres/config.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <limits>
 
@@ -59,6 +61,11 @@ std::span<const SettingInfo> setting_table() {
        kIntMax},
       choose("default_transaction_isolation", &Settings::default_transaction_isolation,
              {{"read committed", 0}, {"repeatable read", 1}, {"serializable", 2}, {"read uncommitted", 0}}),
+      {"transaction_timeout", &Settings::transaction_timeout_ms, milliseconds, 0, kIntMax, 1, 17},
+      {"commit_delay", &Settings::commit_delay_us, integer, 0, 100'000},
+      {"commit_siblings", &Settings::commit_siblings, integer, 0, 1000},
+      choose("plan_cache_mode", &Settings::plan_cache_mode,
+             {{"auto", 0}, {"force_generic_plan", 1}, {"force_custom_plan", 2}}),
   };
   return table;
 }
@@ -84,7 +91,20 @@ std::vector<std::string> caveats(const ClusterConfig& config) {
   };
   std::vector<std::string> notes;
   if (config.primary.version == kOldestVersion) {
-    notes.emplace_back("PostgreSQL 12 runs as 13, with its own names for wait events");
+    notes.emplace_back(
+        "PostgreSQL 12 runs as 13, with its own names for wait events and its eager start of subtransactions");
+  }
+  if (const ServerConfig& primary = config.primary; primary.minor_version) {
+    const Version& version = version_of(primary.version);
+    std::string note =
+        fmt::format("PostgreSQL {0}.{1} runs as the latest release of {0}", primary.version, *primary.minor_version);
+    if (!primary.is_at_least_minor(version.first_minor_to_compress_often)) {
+      note += ", but its standby seldom compresses KnownAssignedXids";
+    }
+    if (!primary.is_at_least_minor(version.first_minor_to_reset_overflow)) {
+      note += " and never resets lastOverflowedXid";
+    }
+    notes.push_back(std::move(note));
   }
   if (on_either([](const ServerConfig& server) { return server.strategy.max_cached_subxids != 64; })) {
     notes.emplace_back("no published run backs a max_cached_subxids other than 64: this result is a prediction only");

@@ -21,6 +21,7 @@ class Strategy;
 
 enum class WalLevel : std::uint8_t { minimal, replica, logical };
 enum class Isolation : std::uint8_t { read_committed, repeatable_read, serializable };
+enum class PlanCacheMode : std::uint8_t { automatic, force_generic_plan, force_custom_plan };
 
 /// The server settings that the model uses, in PostgreSQL's base units and with its defaults.
 /// All are integers so that one table can describe them: a boolean is 0 or 1, an enum the value of its choice.
@@ -44,6 +45,10 @@ struct Settings {
   std::int64_t lock_timeout_ms = 0;
   std::int64_t idle_in_transaction_session_timeout_ms = 0;
   std::int64_t default_transaction_isolation = static_cast<std::int64_t>(Isolation::read_committed);
+  std::int64_t transaction_timeout_ms = 0;
+  std::int64_t commit_delay_us = 0;
+  std::int64_t commit_siblings = 5;
+  std::int64_t plan_cache_mode = static_cast<std::int64_t>(PlanCacheMode::automatic);
 };
 
 enum class SettingType : std::uint8_t { boolean, integer, pages, milliseconds, seconds, choice };
@@ -88,7 +93,7 @@ struct StrategyConfig {
 
   std::optional<XipSearch> xip_search;              ///< Empty: the version's.
   int xip_hash_threshold = 60;                      ///< Shorter arrays are searched linearly under `hash` and `sort`.
-  SubxactStart subxact_start = SubxactStart::lazy;  ///< Lazy in every version modelled.
+  SubxactStart subxact_start = SubxactStart::lazy;  ///< Lazy from 13 on.
   LockReplay lock_replay = LockReplay::hash;
   int lock_replay_buckets = 1024;
   bool lock_replay_flag = true;
@@ -102,8 +107,10 @@ struct ServerConfig {
   int version = 17;
   Settings settings;
   StrategyConfig strategy;
+  std::optional<int> minor_version;  ///< Empty: the latest.
 
   XipSearch xip_search() const;
+  bool is_at_least_minor(int minor) const { return minor_version.value_or(minor) >= minor; }
 };
 
 struct ClusterConfig {
@@ -113,7 +120,7 @@ struct ClusterConfig {
   Xid next_xid = 1000;
 };
 
-/// What a reader of the result should know about these choices: untested designs, version 12.
+/// What a reader of the result should know about these choices: untested designs, version 12, a minor release.
 std::vector<std::string> caveats(const ClusterConfig& config);
 
 }  // namespace xactsim::postgres

@@ -34,6 +34,9 @@ class Server {
   std::deque<Backend>& backends() { return backends_; }
   std::deque<Backend>& background_processes() { return background_; }
 
+  /// MaxBackends: the connections, and the autovacuum workers, background workers and WAL senders of a default server.
+  std::int64_t max_backends() const { return std::max(config.settings.max_connections, proc_array.connections()) + 22; }
+
   bool has_table(TableId id) const { return id < tables_.size(); }
   Table& table(TableId id) const { return *tables_[id]; }
   TableId new_relation_id() { return next_relation_id_++; }

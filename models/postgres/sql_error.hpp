@@ -9,6 +9,7 @@ namespace xactsim::postgres {
 namespace sqlstate {
 constexpr std::string_view kUniqueViolation = "23505";
 constexpr std::string_view kReadOnlyTransaction = "25006";
+constexpr std::string_view kTransactionTimeout = "25P04";
 constexpr std::string_view kSerializationFailure = "40001";
 constexpr std::string_view kDeadlockDetected = "40P01";
 constexpr std::string_view kOutOfMemory = "53200";

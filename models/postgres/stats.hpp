@@ -55,6 +55,8 @@ struct ServerStats {
   std::int64_t deadlocks = 0;
   std::int64_t wal_bytes = 0;
   std::int64_t wal_flushes = 0;
+  std::int64_t fast_path_locks = 0;         ///< Weak relation locks taken through the fast path.
+  std::int64_t missed_fast_path_locks = 0;  ///< Those that went to the shared table.
   std::array<SlruStats, kSlruCount> slru{};
   std::array<LwLockStats, kTrancheCount> lwlocks{};  ///< By `WaitEvent`.
   /// By `WaitEvent`, summed over backends. Seconds, as the sum can pass the range of a `Duration`.

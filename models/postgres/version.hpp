@@ -12,9 +12,17 @@ struct Version {
   bool standby_snapshot_spinlock;
   int multixact_offset_buffers;
   int multixact_member_buffers;
+  bool extends_in_bulk;   ///< A relation grows by a page for each waiter, in one write.
+  bool fast_path_groups;  ///< The fast path has as many slots as max_locks_per_transaction, and not 16.
+  /// The minor releases that brought two fixes to standbys: forgetting an overflow that has passed, and compressing
+  /// KnownAssignedXids often.
+  int first_minor_to_reset_overflow;
+  int first_minor_to_compress_often;
+  bool plans_with_partitioned_indexes =
+      major >= 16;  ///< Planning also locks the indexes of a partitioned table itself.
+  bool has_transaction_timeout = major >= 17;
 };
 
-/// 12 behaves as 13 and differs only in its names.
 constexpr int kOldestVersion = 12;
 constexpr int kNewestVersion = 18;
 const Version& version_of(int major);

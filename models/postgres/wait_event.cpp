@@ -26,6 +26,7 @@ std::string_view name_of(WaitEvent event, int version) {
       {"LWLock:WALInsert", "LWLock:wal_insert"},
       {"LWLock:WALWrite", "LWLock:WALWriteLock"},
       {"LWLock:BufferContent", "LWLock:buffer_content"},
+      {"LWLock:BufferMapping", "LWLock:buffer_mapping"},
       {"LWLock:LockManager", "LWLock:lock_manager"},
       {"LWLock:CsnLogSLRU"},
       {"LWLock:CsnLogBuffer"},
@@ -35,6 +36,10 @@ std::string_view name_of(WaitEvent event, int version) {
       {"Lock:tuple"},
       {"Lock:relation"},
       {"Lock:advisory"},
+      {"Lock:extend"},
+      {"Lock:virtualxid"},
+      {"Lock:object"},
+      {"IO:DataFileExtend"},
       {"IO:SLRURead", "", "IO:SlruRead"},
       {"IO:SLRUWrite", "", "IO:SlruWrite"},
       {"IO:SLRUSync", "", "IO:SlruSync"},
@@ -51,6 +56,10 @@ std::string_view name_of(WaitEvent event, int version) {
   const Names& names = kNames[static_cast<std::size_t>(event)];
   const std::string_view special = version < 13 ? names.in_12 : version >= 17 ? names.since_17 : "";
   return special.empty() ? names.in_13 : special;
+}
+
+bool is_reported(WaitEvent event, int version) {
+  return version >= (event == WaitEvent::spin_delay ? 16 : event == WaitEvent::recovery_conflict_snapshot ? 13 : 0);
 }
 
 }  // namespace xactsim::postgres

@@ -22,6 +22,7 @@ enum class WaitEvent : std::uint8_t {
   wal_insert,
   wal_write_lock,
   buffer_content,
+  buffer_mapping,
   lock_manager,
   csn_slru,
   csn_buffer,
@@ -32,6 +33,10 @@ enum class WaitEvent : std::uint8_t {
   lock_tuple,
   lock_relation,
   lock_advisory,
+  lock_extend,
+  lock_virtualxid,
+  lock_object,
+  data_file_extend,
   slru_read,
   slru_write,
   slru_sync,
@@ -50,5 +55,8 @@ constexpr std::size_t kWaitEventCount = static_cast<std::size_t>(WaitEvent::none
 
 /// "Type:Name", as `version` spells it.
 std::string_view name_of(WaitEvent event, int version);
+
+/// Whether `version` has the event. Where it has not, pg_stat_activity shows the time as running.
+bool is_reported(WaitEvent event, int version);
 
 }  // namespace xactsim::postgres

@@ -21,7 +21,13 @@ void Program::publish(Table& table) {
   complete_storage(table);
   if (!table.private_name) {
     table.id = static_cast<postgres::TableId>(catalog.size());
-    catalog.push_back(table.storage);
+    catalog.push_back(table.partitioning ? postgres::TableDef{.name = table.storage.name} : table.storage);
+    return;
+  }
+  for (postgres::IndexDef& index : table.storage.indexes) {
+    if (std::exchange(index.deferrable, false)) {
+      warn(table.where, "a temporary table's unique keys are checked at once, even if they are deferrable");
+    }
   }
 }
 

@@ -49,6 +49,8 @@ struct Program {
   std::unordered_map<std::string, std::shared_ptr<const Command>> pasted_commands;
   std::unordered_map<std::string, std::shared_ptr<const Routine>> dynamic_routines;
 
+  std::map<std::string, const Table*> indexes_of_scripts;  ///< By name, those that a script creates.
+  std::set<const Table*> dropped_tables;                   ///< By a script, and not created again since.
   int nesting = 0;
   std::set<std::size_t> variable_slots;
   std::int64_t next_salt = 0;

@@ -35,6 +35,8 @@ const std::vector<std::string>& Database::warnings() const {
   return program_->warnings;
 }
 
+const std::vector<std::string>& Database::assumptions() const { return program_->warnings; }
+
 Session::Session(Database& database, postgres::Backend& backend, SleepHook sleep, std::uint64_t seed)
     : executor_{std::make_unique<Executor>(*database.program_, backend, std::move(sleep), seed)} {}
 
@@ -49,6 +51,10 @@ sim::Task<void> Session::execute(const Command& command, Protocol protocol, std:
 
 sim::Task<void> Session::sync() { return executor_->sync(); }
 sim::Task<void> Session::rollback() { return executor_->block.abort(); }
+sim::Task<void> Session::close() { return close_session(*executor_); }
+
+void Session::listen(Listener& listener) { executor_->listener = &listener; }
+
 std::span<const StatementReply> Session::results() const { return executor_->results; }
 std::int64_t Session::steps_in_command() const { return executor_->steps_in_command; }
 bool Session::in_block() const { return block_failed() || executor_->block.state() == TransactionBlock::State::kOpen; }

@@ -63,6 +63,8 @@ class Database {
 
   /// Each assumption made, once, as "file:line: text". Running may add some: read them last.
   [[nodiscard]] const std::vector<std::string>& warnings() const;
+  /// The same, without those about tables that are read while empty.
+  [[nodiscard]] const std::vector<std::string>& assumptions() const;
 
  private:
   friend class Session;
@@ -77,6 +79,15 @@ struct StatementReply {
 
 /// Does pg_sleep's waiting in place of Backend::pg_sleep. It may throw postgres::SqlError.
 using SleepHook = std::function<sim::Task<>(sim::Duration)>;
+
+/// Is told all that a session sends its client, and not only the last row of each statement.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+  virtual void notice(std::string_view severity, std::string_view text) = 0;
+  /// `columns` is empty for a statement that returns no rows. `cells` holds one row after another.
+  virtual void statement_ended(std::span<const std::string> columns, std::span<const postgres::Datum> cells) = 0;
+};
 
 class Executor;
 
@@ -104,6 +115,10 @@ class Session {
 
   /// Rolls back whatever is open, as ROLLBACK or a lost connection does. Does nothing when idle.
   sim::Task<void> rollback();
+  /// What a backend does before it exits: rolls back, and drops its temporary tables.
+  sim::Task<void> close();
+  /// `listener` must outlive the session.
+  void listen(Listener& listener);
 
   /// One entry for each statement of the last command that succeeded, for \gset and \aset.
   [[nodiscard]] std::span<const StatementReply> results() const;

@@ -5,6 +5,23 @@ namespace xactsim::strategies {
 
 using namespace postgres;
 
+namespace {
+
+bool compresses_often(const Server& server) {
+  return server.config.is_at_least_minor(server.version.first_minor_to_compress_often);
+}
+
+/// Models the test in KnownAssignedXidsCompress(). Older releases let the array grow to four entries for each possible
+/// backend first.
+bool is_due_for_compression(const Server& server, const KnownAssignedXids& xids, std::uint64_t removals) {
+  constexpr std::uint64_t kRemovalsBetweenCompressions = 128;
+  const bool is_time = compresses_often(server) ? removals % kRemovalsBetweenCompressions == 0
+                                                : xids.span() >= 4 * server.max_backends();
+  return is_time && 2 * xids.holes() >= xids.span();
+}
+
+}  // namespace
+
 /// Models KnownAssignedXidsGetAndSetXmin(). The primary's overflow flags play no part here.
 void XidListStrategy::list_known_assigned(Backend& backend, SnapshotData& snapshot) const {
   backend.charge(Cost::procarray_entry, known_assigned_.span());
@@ -33,7 +50,6 @@ sim::Task<> XidListStrategy::redo_assignment(Backend& startup, Xid top, std::spa
 }
 
 sim::Task<> XidListStrategy::redo_finish(Backend& startup, const Outcome& outcome) {
-  constexpr std::uint64_t kRemovalsBetweenCompressions = 128;
   co_await server_.clog.set_tree_status(startup, outcome);
   co_await server_.proc_array.lock.acquire(startup, LwMode::exclusive);
   known_assigned_.remove(outcome.xid);
@@ -41,7 +57,7 @@ sim::Task<> XidListStrategy::redo_finish(Backend& startup, const Outcome& outcom
     known_assigned_.remove(child);
   }
   server_.proc_array.note_completion(outcome.latest());
-  if (++removals_ % kRemovalsBetweenCompressions == 0 && 2 * known_assigned_.holes() >= known_assigned_.span()) {
+  if (is_due_for_compression(server_, known_assigned_, ++removals_)) {
     compress_known_assigned(startup);
   }
   co_await server_.proc_array.lock.release(startup);
@@ -51,15 +67,19 @@ sim::Task<> XidListStrategy::redo_finish(Backend& startup, const Outcome& outcom
 sim::Task<> XidListStrategy::redo_running_xacts(Backend& startup, Xid oldest_running) {
   co_await server_.proc_array.lock.acquire(startup, LwMode::exclusive);
   known_assigned_.remove_before(oldest_running);
-  if (last_overflowed_xid_ < oldest_running) {
+  if (last_overflowed_xid_ < oldest_running &&
+      server_.config.is_at_least_minor(server_.version.first_minor_to_reset_overflow)) {
     last_overflowed_xid_ = kInvalidXid;
   }
-  compress_known_assigned(startup);
+  if (compresses_often(server_) || is_due_for_compression(server_, known_assigned_, removals_)) {
+    compress_known_assigned(startup);
+  }
   co_await server_.proc_array.lock.release(startup);
 }
 
 sim::Task<> XidListStrategy::redo_idle(Backend& startup) {
-  if (known_assigned_.holes() > 0 && startup.now() - compressed_at_ >= std::chrono::seconds{1}) {
+  if (compresses_often(server_) && known_assigned_.holes() > 0 &&
+      startup.now() - compressed_at_ >= std::chrono::seconds{1}) {
     co_await server_.proc_array.lock.acquire(startup, LwMode::exclusive);
     compress_known_assigned(startup);
     co_await server_.proc_array.lock.release(startup);

@@ -57,6 +57,12 @@ struct ScriptResult {
   SubxidUse subxids;
 };
 
+/// Locks on relations in the modes that may take the fast path, counted as pg_locks lists them.
+struct WeakLocks {
+  std::int64_t fast_path = 0;
+  std::int64_t shared_table = 0;
+};
+
 struct GroupResult {
   std::string name;
   int clients = 0;
@@ -64,7 +70,8 @@ struct GroupResult {
   bool draws_keys = false;  ///< Its scripts draw values that Group::spread would spread.
   Throughput throughput;
   /// Failed transactions by cause: "serialization", "deadlock", "statement_timeout", "lock_timeout",
-  /// "idle_in_transaction_timeout", "out_of_shared_memory", "client_aborted", or else the SQLSTATE.
+  /// "idle_in_transaction_timeout", "transaction_timeout", "out_of_shared_memory", "client_aborted", or else the
+  /// SQLSTATE.
   std::map<std::string, std::int64_t> failures;
   std::int64_t retried = 0;  ///< Transactions that took more than one try.
   std::int64_t retries = 0;
@@ -74,6 +81,8 @@ struct GroupResult {
   std::optional<LatencyMs> schedule_lag_ms;  ///< With a rate.
   std::optional<LatencyMs> pool_wait_ms;     ///< With a pool.
   std::vector<ScriptResult> scripts;
+  std::int64_t caught_errors = 0;  ///< Errors that a \try let its script go on from.
+  WeakLocks locks_at_time_zero{};
 };
 
 struct ServerResult {

@@ -16,6 +16,23 @@ namespace {
 /// A shorter run is never sampled.
 constexpr std::chrono::seconds kShortestSampledRun{10};
 
+WeakLocks weak_locks_of(const ClientGroup& group) {
+  WeakLocks locks;
+  for (const Connection& connection : group.connections()) {
+    const std::vector<postgres::HeldLock>& held = connection.backend().proc.locks;
+    for (auto lock = held.begin(); lock != held.end(); ++lock) {
+      const auto is_same = [&](const postgres::HeldLock& other) {
+        return other.tag == lock->tag && other.mode == lock->mode;
+      };
+      if (lock->tag.kind == postgres::LockTag::Kind::relation && lock->mode <= postgres::LockMode::row_exclusive &&
+          std::none_of(held.begin(), lock, is_same)) {
+        ++(lock->fast_path ? locks.fast_path : locks.shared_table);
+      }
+    }
+  }
+  return locks;
+}
+
 /// Drives a testbed from time zero to the end of the run.
 class Measurement {
  public:
@@ -110,6 +127,8 @@ Result simulate(const Experiment& experiment) {
   const std::vector<Part> parts = cast_parts(experiment);
   Timeline timeline{experiment};
   const std::vector<std::string> warnings = run_to_time_zero(testbed, parts);
+  std::vector<WeakLocks> locks;
+  std::ranges::transform(testbed.groups(), std::back_inserter(locks), weak_locks_of);
   const std::optional<SamplingReport> sampling = Measurement{testbed, parts, timeline}.run();
   if (timeline.total().length == sim::Duration::zero()) {
     throw sim::InputError{
@@ -122,6 +141,7 @@ Result simulate(const Experiment& experiment) {
   result.warnings.insert(result.warnings.end(), warnings.begin(), warnings.end());
   for (std::size_t index = 0; index < parts.size(); ++index) {
     result.groups[index].set_up = parts[index].set_up;
+    result.groups[index].locks_at_time_zero = locks[index];
     if (auto doubt = doubt_about(testbed.groups()[index], index, experiment, result)) {
       result.warnings.push_back(std::move(*doubt));
     }

@@ -76,4 +76,5 @@ STUDIES = [
     built_in("multixact-pileup"),
     built_in("slru-buffers"),
     built_in("snapshot-scalability"),
+    built_in("lock-manager"),
 ]

@@ -1,7 +1,8 @@
 #!/usr/bin/python3
 """Seeded random workloads, and their comparison with a real server through `xactsim verify`.
 
-CI runs 200 of them in test_random_workloads.py. For a longer run:
+Seeds from 10,000 also draw foreign keys, MERGE, sequences, partitions and many indexes.
+CI runs 200 cases in test_random_workloads.py. For a longer run:
 
     tests/e2e/random_workloads.py --cases 5000 [--bindir DIR] [--keep FOLDER]
 """
@@ -16,6 +17,7 @@ from pathlib import Path
 
 ROWS = 120
 HELD_ROWS = 100  # The holder writes only these, so that nobody ever waits for it.
+FIRST_RICH_SEED = 10_000
 LOCKS = ["UPDATE", "NO KEY UPDATE", "SHARE", "KEY SHARE"]
 
 
@@ -90,17 +92,57 @@ class TransactionWriter:
         return "\n".join(step() for step in steps)
 
 
+class RichWriter(TransactionWriter):
+    """The same over the tables of rich_schema()."""
+
+    def write(self):
+        row = self.rows[0] + self.chance.randrange(4)
+        update_child = f"UPDATE child SET v = v + 1 WHERE id = {row};"
+        return self.chance.choice([
+            f"UPDATE t SET v = v + 1 WHERE {self.rows_filter()};",
+            f"INSERT INTO child (t_id, v) VALUES ({row}, 0);",
+            update_child,
+            f"{update_child} {update_child}",
+            f"UPDATE child SET t_id = {row + 1} WHERE id = {row};",
+            f"MERGE INTO tally USING (VALUES ({row})) AS s (id) ON tally.id = s.id "
+            "WHEN MATCHED THEN UPDATE SET v = v + 1 WHEN NOT MATCHED THEN INSERT VALUES (s.id, 0);",
+            f"INSERT INTO log (v) SELECT nextval('ticket') FROM generate_series(1, {self.chance.randint(1, 40)});",
+        ])
+
+
+def plain_schema(chance):
+    return (f"CREATE TABLE t (id int PRIMARY KEY, v int NOT NULL) WITH (fillfactor = {chance.choice([50, 100])});\n"
+            f"CREATE TABLE log (v int);\nINSERT INTO t SELECT g, 0 FROM generate_series(1, {ROWS}) AS g;\n")
+
+
+def rich_schema(chance):
+    size = chance.choice([None, 15, 40])
+    table = "CREATE TABLE t (id int PRIMARY KEY, v int NOT NULL, w int)"
+    lines = [f"{table} PARTITION BY RANGE (id);" if size else f"{table};"]
+    lines += [f"CREATE TABLE t_{first} PARTITION OF t FOR VALUES FROM ({first}) TO ({first + size});"
+              for first in (range(1, ROWS + 1, size) if size else [])]
+    lines += [f"CREATE INDEX t_w{number} ON t (w);" for number in range(chance.choice([0, 0, 2] if size else [0, 12, 18]))]
+    return "\n".join([
+        *lines,
+        "CREATE TABLE log (v bigint);",
+        "CREATE TABLE tally (id int PRIMARY KEY, v int);",
+        f"CREATE SEQUENCE ticket CACHE {chance.choice([1, 20])};",
+        "CREATE TABLE child (id serial PRIMARY KEY, t_id int REFERENCES t "
+        f"{chance.choice(['', 'DEFERRABLE INITIALLY DEFERRED'])}, v int);",
+        f"INSERT INTO t SELECT g, 0, g FROM generate_series(1, {ROWS}) AS g;",
+        f"INSERT INTO child (t_id, v) SELECT g, 0 FROM generate_series(1, {ROWS}) AS g;\n"])
+
+
 def write_case(seed, folder):
     """A holder asleep in its transaction, perhaps a later xid, and then one reader or one writer."""
     chance = random.Random(seed)
+    is_rich = seed >= FIRST_RICH_SEED
+    writer_type = RichWriter if is_rich else TransactionWriter
     files = {
-        "schema.sql": f"CREATE TABLE t (id int PRIMARY KEY, v int NOT NULL) WITH (fillfactor = "
-                      f"{chance.choice([50, 100])});\nCREATE TABLE log (v int);\n"
-                      f"INSERT INTO t SELECT g, 0 FROM generate_series(1, {ROWS}) AS g;\n",
-        "holder.sql": f"BEGIN;\n{TransactionWriter(chance, 1, HELD_ROWS).statements(0.8)}\n"
-                      "\\sleep 600 s\nROLLBACK;\n",
+        "schema.sql": rich_schema(chance) if is_rich else plain_schema(chance),
+        "holder.sql": f"BEGIN;\n{writer_type(chance, 1, HELD_ROWS).statements(0.8)}\n\\sleep 600 s\nROLLBACK;\n",
     }
-    writer = TransactionWriter(chance, HELD_ROWS + 1, ROWS)
+    writer = writer_type(chance, HELD_ROWS + 1, ROWS)
     writing = f"BEGIN;\n{writer.statements(0.3)}\n{chance.choice(['COMMIT', 'COMMIT', 'ROLLBACK'])};\n"
     clients = {"holder": {"script": "holder.sql", "transactions": 1}}
     if chance.random() < 0.5:

@@ -58,6 +58,8 @@ class Scan {
   Scan(Backend& backend, Table& table, const Snapshot& snapshot);
   /// An index scan, in key order.
   Scan(Backend& backend, Table& table, const Snapshot& snapshot, int index, KeyRange range);
+  /// A TID scan, of the one version at that place.
+  Scan(Backend& backend, Table& table, const Snapshot& snapshot, Tid tid);
 
   /// False at the end. It looks no further than the row that it returns.
   sim::Task<bool> next();
@@ -78,6 +80,7 @@ class Scan {
   sim::Task<bool> next_in_heap();
   sim::Task<bool> next_in_index();
   bool refill_from_index();
+  sim::Task<> read_leaf(std::int64_t leaf);
   const Skipped* skipped_at(BlockNumber block) const;
   void pass_over_skipped();
 
@@ -93,6 +96,8 @@ class Scan {
   bool started_ = false;
   BlockNumber next_block_ = 0;
   BlockNumber end_block_ = 0;
+  std::optional<OffsetNumber> only_offset_;
+  std::int64_t leaf_ = -1;  ///< The last one read.
   Key key_;
   std::optional<Tid> resume_after_;  ///< Set while `key_` has entries beyond this batch.
   std::vector<Skipped> skipped_;
@@ -115,6 +120,12 @@ sim::Task<std::optional<Tid>> find_conflict(Backend& backend, Table& table, int 
 /// As `heap_insert`, but on a collision takes the row back and returns nothing: look for the conflict again.
 sim::Task<std::optional<Tid>> heap_insert_speculative(Backend& backend, Table& table, Values values);
 
+/// For a deferrable unique index: whether two rows have the key of `values`. Under `WaitPolicy::block` it first waits
+/// for any transaction that is writing one, and otherwise counts such rows too.
+sim::Task<bool> has_duplicate(Backend& backend, Table& table, int index, const Values& values, WaitPolicy wait);
+
+SqlError duplicate_key_error(const Table& table, int index);
+
 /// These wait for whoever holds the row. `command` is the `command_id()` of the statement's snapshot.
 /// On `updated`, READ COMMITTED goes on with `heap_lock_tuple(follow = true)`, re-checks the row that it returns
 /// and tries again on that; stricter levels fail with a serialization error, which is the caller's to throw.
@@ -125,6 +136,8 @@ struct UpdateResult {
 };
 sim::Task<UpdateResult> heap_update(Backend& backend, Table& table, Tid tid, Values values, CommandId command);
 sim::Task<TmResult> heap_delete(Backend& backend, Table& table, Tid tid, CommandId command);
+/// The first half of an update that moves a row to another partition.
+sim::Task<TmResult> heap_delete_moved(Backend& backend, Table& table, Tid tid, CommandId command);
 
 struct LockRequest {
   TupleLockMode mode = TupleLockMode::exclusive;
@@ -140,6 +153,17 @@ sim::Task<LockResult> heap_lock_tuple(Backend& backend, Table& table, Tid tid, L
 
 /// The columns of a version that a live snapshot sees, or that this transaction has locked or written.
 Values fetch_values(const Table& table, Tid tid);
+
+/// The header of such a version, or of the one at which a claim has just ended.
+TupleHeader fetch_header(Table& table, Tid tid);
+
+/// For a claim that ended in `deleted`: whether the row was in fact moved to another partition.
+bool was_moved(Table& table, Tid tid);
+/// Whether this transaction has updated or deleted a version that it wrote.
+bool is_superseded_by_self(Backend& backend, Table& table, Tid tid);
+
+/// Reads every version, as CREATE INDEX does or, given a snapshot, as the check of a new constraint does.
+sim::Task<> read_whole_table(Backend& backend, Table& table, const Snapshot* snapshot);
 
 /// VACUUM: reads every page that has been written, prunes it and makes its free space known.
 sim::Task<> vacuum(Backend& backend, Table& table);

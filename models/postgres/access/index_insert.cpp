@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "xactsim/postgres/access/btree.hpp"
 #include "xactsim/postgres/access/hot_chain.hpp"
 #include "xactsim/postgres/access/logging.hpp"
 #include "xactsim/postgres/server.hpp"
@@ -15,9 +16,10 @@ bool can_collide(const Index& index, const Key& key) {
          std::ranges::none_of(key, [](const Datum& part) { return part.is_null() || part.is_unknown(); });
 }
 
-/// Models _bt_check_unique(). No time passes between its last look at the index and its return, which stands in
-/// for the lock on the leaf page.
-sim::Task<ChainSearch> find_duplicate(Backend& backend, Table& table, int index, const Key& key) {
+/// Models _bt_check_unique(). No time passes between its last look at the index and its return, since a key's leaf may
+/// change while it is locked. With `passes_one`, the first settled row found does not count.
+sim::Task<ChainSearch> find_duplicate(Backend& backend, Table& table, int index, const Key& key,
+                                      bool passes_one = false) {
   Tids checked;
   for (Tids entries;;) {
     collect_entries(table, index, key, std::nullopt, std::numeric_limits<std::size_t>::max(), entries);
@@ -32,7 +34,7 @@ sim::Task<ChainSearch> find_duplicate(Backend& backend, Table& table, int index,
       }
       const Pin pin{backend, table.id(), entry.block};
       const ChainSearch search = co_await search_hot_chain(backend, table, entry, pin, nullptr);
-      if (search.found) {
+      if (search.found && (search.depends_on != kInvalidXid || !std::exchange(passes_one, false))) {
         co_return search;
       }
       if (search.all_dead) {
@@ -43,46 +45,72 @@ sim::Task<ChainSearch> find_duplicate(Backend& backend, Table& table, int index,
   }
 }
 
-sim::Task<std::optional<Tid>> find_settled_duplicate(Backend& backend, Table& table, int index, const Key& key) {
+sim::Task<std::optional<Tid>> look_up_key(Backend& backend, Table& table, int index, const Key& key, WaitPolicy wait,
+                                          bool passes_one) {
   for (;;) {
-    const ChainSearch search = co_await find_duplicate(backend, table, index, key);
-    if (search.depends_on == kInvalidXid) {
+    backend.charge(Cost::index_descent);
+    const Pin leaf = co_await descend_to_leaf(backend, table, index, leaf_of(table, index, key), LwMode::shared);
+    co_await leaf.content_lock().release(backend);
+    ChainSearch search;
+    if (can_collide(table.indexes()[index], key)) {
+      search = co_await find_duplicate(backend, table, index, key, passes_one);
+    }
+    if (search.depends_on == kInvalidXid || wait != WaitPolicy::block) {
       co_return search.found;
     }
     co_await xact_lock_table_wait(backend, search.depends_on);
   }
 }
 
+/// Models _bt_doinsert(). Returns the row in the way, if there is one, and then adds nothing.
+sim::Task<ChainSearch> insert_entry(Backend& backend, Table& table, int number, Tid tid, const Key& key) {
+  const Index& index = table.indexes()[number];
+  backend.charge(Cost::index_insert);
+  const Pin leaf = co_await descend_to_leaf(backend, table, number, leaf_of(table, number, key), LwMode::exclusive);
+  ChainSearch search;
+  if (can_collide(index, key) && !index.def().deferrable) {
+    search = co_await find_duplicate(backend, table, number, key);
+  }
+  if (!search.found) {
+    HeapChange change = IndexInsertion{number, key, tid};
+    co_await change_table(backend, table, std::move(change));
+  }
+  co_await leaf.content_lock().release(backend);
+  co_return search;
+}
+
 }  // namespace
 
 sim::Task<std::optional<Tid>> find_conflict(Backend& backend, Table& table, int index, const Values& values) {
   const Key key = table.indexes()[index].key_of(values);
-  backend.charge(Cost::index_descent);
-  if (!can_collide(table.indexes()[index], key)) {
-    co_return std::nullopt;
-  }
-  co_return co_await find_settled_duplicate(backend, table, index, key);
+  co_return co_await look_up_key(backend, table, index, key, WaitPolicy::block, false);
+}
+
+sim::Task<bool> has_duplicate(Backend& backend, Table& table, int index, const Values& values, WaitPolicy wait) {
+  const Key key = table.indexes()[index].key_of(values);
+  const std::optional<Tid> second = co_await look_up_key(backend, table, index, key, wait, true);
+  co_return second.has_value();
+}
+
+SqlError duplicate_key_error(const Table& table, int index) {
+  return {sqlstate::kUniqueViolation,
+          "duplicate key value violates unique constraint \"" + table.def().indexes[index].name + "\""};
 }
 
 sim::Task<bool> insert_index_entries(Backend& backend, Table& table, Tid tid, const Values& values, bool speculative) {
   for (int number = 0; number < std::ssize(table.indexes()); ++number) {
-    const Index& index = table.indexes()[number];
-    Key key = index.key_of(values);
-    backend.charge(Cost::index_insert);
-    if (can_collide(index, key) && speculative) {
-      const ChainSearch search = co_await find_duplicate(backend, table, number, key);
-      if (search.found) {
-        co_return false;
-      }
-    } else if (can_collide(index, key)) {
-      const std::optional<Tid> duplicate = co_await find_settled_duplicate(backend, table, number, key);
-      if (duplicate) {
-        throw SqlError{sqlstate::kUniqueViolation,
-                       "duplicate key value violates unique constraint \"" + index.def().name + "\""};
-      }
+    const Key key = table.indexes()[number].key_of(values);
+    ChainSearch search = co_await insert_entry(backend, table, number, tid, key);
+    while (search.depends_on != kInvalidXid && !speculative) {
+      co_await xact_lock_table_wait(backend, search.depends_on);
+      search = co_await insert_entry(backend, table, number, tid, key);
     }
-    HeapChange change = IndexInsertion{number, std::move(key), tid};
-    co_await change_table(backend, table, std::move(change));
+    if (search.found && speculative) {
+      co_return false;
+    }
+    if (search.found) {
+      throw duplicate_key_error(table, number);
+    }
   }
   co_return true;
 }

@@ -6,12 +6,17 @@ namespace xactsim::postgres {
 namespace {
 
 constexpr std::uint64_t kHeapRecordBytes = 54;
+/// What an update says of its old version.
+constexpr std::uint64_t kUpdateHeaderBytes = 7;
 constexpr std::uint64_t kIndexRecordBytes = 64;
 
 std::uint64_t wal_bytes(const Table& table, const HeapChange& change) {
   const std::uint64_t with_tuple = kHeapRecordBytes + table.layout().tuple_bytes() - 19;
-  if (std::holds_alternative<NewVersion>(change) || std::holds_alternative<VersionUpdate>(change)) {
+  if (std::holds_alternative<NewVersion>(change)) {
     return with_tuple;
+  }
+  if (const auto* update = std::get_if<VersionUpdate>(&change)) {
+    return with_tuple + kUpdateHeaderBytes - update->unlogged_bytes;
   }
   if (const auto* pruning = std::get_if<Pruning>(&change)) {
     return kHeapRecordBytes + 3 * pruning->items.size();

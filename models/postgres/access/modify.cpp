@@ -66,11 +66,45 @@ TupleHeader successor_header(const RowClaim& claim, Xid xid, CommandId command) 
   return header;
 }
 
+/// Models log_heap_update(): within a page, the columns before the first changed one and after the last are left out.
+/// Logical decoding needs the whole row.
+int unlogged_bytes(const Backend& backend, const Table& table, const Values& before, const Values& after) {
+  const std::vector<int>& ends = table.def().column_ends;
+  if (ends.size() != after.size() ||
+      static_cast<WalLevel>(backend.server().config.settings.wal_level) == WalLevel::logical) {
+    return 0;
+  }
+  int first_changed_byte = -1;
+  int changed_bytes = 0;
+  for (std::size_t column = 0; column < ends.size(); ++column) {
+    if (!(before[column] == after[column])) {
+      first_changed_byte = first_changed_byte >= 0 ? first_changed_byte : column == 0 ? 0 : ends[column - 1];
+      changed_bytes = ends[column] - first_changed_byte;
+    }
+  }
+  return std::max(table.def().data_bytes - changed_bytes, 0);
+}
+
 sim::Task<TargetPage> leave_page(Backend& backend, Table& table, const RowClaim& claim, NewXmax lock) {
   HeapChange change = lock;
   co_await change_table(backend, table, std::move(change));
   co_await claim.pin().content_lock().release(backend);
   co_return co_await find_page_with_room(backend, table, &claim.pin(), lock.tid.block);
+}
+
+sim::Task<TmResult> delete_row(Backend& backend, Table& table, Tid tid, CommandId command, bool moves) {
+  const Xid xid = co_await backend.transaction().current_xid();
+  const Locker writer{xid, TupleLockMode::exclusive, true};
+  RowClaim claim{backend, table, tid, {writer.mode, true, command}};
+  const TmResult result = co_await claim_for_write(backend, table, tid, claim, writer);
+  if (result == TmResult::ok) {
+    const Xmax xmax = co_await claim.xmax_with(writer);
+    backend.charge(Cost::heap_lock);
+    HeapChange change = NewXmax{tid, xmax, command, xid, moves};
+    co_await change_table(backend, table, std::move(change));
+    co_await claim.release();
+  }
+  co_return result;
 }
 
 }  // namespace
@@ -122,7 +156,9 @@ sim::Task<UpdateResult> heap_update(Backend& backend, Table& table, Tid tid, Val
   stats.hot_updates += is_hot ? 1 : 0;
   backend.charge(Cost::heap_write);
   observe_creation(backend, table, new_tid);
-  HeapChange change = VersionUpdate{{tid, xmax, command, xid}, {new_tid, header, is_hot, values}};
+  HeapChange change = VersionUpdate{{tid, xmax, command, xid},
+                                    {new_tid, header, is_hot, values},
+                                    stays ? unlogged_bytes(backend, table, before, values) : 0};
   co_await change_table(backend, table, std::move(change));
   if (other) {
     co_await other->pin.content_lock().release(backend);
@@ -135,18 +171,11 @@ sim::Task<UpdateResult> heap_update(Backend& backend, Table& table, Tid tid, Val
 }
 
 sim::Task<TmResult> heap_delete(Backend& backend, Table& table, Tid tid, CommandId command) {
-  const Xid xid = co_await backend.transaction().current_xid();
-  const Locker writer{xid, TupleLockMode::exclusive, true};
-  RowClaim claim{backend, table, tid, {writer.mode, true, command}};
-  const TmResult result = co_await claim_for_write(backend, table, tid, claim, writer);
-  if (result == TmResult::ok) {
-    const Xmax xmax = co_await claim.xmax_with(writer);
-    backend.charge(Cost::heap_lock);
-    HeapChange change = NewXmax{tid, xmax, command, xid};
-    co_await change_table(backend, table, std::move(change));
-    co_await claim.release();
-  }
-  co_return result;
+  return delete_row(backend, table, tid, command, false);
+}
+
+sim::Task<TmResult> heap_delete_moved(Backend& backend, Table& table, Tid tid, CommandId command) {
+  return delete_row(backend, table, tid, command, true);
 }
 
 }  // namespace xactsim::postgres

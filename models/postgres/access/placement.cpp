@@ -2,24 +2,20 @@
 
 #include <algorithm>
 
+#include "xactsim/postgres/access/extension.hpp"
+
 namespace xactsim::postgres {
 namespace {
 
-BlockNumber first_candidate(Backend& backend, Table& table) {
+/// Nothing if the table has no page yet.
+std::optional<BlockNumber> first_candidate(Backend& backend, Table& table) {
   const auto& targets = backend.caches.insert_targets;
   const auto last_used = std::ranges::find(targets, table.id(), &std::pair<std::uint32_t, BlockNumber>::first);
   if (last_used != targets.end()) {
     return last_used->second;
   }
-  if (!table.free_space_map().empty()) {
-    return *table.free_space_map().begin();
-  }
-  return table.block_count() > 0 ? table.block_count() - 1 : table.extend();
-}
-
-BlockNumber next_candidate(Table& table, BlockNumber without_room) {
-  table.free_space_map().erase(without_room);
-  return table.free_space_map().empty() ? table.extend() : *table.free_space_map().begin();
+  const std::optional<BlockNumber> with_room = table.next_page_with_room();
+  return with_room || table.block_count() == 0 ? with_room : table.block_count() - 1;
 }
 
 void remember_target(Backend& backend, const Table& table, BlockNumber block) {
@@ -39,8 +35,14 @@ bool has_room(Table& table, BlockNumber block) {
 }  // namespace
 
 sim::Task<TargetPage> find_page_with_room(Backend& backend, Table& table, const Pin* other, BlockNumber other_block) {
-  for (BlockNumber block = first_candidate(backend, table);; block = next_candidate(table, block)) {
+  for (std::optional<BlockNumber> candidate = first_candidate(backend, table);;
+       candidate = table.next_page_with_room()) {
+    if (!candidate) {
+      candidate = co_await extend_relation(backend, table);
+    }
+    const BlockNumber block = *candidate;
     if (other != nullptr && block == other_block) {
+      table.free_space_map().erase(block);
       continue;
     }
     TargetPage target{block, Pin{backend, table.id(), block}};
@@ -56,6 +58,7 @@ sim::Task<TargetPage> find_page_with_room(Backend& backend, Table& table, const 
       remember_target(backend, table, block);
       co_return target;
     }
+    table.free_space_map().erase(block);
     co_await target.pin.content_lock().release(backend);
     if (other != nullptr) {
       co_await other->content_lock().release(backend);

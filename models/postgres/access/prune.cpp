@@ -61,7 +61,7 @@ sim::Task<> prune_page(Backend& backend, Table& table, BlockNumber block) {
     const Tid tid{block, static_cast<OffsetNumber>(offset)};
     const ItemView view = items[offset].view = table.view(tid);
     if (view.state == ItemState::normal &&
-        (view.header->xmin_hint != Hint::committed || view.header->may_be_superseded())) {
+        (view.header->xmin_hint != Hint::committed || view.header->xmax_hint != Hint::invalid)) {
       const TupleRef tuple{table, tid, *view.header};
       items[offset].verdict = co_await satisfies_vacuum(backend, tuple);
     }
@@ -124,6 +124,7 @@ sim::Task<> vacuum(Backend& backend, Table& table) {
   backend.caches.horizon = std::max(backend.caches.horizon, horizon);
   // Holding the horizon back keeps the logs that the tests below consult from being truncated.
   const Snapshot snapshot = co_await backend.transaction().latest_snapshot();
+  table.rewind_free_space_map();
   for (const BlockNumber block : table.written_blocks()) {
     backend.check_for_interrupts();
     const Pin pin{backend, table.id(), block};

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "xactsim/postgres/access/btree.hpp"
 #include "xactsim/postgres/access/hot_chain.hpp"
 #include "xactsim/postgres/access/prune.hpp"
 #include "xactsim/postgres/server.hpp"
@@ -17,6 +18,14 @@ Scan::Scan(Backend& backend, Table& table, const Snapshot& snapshot)
 
 Scan::Scan(Backend& backend, Table& table, const Snapshot& snapshot, int index, KeyRange range)
     : backend_{backend}, table_{table}, snapshot_{snapshot}, index_{index}, range_{std::move(range)} {}
+
+Scan::Scan(Backend& backend, Table& table, const Snapshot& snapshot, Tid tid)
+    : backend_{backend},
+      table_{table},
+      snapshot_{snapshot},
+      next_block_{tid.block},
+      end_block_{tid.block < table.block_count() ? tid.block + 1 : 0},
+      only_offset_{tid.offset} {}
 
 Datum Scan::column(int number) const { return table_.column(tid_, number); }
 
@@ -53,7 +62,7 @@ sim::Task<bool> Scan::next_in_heap() {
     const bool all_visible = table_.is_all_visible(block) && !backend_.in_recovery();
     for (Tid tid{block, 0}; tid.offset < table_.item_count(block); ++tid.offset) {
       const ItemView item = table_.view(tid);
-      bool visible = item.state == ItemState::normal;
+      bool visible = item.state == ItemState::normal && only_offset_.value_or(tid.offset) == tid.offset;
       if (visible && !all_visible) {
         const TupleRef tuple{table_, tid, *item.header};
         visible = co_await satisfies_mvcc(backend_, tuple, snapshot_);
@@ -115,13 +124,33 @@ void Scan::pass_over_skipped() {
   key_ = index.leap(range_, key_, index.key_of(rows.values(last)));
 }
 
+sim::Task<> Scan::read_leaf(std::int64_t leaf) {
+  sim::Task<Pin> arrival = std::exchange(leaf_, leaf) < 0
+                               ? descend_to_leaf(backend_, table_, index_, leaf, LwMode::shared)
+                               : step_to_leaf(backend_, table_, index_, leaf);
+  const Pin pin = co_await arrival;
+  co_await pin.content_lock().release(backend_);
+}
+
 sim::Task<bool> Scan::next_in_index() {
-  if (!started_) {
+  if (leaf_ < 0) {
     backend_.charge(Cost::index_descent);
+    const std::optional<KeyRange::Bound>& start = range_.backward ? range_.high : range_.low;
+    const BTreeShape& shape = table_.indexes()[index_].shape();
+    co_await read_leaf(!range_.equal.empty() ? shape.leaf_of(range_.equal[0])
+                       : start               ? shape.leaf_of(start->value)
+                       : range_.backward     ? shape.leaf_of(Datum{})
+                                             : 0);
   }
   while (position_ < batch_.size() || refill_from_index()) {
     if (position_ == batch_.size()) {
       continue;
+    }
+    // Only a scan in the order of numbers meets the leaves one after another.
+    if (position_ == 0 && range_.equal.empty() && key_[0].is_number()) {
+      if (const std::int64_t leaf = leaf_of(table_, index_, key_); leaf != leaf_) {
+        co_await read_leaf(leaf);
+      }
     }
     const Tid entry = batch_[position_++];
     if (table_.is_killed(index_, entry)) {

@@ -90,6 +90,49 @@ void count_check(Backend& backend) {
   ++backend.server().stats.versions_checked;
 }
 
+sim::Task<bool> any_locker_running(Backend& backend, Xmax xmax) {
+  const Lockers lockers = co_await lockers_of(backend, xmax);
+  if (std::ranges::any_of(lockers, [&](const Locker& locker) { return backend.transaction().is_own(locker.xid); })) {
+    co_return true;
+  }
+  for (const Locker& locker : lockers) {
+    const bool running = co_await is_in_progress(backend, locker.xid);
+    if (running) {
+      co_return true;
+    }
+  }
+  co_return false;
+}
+
+/// Vacuum also asks whether those who only locked the version still run, and hints it if none does.
+sim::Task<Fate> deleter_fate_for_vacuum(Backend& backend, TupleRef tuple) {
+  const Fate deleter = co_await deleter_fate(backend, tuple);
+  if (deleter == Fate::aborted && tuple.header.xmax_hint == Hint::none) {
+    const bool locked = co_await any_locker_running(backend, tuple.header.xmax);
+    tuple.header.xmax_hint = locked ? Hint::none : Hint::invalid;
+  }
+  co_return deleter;
+}
+
+/// Models the lookups of HeapCheckForSerializableConflictOut(): it judges the version as vacuum would, and then finds
+/// the top xid of the writer that the snapshot does not see.
+sim::Task<> look_for_conflict_out(Backend& backend, TupleRef tuple, bool visible) {
+  const Fate inserter = co_await inserter_fate(backend, tuple);
+  Fate deleter = Fate::aborted;
+  if (inserter == Fate::committed) {
+    deleter = co_await deleter_fate_for_vacuum(backend, tuple);
+  }
+  const bool is_live = inserter == Fate::committed && deleter == Fate::aborted;
+  const Xid updater = backend.server().multixacts.known_updater(tuple.header.xmax);
+  const Xid writer = visible && deleter != Fate::aborted ? updater : tuple.header.xmin;
+  const bool is_dead =
+      inserter == Fate::aborted || (deleter == Fate::committed && updater < backend.transaction_xmin());
+  if (!is_dead && !(is_live && visible) && writer >= backend.transaction_xmin() &&
+      writer != backend.transaction().top_xid_if_any()) {
+    co_await backend.server().strategy().topmost(backend, writer);
+  }
+}
+
 sim::Task<bool> test_mvcc(Backend& backend, TupleRef tuple, const Snapshot& snapshot) {
   const TupleHeader& header = tuple.header;
   Server& server = backend.server();
@@ -108,27 +151,10 @@ sim::Task<bool> test_mvcc(Backend& backend, TupleRef tuple, const Snapshot& snap
         backend, snapshot.data(),
         {tuple.table.id(), tuple.tid, header.xmin, server.multixacts.known_updater(header.xmax)}, visible);
   }
-  // HeapCheckForSerializableConflictOut() finds the top xid of a writer that the snapshot does not see.
-  if (backend.transaction().isolation() == Isolation::serializable &&
-      (inserter == Fate::running || deleter == Fate::running)) {
-    co_await server.strategy().topmost(
-        backend, inserter == Fate::running ? header.xmin : server.multixacts.known_updater(header.xmax));
+  if (backend.transaction().isolation() == Isolation::serializable) {
+    co_await look_for_conflict_out(backend, tuple, visible);
   }
   co_return visible;
-}
-
-sim::Task<bool> any_locker_running(Backend& backend, Xmax xmax) {
-  const Lockers lockers = co_await lockers_of(backend, xmax);
-  if (std::ranges::any_of(lockers, [&](const Locker& locker) { return backend.transaction().is_own(locker.xid); })) {
-    co_return true;
-  }
-  for (const Locker& locker : lockers) {
-    const bool running = co_await is_in_progress(backend, locker.xid);
-    if (running) {
-      co_return true;
-    }
-  }
-  co_return false;
 }
 
 /// A would-be writer asks whether any member still runs before it asks what became of the updater.
@@ -209,7 +235,7 @@ sim::Task<VacuumVerdict> satisfies_vacuum(Backend& backend, TupleRef tuple) {
   if (inserter != Fate::committed) {
     co_return VacuumVerdict{Kind::live, xid};
   }
-  const Fate deleter = co_await deleter_fate(backend, tuple);
+  const Fate deleter = co_await deleter_fate_for_vacuum(backend, tuple);
   if (deleter != Fate::committed) {
     co_return VacuumVerdict{Kind::live, deleter == Fate::aborted ? kInvalidXid : xid};
   }

@@ -30,6 +30,10 @@ Pin::Pin(Backend& backend, TableId table, BlockNumber block)
     : backend_{&backend}, buffer_{&backend.server().buffers.find(table, block)} {
   std::vector<BufferDesc*>& pins = backend.caches.pins;
   backend.charge(Cost::buffer_lookup);
+  // No page is ever evicted, so the mapping lock is only ever shared, and costs only the move of its line.
+  Server& server = backend.server();
+  ++server.stats.lwlocks[static_cast<std::size_t>(WaitEvent::buffer_mapping)].shared;
+  backend.process().store(server.buffers.mapping_line(*buffer_), Symbol::buffer_pin);
   if (std::ranges::find(pins, buffer_) == pins.end()) {
     ++buffer_->pins;
     backend.process().store(buffer_->content_lock.line(), Symbol::buffer_pin);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <utility>
@@ -24,11 +25,16 @@ struct BufferDesc {
 class BufferTable {
  public:
   BufferDesc& find(TableId table, BlockNumber block);
+  /// That of the lock on the page's partition of the buffer mapping table.
+  machine::CacheLine& mapping_line(const BufferDesc& buffer) {
+    return mapping_lines_[(buffer.tag * 0x9e3779b97f4a7c15 >> 32) % mapping_lines_.size()];
+  }
 
  private:
   static constexpr int kBucketBits = 11;
   std::vector<BufferDesc> buckets_ = std::vector<BufferDesc>(std::size_t{1} << kBucketBits);
   std::deque<BufferDesc> overflow_;
+  std::array<machine::CacheLine, 128> mapping_lines_;
 };
 
 /// One backend's pin on a page. While another backend has one, the page cannot be pruned.

@@ -4,6 +4,14 @@
 
 namespace xactsim::postgres {
 
+Datum value_in_row(const ColumnSource& source, std::int64_t n) {
+  if (const auto* series = std::get_if<Series>(&source)) {
+    return Datum::integer(series->at(n));
+  }
+  const auto* value = std::get_if<Datum>(&source);
+  return value != nullptr ? *value : std::get<std::function<Datum(std::int64_t)>>(source)(n);
+}
+
 std::int64_t TableDef::row_count() const {
   std::int64_t count = 0;
   for (const RowRun& run : rows) {

@@ -29,6 +29,8 @@ struct Series {
 /// A column of a run: a constant, a series, or any pure function of the row's number in the run.
 using ColumnSource = std::variant<Datum, Series, std::function<Datum(std::int64_t)>>;
 
+Datum value_in_row(const ColumnSource& source, std::int64_t n);
+
 /// Consecutive rows that a table starts with. They are frozen, and take no memory until they are written.
 struct RowRun {
   std::int64_t count = 0;
@@ -42,6 +44,7 @@ struct IndexDef {
   bool unique = false;
   /// Columns that are no part of the key but prevent a HOT update: INCLUDE, expressions, a predicate.
   std::vector<int> other_columns{};
+  bool deferrable = false;  ///< Its uniqueness is checked afterwards, by `has_duplicate`.
 };
 
 struct TableDef {
@@ -51,6 +54,8 @@ struct TableDef {
   bool logged = true;  ///< False for unlogged and temporary tables, whose rows write no WAL.
   std::vector<IndexDef> indexes;
   std::vector<RowRun> rows;
+  std::vector<int>
+      column_ends{};  ///< Where each column ends among the `data_bytes`. Without them, updates log whole rows.
 
   /// An index whose entries cannot be computed is built in memory, for tables up to this size.
   static constexpr std::int64_t kMaxRowsOfStoredIndex = 2'000'000;

@@ -27,11 +27,13 @@ struct NewXmax {
   Xmax xmax;
   CommandId command = 0;
   Xid deleter = kInvalidXid;  ///< Who deletes or updates the version by this change; nobody, for a lock.
+  bool moves = false;         ///< To another partition.
 };
 
 struct VersionUpdate {
   NewXmax old;
   NewVersion next;
+  int unlogged_bytes = 0;  ///< What the record leaves out, since replay finds it in the old version.
 };
 
 /// Takes back a speculative insertion.

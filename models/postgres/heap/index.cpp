@@ -49,6 +49,7 @@ Index::Index(const TableDef& table, const IndexDef& def, const ImplicitRows& row
     : table_{table},
       def_{def},
       rows_{rows},
+      shape_{table, def.columns.empty() ? -1 : def.columns.front()},
       is_computed_{table.is_computed(def)},
       must_store_initial_rows_{!is_computed_ && table.is_searchable(def)} {}
 

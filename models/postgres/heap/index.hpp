@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "xactsim/postgres/access/access.hpp"
+#include "xactsim/postgres/heap/btree_shape.hpp"
 #include "xactsim/postgres/heap/implicit_rows.hpp"
 #include "xactsim/postgres/heap/lookup_memo.hpp"
 
@@ -11,13 +12,14 @@ namespace xactsim::postgres {
 
 using Tids = boost::container::small_vector<Tid, 4>;
 
-/// The entries of a B-tree, in order of key and then of TID, without its pages. Those of the initial rows are
+/// The entries of a B-tree, in order of key and then of TID. Those of the initial rows are
 /// computed where the first column is a series, and are otherwise stored on first use.
 class Index {
  public:
   Index(const TableDef& table, const IndexDef& def, const ImplicitRows& rows);
 
   const IndexDef& def() const { return def_; }
+  BTreeShape& shape() { return shape_; }
   bool is_computed() const { return is_computed_; }
   Key key_of(const Values& values) const;
   /// Whether changing `before` into `after` rules out a HOT update; whether it changes the key itself.
@@ -65,6 +67,7 @@ class Index {
   const TableDef& table_;
   const IndexDef& def_;
   const ImplicitRows& rows_;
+  BTreeShape shape_;
   bool is_computed_;
   bool must_store_initial_rows_;
   bool all_integers_ = true;  ///< In the first column of the stored entries.

@@ -145,6 +145,16 @@ int Table::free_bytes(const Page& page) const {
   return has_item ? layout_.free_bytes(page.item_count, page.tuple_count) : 0;
 }
 
+std::optional<BlockNumber> Table::next_page_with_room() {
+  if (free_space_map_.empty()) {
+    return std::nullopt;
+  }
+  const auto next = free_space_map_.lower_bound(next_with_room_);
+  const BlockNumber block = next != free_space_map_.end() ? *next : *free_space_map_.begin();
+  next_with_room_ = block + 1;
+  return block;
+}
+
 Tid Table::next_free_tid(BlockNumber block) {
   const Page& target = page(block);
   if (target.unused_count > 0) {
@@ -183,6 +193,7 @@ void Table::kill_entry(int index, const Key& key, Tid tid) {
   // An initial row's entry may be computed, or lead to the entry of its moved version, so it is only marked.
   if (!is_bulk_written && !(implicit_.is_initial_row(tid) && indexes_[index].is_computed())) {
     indexes_[index].erase(key, tid);
+    indexes_[index].shape().remove();
   } else if (stored_item(tid) != nullptr && index < 32) {
     item(tid, false).killed_in |= 1U << index;
   }
@@ -223,6 +234,7 @@ void Table::apply_one(const NewXmax& change) {
   // A lock taken beside a running update leaves the link to the new version alone.
   if (change.deleter != kInvalidXid || !change.xmax.updates) {
     header.cmax = change.command;
+    header.moved = change.moves;
     target.ctid = change.tid;
     target.has_hot_successor = false;
   }
@@ -246,7 +258,11 @@ void Table::apply_one(const Retraction& change) {
   header.xmin_hint = Hint::invalid;
 }
 
-void Table::apply_one(const IndexInsertion& change) { indexes_[change.index].insert(change.key, change.tid); }
+void Table::apply_one(const IndexInsertion& change) {
+  Index& index = indexes_[change.index];
+  index.insert(change.key, change.tid);
+  index.shape().add(change.key.empty() ? Datum{} : change.key[0]);
+}
 
 void Table::apply_one(const Pruning& change) {
   Page& target = page(change.block);

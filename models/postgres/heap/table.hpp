@@ -76,8 +76,11 @@ class Table {
   int free_bytes(BlockNumber block) { return free_bytes(page(block)); }
   int free_bytes(const Page& page) const;
   Tid next_free_tid(BlockNumber block);
-  /// Pages that loading or VACUUM found room on.
+  /// Pages that loading, VACUUM or extension left room on.
   std::set<BlockNumber>& free_space_map() { return free_space_map_; }
+  /// One of those, each in turn, so that backends which ask one after another do not meet.
+  std::optional<BlockNumber> next_page_with_room();
+  void rewind_free_space_map() { next_with_room_ = 0; }
 
   /// Only speeds up the simulator: starts loading the tuples that index entries lead to.
   void prefetch(const Tids& tids) const;
@@ -112,6 +115,7 @@ class Table {
   std::unordered_map<BlockNumber, Page> pages_;
   mutable LookupMemo<const Page> page_memo_;
   std::set<BlockNumber> free_space_map_;
+  BlockNumber next_with_room_ = 0;
   std::int64_t stored_tuples_ = 0;
   std::size_t width_;  ///< Columns in a row.
 };

@@ -46,6 +46,7 @@ struct TupleHeader {
   CommandId cmax = 0;
   Hint xmin_hint = Hint::committed;
   Hint xmax_hint = Hint::invalid;
+  bool moved = false;  ///< Its deleter put the row in another partition.
 
   /// Whether someone may have updated or deleted this version, as far as the hints tell.
   bool may_be_superseded() const { return xmax_hint != Hint::invalid && xmax.updates; }

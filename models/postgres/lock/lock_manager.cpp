@@ -1,6 +1,7 @@
 #include "xactsim/postgres/lock/lock_manager.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "xactsim/postgres/server.hpp"
 #include "xactsim/postgres/transam/xid_status.hpp"
@@ -16,8 +17,9 @@ bool is_strong(const HeldLock& lock) {
 }
 
 WaitEvent wait_event_of(LockTag tag) {
-  constexpr std::array kEvents{WaitEvent::lock_transactionid, WaitEvent::lock_tuple, WaitEvent::lock_relation,
-                               WaitEvent::lock_advisory};
+  constexpr std::array kEvents{WaitEvent::lock_transactionid, WaitEvent::lock_tuple,  WaitEvent::lock_relation,
+                               WaitEvent::lock_advisory,      WaitEvent::lock_extend, WaitEvent::lock_virtualxid,
+                               WaitEvent::lock_object};
   return kEvents[static_cast<std::size_t>(tag.kind)];
 }
 
@@ -33,28 +35,49 @@ std::exception_ptr lock_error(std::string_view sqlstate, const char* message) {
 
 }  // namespace
 
-LockManager::LockManager(Server& server) : server_{server}, partitions_(kPartitions, LwLock{WaitEvent::lock_manager}) {}
+LockManager::LockManager(Server& server) : server_{server}, partitions_(kPartitions, LwLock{WaitEvent::lock_manager}) {
+  constexpr std::size_t kMostGroups = 1024;
+  const auto wanted = static_cast<std::size_t>(server.config.settings.max_locks_per_transaction);
+  const std::size_t groups = std::bit_ceil((wanted + kFastPathSlotsPerGroup - 1) / kFastPathSlotsPerGroup);
+  fast_path_groups_ = server.version.fast_path_groups ? std::min(groups, kMostGroups) : 1;
+}
 
 std::size_t LockManager::capacity() const {
   // The table is sized for every possible process, and then grows into the spare shared memory.
-  constexpr std::int64_t kOtherProcesses = 22;
   constexpr double kGrowth = 1.63;
   const Settings& settings = server_.config.settings;
-  const std::int64_t processes =
-      std::max<std::int64_t>(settings.max_connections, server_.proc_array.connections()) + kOtherProcesses;
-  return static_cast<std::size_t>(kGrowth * static_cast<double>(settings.max_locks_per_transaction * processes));
+  return static_cast<std::size_t>(kGrowth *
+                                  static_cast<double>(settings.max_locks_per_transaction * server_.max_backends()));
+}
+
+bool LockManager::is_in_own_list(const Backend& backend, LockTag tag, LockMode mode) {
+  return std::ranges::any_of(backend.proc.locks,
+                             [&](const HeldLock& lock) { return lock.tag == tag && lock.mode == mode; });
+}
+
+bool LockManager::acquire_weak(Backend& backend, HeldLock request) {
+  const std::size_t group = fast_path_group(request.tag);
+  std::size_t slots_in_use = 0;
+  for (const HeldLock& lock : backend.proc.locks) {
+    if (lock.tag == request.tag && lock.mode == request.mode) {
+      return true;
+    }
+    request.shares_slot |= lock.fast_path && lock.tag == request.tag;
+    slots_in_use += lock.fast_path && !lock.shares_slot && fast_path_group(lock.tag) == group ? 1 : 0;
+  }
+  // PostgreSQL asks for a free slot before it looks whether the relation has one already.
+  request.fast_path =
+      slots_in_use < kFastPathSlotsPerGroup && (strong_locks_.empty() || !strong_locks_.contains(request.tag));
+  ++(request.fast_path ? server_.stats.fast_path_locks : server_.stats.missed_fast_path_locks);
+  if (request.fast_path) {
+    backend.proc.locks.push_back(request);
+  }
+  return request.fast_path;
 }
 
 sim::Task<bool> LockManager::acquire(Backend& backend, HeldLock request, WaitPolicy policy) {
-  std::vector<HeldLock>& held = backend.proc.locks;
   if (is_weak(request)) {
-    const auto is_same = [&](const HeldLock& lock) { return lock.tag == request.tag && lock.mode == request.mode; };
-    if (std::ranges::any_of(held, is_same)) {
-      return sim::Task<bool>::ready(true);
-    }
-    if (strong_locks_.empty() || !strong_locks_.contains(request.tag.relation)) {
-      request.fast_path = true;
-      held.push_back(request);
+    if (acquire_weak(backend, request)) {
       return sim::Task<bool>::ready(true);
     }
   } else if (request.tag.kind == LockTag::Kind::relation && request.nesting_level != HeldLock::kSession &&
@@ -65,10 +88,12 @@ sim::Task<bool> LockManager::acquire(Backend& backend, HeldLock request, WaitPol
 }
 
 /// Closes the relation's fast path, and moves the locks taken through it to where they can be seen.
-void LockManager::announce_strong_lock(LockTag relation) {
-  if (strong_locks_[relation.relation]++ > 0 || !server_.has_table(relation.relation)) {
+void LockManager::announce_strong_lock(Backend& locker, LockTag relation) {
+  if (strong_locks_[relation]++ > 0 || (relation.id == 0 && !server_.has_table(relation.relation))) {
     return;
   }
+  // Each backend's slots are behind a lock of its own, on a line that its core has.
+  locker.process().charge_to(Symbol::lock_manager, Cost::cache_line_transfer, server_.proc_array.connections() - 1);
   for (Backend& backend : server_.backends()) {
     for (HeldLock& lock : backend.proc.locks) {
       if (lock.fast_path && lock.tag == relation) {
@@ -79,14 +104,14 @@ void LockManager::announce_strong_lock(LockTag relation) {
 }
 
 void LockManager::retract_if_strong(const HeldLock& lock) {
-  if (is_strong(lock) && --strong_locks_[lock.tag.relation] == 0) {
-    strong_locks_.erase(lock.tag.relation);
+  if (is_strong(lock) && --strong_locks_[lock.tag] == 0) {
+    strong_locks_.erase(lock.tag);
   }
 }
 
 sim::Task<bool> LockManager::acquire_in_table(Backend& backend, HeldLock request, WaitPolicy policy) {
   if (is_strong(request)) {
-    announce_strong_lock(request.tag);
+    announce_strong_lock(backend, request.tag);
   }
   LwLock& partition = partition_of(request.tag);
   co_await partition.acquire(backend, LwMode::exclusive);
@@ -98,6 +123,11 @@ sim::Task<bool> LockManager::acquire_in_table(Backend& backend, HeldLock request
                        "out of shared memory: you might need to increase max_locks_per_transaction");
   } else {
     granted = table_.try_grant(backend, request.tag, request.mode);
+  }
+  if (!granted && !error && policy == WaitPolicy::block &&
+      table_.is_certain_deadlock(backend, request.tag, request.mode)) {
+    ++server_.stats.deadlocks;
+    error = lock_error(sqlstate::kDeadlockDetected, "deadlock detected");
   }
   const bool waits = !granted && !error && policy == WaitPolicy::block;
   if (waits) {
@@ -130,18 +160,19 @@ sim::Task<std::exception_ptr> LockManager::wait(Backend& backend, LockTag tag) {
   const sim::Instant lock_deadline =
       lock_timeout > sim::Duration::zero() ? backend.now() + lock_timeout : sim::Instant::never();
   const sim::Instant deadline = std::min(lock_deadline, backend.statement_deadline());
-  sim::Instant check_at = backend.now() + std::chrono::milliseconds{server_.config.settings.deadlock_timeout_ms};
+  sim::Instant check_at = backend.now() + backend.settings.deadlock_timeout;
   do {
     backend.begin_wait(wait_event_of(tag));
     const bool woken = co_await backend.process().block(std::min(deadline, check_at));
     backend.end_wait();
-    if (!woken && deadline <= check_at) {
+    if ((!woken && deadline <= check_at) || backend.proc.recovery_conflict) {
       const bool gave_up = co_await give_up_waiting(backend, tag);
+      if (gave_up && (deadline != lock_deadline || backend.proc.recovery_conflict)) {
+        co_return std::make_exception_ptr(backend.take_interrupt());
+      }
       if (gave_up) {
         backend.begin_statement();  // A timeout fires once.
-        co_return deadline == lock_deadline
-            ? lock_error(sqlstate::kLockNotAvailable, "canceling statement due to lock timeout")
-            : lock_error(sqlstate::kQueryCanceled, "canceling statement due to statement timeout");
+        co_return lock_error(sqlstate::kLockNotAvailable, "canceling statement due to lock timeout");
       }
     } else if (!woken) {
       check_at = sim::Instant::never();
@@ -192,12 +223,16 @@ sim::Task<bool> LockManager::is_deadlocked(Backend& backend) {
   co_return deadlocked;
 }
 
-sim::Task<> LockManager::release_in_table(Backend& backend, HeldLock lock) {
-  LwLock& partition = partition_of(lock.tag);
-  co_await partition.acquire(backend, LwMode::exclusive);
+void LockManager::remove_from_table(Backend& backend, const HeldLock& lock) {
   backend.charge(Cost::lock_table);
   wake_granted(backend, table_.release(backend, lock.tag, lock.mode));
   retract_if_strong(lock);
+}
+
+sim::Task<> LockManager::release_in_table(Backend& backend, HeldLock lock) {
+  LwLock& partition = partition_of(lock.tag);
+  co_await partition.acquire(backend, LwMode::exclusive);
+  remove_from_table(backend, lock);
   co_await partition.release(backend);
 }
 
@@ -225,17 +260,47 @@ sim::Task<> LockManager::release_from(Backend& backend, int nesting_level) {
   return held.empty() ? sim::Task<>::ready() : release_all_from(backend, nesting_level);
 }
 
+/// Models LockReleaseAll(), which visits each partition once. A subtransaction's locks go one by one.
 sim::Task<> LockManager::release_all_from(Backend& backend, int nesting_level) {
-  std::vector<HeldLock>& held = backend.proc.locks;
-  for (std::size_t i = held.size(); i-- > 0;) {
-    const HeldLock lock = held[i];
-    if (lock.nesting_level >= nesting_level) {
-      held.erase(held.begin() + static_cast<std::ptrdiff_t>(i));
-      if (!lock.fast_path) {
-        co_await release_in_table(backend, lock);
-      }
+  boost::container::small_vector<HeldLock, 2> shared;
+  std::erase_if(backend.proc.locks, [&](const HeldLock& lock) {
+    if (lock.nesting_level >= nesting_level && !lock.fast_path) {
+      shared.push_back(lock);
+    }
+    return lock.nesting_level >= nesting_level;
+  });
+  const bool in_batches = nesting_level <= 1;
+  if (in_batches && shared.size() > 1) {
+    std::ranges::stable_sort(shared, {}, [](const HeldLock& lock) { return partition_number(lock.tag); });
+  }
+  for (auto lock = shared.begin(); lock != shared.end();) {
+    LwLock& partition = partition_of(lock->tag);
+    co_await partition.acquire(backend, LwMode::exclusive);
+    do {
+      remove_from_table(backend, *lock++);
+    } while (in_batches && lock != shared.end() && &partition_of(lock->tag) == &partition);
+    co_await partition.release(backend);
+  }
+}
+
+std::vector<Backend*> LockManager::conflicting_holders(LockTag tag, LockMode mode) const {
+  std::vector<Backend*> holders;
+  const auto is_in_the_way = [&](const HeldLock& lock) { return lock.tag == tag && conflicts(lock.mode, mode); };
+  for (Backend& backend : server_.backends()) {
+    if (backend.transaction().nesting_level() > 0 && std::ranges::any_of(backend.proc.locks, is_in_the_way)) {
+      holders.push_back(&backend);
     }
   }
+  return holders;
+}
+
+LockTag LockManager::publish_virtual_xid(Backend& owner) {
+  const LockTag tag = LockTag::of_virtual_xid(owner.id(), owner.transaction().local_id());
+  if (!table_.contains(tag)) {
+    table_.try_grant(owner, tag, LockMode::exclusive);
+    owner.proc.locks.push_back({tag, LockMode::exclusive, false, 1});
+  }
+  return tag;
 }
 
 void LockManager::reassign_to_parent(Backend& backend, int nesting_level) {

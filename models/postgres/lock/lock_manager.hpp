@@ -17,6 +17,13 @@ class LockManager {
   /// False only under `WaitPolicy::skip`. A transaction that holds the lock already does not take it again.
   sim::Task<bool> acquire(Backend& backend, HeldLock request, WaitPolicy policy);
   bool holds(const Backend& backend, LockTag tag, LockMode mode) const { return table_.holds(backend, tag, mode); }
+  /// The same from the backend's own list, which has its fast-path locks too.
+  static bool is_in_own_list(const Backend& backend, LockTag tag, LockMode mode);
+  std::size_t waiters_for(LockTag tag) const { return table_.waiters_for(tag); }
+  /// Models GetLockConflicts(): the connections that hold a lock which `mode` would wait for.
+  std::vector<Backend*> conflicting_holders(LockTag tag, LockMode mode) const;
+  /// Makes `owner` hold the lock on its virtual xid where others can wait for it, and returns its tag.
+  LockTag publish_virtual_xid(Backend& owner);
   /// False if it was not held; `session` says whose it is.
   sim::Task<bool> release(Backend& backend, LockTag tag, LockMode mode, bool session = false);
   /// Releases the locks of `nesting_level` and deeper.
@@ -27,12 +34,21 @@ class LockManager {
  private:
   static constexpr std::size_t kPartitions = 16;
 
-  LwLock& partition_of(LockTag tag) { return partitions_[LockTagHash{}(tag) % kPartitions]; }
+  static constexpr std::size_t kFastPathSlotsPerGroup = 16;
+
+  static std::size_t partition_number(LockTag tag) { return LockTagHash{}(tag) % kPartitions; }
+  LwLock& partition_of(LockTag tag) { return partitions_[partition_number(tag)]; }
+  /// Relations that were made one after another fall into the groups in turn, as their OIDs do.
+  std::size_t fast_path_group(LockTag tag) const { return (tag.relation + tag.id) & (fast_path_groups_ - 1); }
+  /// False if the lock must go to the shared table.
+  bool acquire_weak(Backend& backend, HeldLock request);
   std::size_t capacity() const;
-  void announce_strong_lock(LockTag relation);
+  void announce_strong_lock(Backend& locker, LockTag relation);
   void retract_if_strong(const HeldLock& lock);
   sim::Task<bool> acquire_in_table(Backend& backend, HeldLock request, WaitPolicy policy);
   sim::Task<> release_in_table(Backend& backend, HeldLock lock);
+  /// The caller holds the partition's lock.
+  void remove_from_table(Backend& backend, const HeldLock& lock);
   sim::Task<> release_all_from(Backend& backend, int nesting_level);
   /// Returns the error that ended the wait, if any did.
   sim::Task<std::exception_ptr> wait(Backend& backend, LockTag tag);
@@ -42,7 +58,8 @@ class LockManager {
   Server& server_;
   LockTable table_;
   std::vector<LwLock> partitions_;
-  std::unordered_map<std::uint32_t, int> strong_locks_;  ///< Held or awaited, by relation.
+  std::size_t fast_path_groups_;                                ///< A power of two.
+  std::unordered_map<LockTag, int, LockTagHash> strong_locks_;  ///< Held or awaited, by relation.
 };
 
 /// Models XactLockTableWait(): returns once `xid` has ended. False if `policy` forbade waiting.

@@ -1,6 +1,7 @@
 #include "xactsim/postgres/lock/lock_table.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <unordered_set>
 
 namespace xactsim::postgres {
@@ -8,14 +9,15 @@ namespace {
 
 constexpr unsigned mode_bit(LockMode mode) { return 1U << static_cast<unsigned>(mode); }
 
-/// The modes that `mode` conflicts with, AccessShare in the lowest bit.
-constexpr unsigned conflicting_modes(LockMode mode) {
-  constexpr std::array<unsigned, 8> kConflicts{0b1000'0000, 0b1100'0000, 0b1111'0000, 0b1111'1000,
-                                               0b1110'1100, 0b1111'1100, 0b1111'1110, 0b1111'1111};
-  return kConflicts[static_cast<std::size_t>(mode)];
+/// `modes` has a mode_bit() for each.
+constexpr bool conflicts_with_any(LockMode mode, unsigned modes) {
+  for (; modes != 0; modes &= modes - 1) {
+    if (conflicts(mode, static_cast<LockMode>(std::countr_zero(modes)))) {
+      return true;
+    }
+  }
+  return false;
 }
-
-constexpr bool modes_conflict(LockMode a, LockMode b) { return (conflicting_modes(a) & mode_bit(b)) != 0; }
 
 }  // namespace
 
@@ -24,8 +26,20 @@ void LockTable::Lock::grant(Backend& backend, LockMode mode) {
   ++granted[static_cast<std::size_t>(mode)];
 }
 
-bool LockTable::Lock::is_held_by(const Backend& backend) const {
-  return std::ranges::any_of(holders, [&](const Holder& holder) { return holder.backend == &backend; });
+unsigned LockTable::Lock::modes_held_by(const Backend& backend) const {
+  unsigned modes = 0;
+  for (const Holder& holder : holders) {
+    modes |= holder.backend == &backend ? mode_bit(holder.mode) : 0;
+  }
+  return modes;
+}
+
+/// A holder goes ahead of the first waiter that has to wait for it.
+std::vector<Backend*>::const_iterator LockTable::Lock::place_in_queue(const Backend& backend) const {
+  const unsigned held = waiters.empty() ? 0 : modes_held_by(backend);
+  return held == 0 ? waiters.end() : std::ranges::find_if(waiters, [held](const Backend* waiter) {
+    return conflicts_with_any(waiter->proc.awaited_lock->mode, held);
+  });
 }
 
 bool LockTable::Lock::conflicts_with_holders(const Backend& backend, LockMode mode) const {
@@ -33,8 +47,8 @@ bool LockTable::Lock::conflicts_with_holders(const Backend& backend, LockMode mo
   for (std::size_t each = 0; each < granted.size(); ++each) {
     held |= granted[each] > 0 ? 1U << each : 0;
   }
-  return (held & conflicting_modes(mode)) != 0 && std::ranges::any_of(holders, [&](const Holder& holder) {
-           return holder.backend != &backend && modes_conflict(holder.mode, mode);
+  return conflicts_with_any(mode, held) && std::ranges::any_of(holders, [&](const Holder& holder) {
+           return holder.backend != &backend && conflicts(holder.mode, mode);
          });
 }
 
@@ -44,7 +58,7 @@ std::vector<Backend*> LockTable::Lock::grant_to_waiters() {
   unsigned ahead = 0;
   std::erase_if(waiters, [&](Backend* waiter) {
     const LockMode mode = waiter->proc.awaited_lock->mode;
-    if ((ahead & conflicting_modes(mode)) != 0 || conflicts_with_holders(*waiter, mode)) {
+    if (conflicts_with_any(mode, ahead) || conflicts_with_holders(*waiter, mode)) {
       ahead |= mode_bit(mode);
       return false;
     }
@@ -68,20 +82,28 @@ bool LockTable::try_grant(Backend& backend, LockTag tag, LockMode mode) {
   if (lock.conflicts_with_holders(backend, mode)) {
     return false;
   }
-  // A holder goes ahead of the waiters, who may well be waiting for it.
-  const auto is_in_the_way = [&](const Backend* waiter) {
-    return modes_conflict(waiter->proc.awaited_lock->mode, mode);
-  };
-  if (std::ranges::any_of(lock.waiters, is_in_the_way) && !lock.is_held_by(backend)) {
+  const auto is_in_the_way = [&](const Backend* waiter) { return conflicts(waiter->proc.awaited_lock->mode, mode); };
+  if (std::any_of(lock.waiters.cbegin(), lock.place_in_queue(backend), is_in_the_way)) {
     return false;
   }
   lock.grant(backend, mode);
   return true;
 }
 
+bool LockTable::is_certain_deadlock(const Backend& backend, LockTag tag, LockMode mode) const {
+  const Lock& lock = locks_.at(tag);
+  const auto behind = lock.place_in_queue(backend);
+  return behind != lock.waiters.end() && conflicts_with_any(mode, lock.modes_held_by(**behind));
+}
+
+std::size_t LockTable::waiters_for(LockTag tag) const {
+  const auto found = locks_.find(tag);
+  return found == locks_.end() ? 0 : found->second.waiters.size();
+}
+
 void LockTable::enqueue(Backend& backend) {
   Lock& lock = locks_.at(backend.proc.awaited_lock->tag);
-  lock.waiters.insert(lock.is_held_by(backend) ? lock.waiters.begin() : lock.waiters.end(), &backend);
+  lock.waiters.insert(lock.place_in_queue(backend), &backend);
 }
 
 std::vector<Backend*> LockTable::dequeue(Backend& backend) {
@@ -108,13 +130,13 @@ LockTable::Blockers LockTable::blockers_of(const Backend& waiter) const {
   const HeldLock& request = *waiter.proc.awaited_lock;
   const Lock& lock = locks_.at(request.tag);
   for (const Holder& holder : lock.holders) {
-    if (holder.backend != &waiter && modes_conflict(holder.mode, request.mode)) {
+    if (holder.backend != &waiter && conflicts(holder.mode, request.mode)) {
       blockers.backends.push_back(holder.backend);
     }
   }
   blockers.only_queued = blockers.backends.empty();
   for (auto ahead = lock.waiters.begin(); blockers.only_queued && *ahead != &waiter; ++ahead) {
-    if (modes_conflict((*ahead)->proc.awaited_lock->mode, request.mode)) {
+    if (conflicts((*ahead)->proc.awaited_lock->mode, request.mode)) {
       blockers.backends.push_back(*ahead);
     }
   }

@@ -13,7 +13,7 @@ namespace xactsim::postgres {
 struct LockTagHash {
   std::size_t operator()(const LockTag& tag) const noexcept {
     const std::uint64_t bits =
-        tag.id ^ (std::uint64_t{tag.relation} << 40) ^ (static_cast<std::uint64_t>(tag.kind) << 62);
+        tag.id ^ (std::uint64_t{tag.relation} << 40) ^ (static_cast<std::uint64_t>(tag.kind) << 61);
     return (bits * 0x9e3779b97f4a7c15) >> 32;
   }
 };
@@ -28,6 +28,9 @@ class LockTable {
 
   /// Grants the lock if it conflicts with no holder and no waiter.
   bool try_grant(Backend& backend, LockTag tag, LockMode mode);
+  /// For a request that was not granted: whether the first waiter that waits for `backend` also stands in its way.
+  bool is_certain_deadlock(const Backend& backend, LockTag tag, LockMode mode) const;
+  std::size_t waiters_for(LockTag tag) const;
   void enqueue(Backend& backend);
   /// These return the waiters that got the lock as a result.
   std::vector<Backend*> dequeue(Backend& backend);
@@ -52,7 +55,8 @@ class LockTable {
     std::array<int, 8> granted{};  ///< By mode.
 
     void grant(Backend& backend, LockMode mode);
-    bool is_held_by(const Backend& backend) const;
+    unsigned modes_held_by(const Backend& backend) const;
+    std::vector<Backend*>::const_iterator place_in_queue(const Backend& backend) const;
     bool conflicts_with_holders(const Backend& backend, LockMode mode) const;
     std::vector<Backend*> grant_to_waiters();
   };

@@ -74,6 +74,7 @@ sim::Task<> Recovery::run_startup() {
 sim::Task<> Recovery::run_restartpoints() {
   for (;;) {
     co_await checkpointer_.process().block();
+    standby_.wal.advance_recovery_point(replayed_);  // As writing the first dirty page does.
     co_await checkpoint_slrus(checkpointer_);
   }
 }
@@ -85,13 +86,50 @@ sim::Task<> Recovery::run_feedback() {
   }
 }
 
+/// max_standby_streaming_delay counts from when the record arrived.
+sim::Instant Recovery::end_of_patience() const {
+  const std::chrono::milliseconds patience{standby_.config.settings.max_standby_streaming_delay_ms};
+  return patience.count() < 0 ? sim::Instant::never() : deliveries_.front().at + patience;
+}
+
+/// Models ResolveRecoveryConflictWithLock(), as the timer that goes off while replay waits for the lock.
+sim::Task<> Recovery::cancel_lockers(LockTag relation, sim::Instant give_up) {
+  sim::Simulator& simulator = standby_.machine.simulator();
+  const Lsn waiting_after = replayed_;
+  co_await simulator.until(give_up);
+  while (replayed_ == waiting_after) {
+    for (Backend* holder : standby_.locks.conflicting_holders(relation, LockMode::access_exclusive)) {
+      holder->proc.holds_up_replay = true;
+      holder->cancel_for_recovery();
+    }
+    co_await simulator.delay(std::chrono::milliseconds{1});
+  }
+}
+
+/// Models LockBufferForCleanup() with ResolveRecoveryConflictWithBufferPin(). It polls where PostgreSQL is signalled.
+sim::Task<> Recovery::lock_for_cleanup(const Pin& pin) {
+  using std::chrono::microseconds;
+  const auto is_the_page = [&pin](const BufferDesc* buffer) { return &buffer->content_lock == &pin.content_lock(); };
+  for (microseconds pause{10};; pause = std::min(2 * pause, microseconds{1000})) {
+    co_await pin.content_lock().acquire(startup_, LwMode::exclusive);
+    if (pin.is_sole()) {
+      co_return;
+    }
+    co_await pin.content_lock().release(startup_);
+    for (Backend& backend : standby_.backends()) {
+      if (startup_.now() >= end_of_patience() && std::ranges::any_of(backend.caches.pins, is_the_page)) {
+        backend.cancel_for_recovery();
+      }
+    }
+    co_await startup_.process().sleep(pause);
+  }
+}
+
 /// Models ResolveRecoveryConflictWithSnapshot(): waits for the queries that may need a pruned version, then cancels
 /// them.
 sim::Task<> Recovery::resolve_conflicts(Xid latest_removed) {
   using std::chrono::milliseconds;
-  const std::int64_t patience_ms = standby_.config.settings.max_standby_streaming_delay_ms;
-  const sim::Instant give_up =
-      patience_ms < 0 ? sim::Instant::never() : deliveries_.front().at + milliseconds{patience_ms};
+  const sim::Instant give_up = end_of_patience();
   const auto conflicts = [&](const Backend& backend) {
     return backend.proc.xmin != kInvalidXid && backend.proc.xmin <= latest_removed && !backend.proc.recovery_conflict;
   };
@@ -102,7 +140,9 @@ sim::Task<> Recovery::resolve_conflicts(Xid latest_removed) {
       continue;
     }
     for (Backend& backend : standby_.backends()) {
-      backend.proc.recovery_conflict |= conflicts(backend);
+      if (conflicts(backend)) {
+        backend.cancel_for_recovery();
+      }
     }
   }
 }
@@ -122,13 +162,18 @@ sim::Task<> Recovery::redo(const HeapRecord& record) {
     co_return;
   }
   const Pin pin{startup_, table.id(), *block};
-  co_await pin.content_lock().acquire(startup_, LwMode::exclusive);
+  sim::Task<> locking =
+      pruning != nullptr ? lock_for_cleanup(pin) : pin.content_lock().acquire(startup_, LwMode::exclusive);
+  co_await locking;
   table.apply(record.change);
+  table.page(*block).lsn = record_end();
   co_await pin.content_lock().release(startup_);
 }
 
 sim::Task<> Recovery::redo(const XactRecord& record) {
-  const Outcome outcome{record.xid, record.children, record.committed, record.is_top};
+  // Replay commits as an asynchronous commit does, so hints wait for the minimum recovery point to pass it.
+  const Outcome outcome{record.xid, record.children, record.committed, record.is_top,
+                        record.committed ? record_end() : 0};
   co_await standby_.xids.observe(startup_, outcome.latest());
   if (standby_.observer != nullptr) {
     standby_.observer->finishing(startup_, outcome);
@@ -157,6 +202,10 @@ sim::Task<> Recovery::redo(const RunningXactsRecord& record) {
 }
 
 sim::Task<> Recovery::redo(const StandbyLockRecord& record) {
+  const LockTag relation = LockTag::of_relation(record.relation);
+  if (standby_.has_table(record.relation) && end_of_patience() != sim::Instant::never()) {
+    standby_.machine.simulator().spawn(cancel_lockers(relation, end_of_patience()));
+  }
   return locks_.acquire(startup_, record.xid, record.relation);
 }
 

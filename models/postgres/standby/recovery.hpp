@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "xactsim/postgres/heap/buffer.hpp"
 #include "xactsim/postgres/standby/recovery_locks.hpp"
 #include "xactsim/postgres/transam/wal.hpp"
 #include "xactsim/sim/wait_queue.hpp"
@@ -30,7 +31,12 @@ class Recovery final : private WalReceiver {
   sim::Task<> run_startup();
   sim::Task<> run_restartpoints();
   sim::Task<> run_feedback();
+  /// Of the record that is being replayed.
+  Lsn record_end() const { return unreplayed_.front().end; }
+  sim::Instant end_of_patience() const;
   sim::Task<> resolve_conflicts(Xid latest_removed);
+  sim::Task<> cancel_lockers(LockTag relation, sim::Instant give_up);
+  sim::Task<> lock_for_cleanup(const Pin& pin);
 
   sim::Task<> redo(const std::monostate& record);
   sim::Task<> redo(const HeapRecord& record);

@@ -92,7 +92,7 @@ void ProcArray::clear_xmin(Backend& backend) {
     return;
   }
   xmins_.remove(std::exchange(backend.proc.xmin, kInvalidXid));
-  backend.proc.recovery_conflict = false;
+  backend.proc.recovery_conflict = backend.proc.holds_up_replay;
   if (!server_.version.dense_proc_array) {
     write_entry(backend, backend);
   }

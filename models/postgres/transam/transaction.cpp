@@ -16,6 +16,8 @@ constexpr std::uint64_t kXidBytes = 4;
 void Transaction::start() {
   levels_.push_back(kInvalidXid);
   isolation_ = backend_.settings.default_isolation;
+  ++local_id_;
+  backend_.begin_transaction();
   backend_.charge(Cost::transaction);
 }
 
@@ -28,6 +30,17 @@ void Transaction::begin_subtransaction() {
 }
 
 bool Transaction::has_xid(Xid xid) const { return std::ranges::binary_search(own_xids_, xid); }
+
+/// PostgreSQL tries the top xid, and then each open level from the innermost out, with the subxids released into it.
+bool Transaction::search_open_levels(Xid xid) const {
+  const bool found = has_xid(xid);
+  if (xid != levels_.front()) {
+    const auto is_at_or_above = [xid](Xid level) { return level != kInvalidXid && level <= xid; };
+    const auto owner_end = found ? std::ranges::partition_point(levels_, is_at_or_above) : levels_.begin() + 1;
+    backend_.charge(Cost::subxact_level, levels_.end() - owner_end);
+  }
+  return found;
+}
 
 sim::Task<Xid> Transaction::current_xid() {
   return levels_.back() != kInvalidXid ? sim::Task<Xid>::ready(levels_.back()) : assign_xids(levels_.size());
@@ -125,6 +138,9 @@ sim::Task<> Transaction::release_subtransaction() {
   LockManager& locks = backend_.server().locks;
   backend_.charge(Cost::subxact_end);
   if (levels_.back() != kInvalidXid) {
+    // AtSubCommit_childXids() copies its xid and its children's to the parent.
+    backend_.process().charge_to(Symbol::subtransaction, Cost::xid_copy,
+                                 own_xids_.end() - std::ranges::lower_bound(own_xids_, levels_.back()));
     co_await locks.release(backend_, LockTag::of_xid(levels_.back()), LockMode::exclusive);
   }
   LockManager::reassign_to_parent(backend_, nesting_level());
@@ -171,6 +187,7 @@ void Transaction::reset() {
   assigned_subxids_ = 0;
   command_ = 0;
   wrote_wal_ = top_xid_logged_ = has_access_exclusive_lock_ = false;
+  backend_.end_transaction();
   backend_.server().multixacts.end_transaction(backend_);
   if (SnapshotData* first = std::exchange(transaction_snapshot_, nullptr)) {
     --first->users;
@@ -210,7 +227,7 @@ sim::Task<Snapshot> Transaction::latest_snapshot() {
 
 sim::Task<bool> Transaction::lock(LockTag tag, LockMode mode, WaitPolicy policy, bool session) {
   const int level = session ? HeldLock::kSession : nesting_level();
-  const bool is_logged = tag.kind == LockTag::Kind::relation && mode == LockMode::access_exclusive &&
+  const bool is_logged = tag == LockTag::of_relation(tag.relation) && mode == LockMode::access_exclusive &&
                          static_cast<WalLevel>(backend_.server().config.settings.wal_level) != WalLevel::minimal;
   return is_logged ? lock_for_standbys(tag, policy, level)
                    : backend_.server().locks.acquire(backend_, {tag, mode, false, level}, policy);

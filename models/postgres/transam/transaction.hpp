@@ -63,7 +63,12 @@ class Transaction {
   Xid top_xid_if_any() const { return own_xids_.empty() ? kInvalidXid : own_xids_.front(); }
   Xid current_xid_if_any() const { return levels_.empty() ? kInvalidXid : levels_.back(); }
   /// Models TransactionIdIsCurrentTransactionId().
-  bool is_own(Xid xid) const { return !own_xids_.empty() && xid >= own_xids_.front() && has_xid(xid); }
+  bool is_own(Xid xid) const {
+    return levels_.size() > 1 ? search_open_levels(xid)
+                              : !own_xids_.empty() && xid >= own_xids_.front() && has_xid(xid);
+  }
+  /// With the backend's id, this is the virtual xid, which every transaction has.
+  std::uint64_t local_id() const { return local_id_; }
 
   CommandId command_id() const { return command_; }
   /// Makes the writes so far visible to later snapshots. Call it between statements.
@@ -89,6 +94,7 @@ class Transaction {
   friend class Snapshot;
 
   bool has_xid(Xid xid) const;
+  bool search_open_levels(Xid xid) const;
   sim::Task<Xid> assign_xids(std::size_t depth);
   sim::Task<> report_subxid(Xid xid);
   sim::Task<> end_top_level(bool committed);
@@ -103,6 +109,7 @@ class Transaction {
   std::vector<Xid> own_xids_;  ///< All that were not rolled back, ascending: a level's descendants follow it.
   std::vector<Xid> unreported_;
   std::int64_t assigned_subxids_ = 0;
+  std::uint64_t local_id_ = 0;
   CommandId command_ = 0;
   Isolation isolation_ = Isolation::read_committed;
   bool wrote_wal_ = false;

@@ -40,12 +40,25 @@ sim::Task<Lsn> Wal::insert(Backend& backend, std::uint64_t bytes, WalPayload pay
   co_return end;
 }
 
+/// commit_delay lets more commits join the flush, if MinimumActiveBackends() finds enough that may be about to.
+bool Wal::delays_commit(const Backend& flusher) const {
+  const Settings& settings = server_.config.settings;
+  const auto is_sibling = [&](const Backend* other) {
+    return other != &flusher && other->proc.awaited_lock == nullptr;
+  };
+  return settings.commit_delay_us > 0 && settings.fsync != 0 && &flusher != writer_ &&
+         std::ranges::count_if(server_.proc_array.running(), is_sibling) >= settings.commit_siblings;
+}
+
 sim::Task<> Wal::flush(Backend& backend, Lsn lsn) {
   while (flushed_ < lsn) {
     // Whoever gets the lock flushes for all; the others only look again when it is free.
     const bool acquired = co_await write_lock_.acquire_or_wait(backend);
     if (!acquired) {
       continue;
+    }
+    if (flushed_ < lsn && delays_commit(backend)) {
+      co_await backend.process().sleep(std::chrono::microseconds{server_.config.settings.commit_delay_us});
     }
     if (flushed_ < lsn) {
       const Lsn target = inserted_;

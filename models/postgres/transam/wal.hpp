@@ -24,7 +24,9 @@ class Wal {
   explicit Wal(Server& server);
 
   Lsn inserted() const { return inserted_; }
+  /// On a standby, the minimum recovery point.
   Lsn flushed() const { return flushed_; }
+  void advance_recovery_point(Lsn replayed) { flushed_ = replayed; }
   /// Without a receiver, nobody reads a payload.
   bool is_shipped() const { return receiver_ != nullptr; }
   void ship_to(WalReceiver& receiver) { receiver_ = &receiver; }
@@ -40,6 +42,8 @@ class Wal {
   void wake_writer();
 
  private:
+  bool delays_commit(const Backend& flusher) const;
+
   Server& server_;
   Lsn inserted_ = 0;
   Lsn flushed_ = 0;

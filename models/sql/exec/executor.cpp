@@ -14,30 +14,6 @@ constexpr std::uint64_t kFirstSqlStream = std::uint64_t{1} << 40;
 constexpr std::size_t kMaxFrames = 200;
 constexpr std::size_t kMaxCells = 16'000'000;
 
-void charge_planning(postgres::Backend& backend, Preparation preparation, const QueryStatement& statement) {
-  const bool is_prepared = !statement.prepared_name.empty();
-  // UPDATE and DELETE are a scan with a second plan node on top.
-  const std::int64_t nodes = std::max<std::int64_t>(std::ssize(statement.tables), 1) +
-                             (statement.query->modification && !statement.query->from.empty() ? 1 : 0);
-  const bool plans = (preparation == Preparation::kSimple || preparation == Preparation::kExtended) && !is_prepared;
-  if (plans) {
-    backend.charge(Cost::parse);
-    backend.charge(Cost::plan, nodes);
-    backend.charge(Cost::plan_operator, std::max<std::int64_t>(statement.size.operators - nodes, 0));
-    backend.charge(Cost::plan_upper_node, statement.size.upper_nodes);
-  }
-  if (preparation != Preparation::kSimple || is_prepared) {
-    backend.charge(Cost::bind);
-  }
-  backend.charge(Cost::executor_start, nodes);
-  // Further tables and operators run mostly the same code on the same memory, which is refilled only once.
-  if (plans) {
-    backend.process().refill_caches({Cost::parse, Cost::plan, Cost::executor_start});
-  } else {
-    backend.process().refill_caches({Cost::bind, Cost::executor_start});
-  }
-}
-
 void check_prepared(const Executor& executor, const std::string& name, bool wanted) {
   if ((std::ranges::count(executor.prepared, name) > 0) != wanted) {
     throw postgres::SqlError{wanted ? "26000" : "42P05", fmt::format("prepared statement \"{}\" {}", name,
@@ -54,9 +30,22 @@ Task<> discard_all(Executor& executor) {
   co_await release_advisory_locks(executor.backend);
 }
 
-Task<> run_session_statement(Executor& executor, const SessionStatement& statement) {
-  using enum SessionStatement::Kind;
+Task<> set_constraints(Executor& executor, bool defers) {
   TransactionBlock& block = executor.block;
+  // Checks that a subtransaction has made are due again if it is rolled back.
+  if (block.in_subtransaction()) {
+    block.on_rollback([&block, deferred = block.defers_constraints, events = block.deferred_triggers] {
+      block.defers_constraints = deferred;
+      block.deferred_triggers = events;
+    });
+  }
+  block.defers_constraints = defers;
+  return defers ? Task<>::ready() : fire_triggers(executor, std::exchange(block.deferred_triggers, {}));
+}
+
+Task<> run_session_statement(Frame& frame, const SessionStatement& statement) {
+  using enum SessionStatement::Kind;
+  Executor& executor = frame.executor;
   if (statement.kind == kPrepare) {
     check_prepared(executor, statement.name, false);
     executor.prepared.push_back(statement.name);
@@ -70,11 +59,10 @@ Task<> run_session_statement(Executor& executor, const SessionStatement& stateme
     note_notification(executor);
   } else if (statement.kind == kDiscard) {
     return discard_all(executor);
-  } else if (statement.kind != kNothing) {
-    block.defers_constraints = statement.kind == kDeferred;
-    if (statement.kind == kImmediate) {
-      return fire_triggers(executor, std::exchange(block.deferred_triggers, {}));
-    }
+  } else if (statement.kind == kImmediate || statement.kind == kDeferred) {
+    return set_constraints(executor, statement.kind == kDeferred);
+  } else if (statement.kind == kShow && executor.listener != nullptr) {
+    warn_once(frame, &statement, "SHOW returns no row in the model");
   }
   return Task<>::ready();
 }
@@ -102,6 +90,10 @@ Task<std::int64_t> run_utility(Frame& frame, const Statement& statement, bool is
     }
     co_await frame.executor.block.run(*control, evaluate(control->savepoint, frame));
   } else if (const auto* set = std::get_if<SetStatement>(&statement.body)) {
+    if (is_top_level && stands_alone(frame.executor) && !set->settings.empty() && (set->local || set->is_transaction)) {
+      frame.executor.notice("WARNING", fmt::format("SET {} can only be used in transaction blocks",
+                                                   set->local ? "LOCAL" : "TRANSACTION"));
+    }
     for (const auto& [name, value] : set->settings) {
       apply_setting(frame.executor, name, evaluate(value, frame), set->local);
     }
@@ -109,11 +101,42 @@ Task<std::int64_t> run_utility(Frame& frame, const Statement& statement, bool is
     frame.backend.charge(is_top_level ? Cost::parse : Cost::bind);
     co_await run_call(frame, *call, is_top_level, output);
   } else if (const auto* on_tables = std::get_if<TableStatement>(&statement.body)) {
+    if (is_top_level && on_tables->kind == TableStatement::Kind::kLock && stands_alone(frame.executor)) {
+      throw postgres::SqlError{"25P01", "LOCK TABLE can only be used in transaction blocks"};
+    }
     co_await run_table_statement(frame, *on_tables);
   } else {
-    co_await run_session_statement(frame.executor, std::get<SessionStatement>(statement.body));
+    co_await run_session_statement(frame, std::get<SessionStatement>(statement.body));
   }
   co_return output.rows->count;
+}
+
+void tell_listener(Frame& frame, const Statement& statement, Rows& rows) {
+  const auto* planned = std::get_if<QueryStatement>(&statement.body);
+  if (planned != nullptr && rows.count > 1 && !planned->query->is_ordered) {
+    const Query& query = *planned->query;
+    const auto by_key = [](const Source& source) {
+      return source.path.index && (source.path.lower || source.path.upper || source.path.members);
+    };
+    if (query.from.size() > 1 || query.grouped || query.distinct || std::ranges::any_of(query.from, by_key)) {
+      frame.where = &statement.where;
+      warn_once(frame, &statement,
+                "the order of these rows depends on the plan, which may be another on a real server");
+    }
+  }
+  frame.executor.listener->statement_ended(result_columns(statement), rows.cells);
+  rows.cells.erase(rows.cells.begin(),
+                   rows.cells.end() - static_cast<std::ptrdiff_t>(std::min(rows.width, rows.cells.size())));
+}
+
+/// Models unique_key_recheck().
+Task<> recheck_unique(postgres::Backend& backend, const TriggerEvent& event) {
+  const postgres::Values row(event.arguments.begin(), event.arguments.end());
+  const bool is_repeated =
+      co_await postgres::has_duplicate(backend, *event.table, *event.unique_index, row, postgres::WaitPolicy::block);
+  if (is_repeated) {
+    throw postgres::duplicate_key_error(*event.table, *event.unique_index);
+  }
 }
 
 Task<> bind_parameters(Frame& frame, const QueryStatement& statement) {
@@ -180,6 +203,7 @@ Task<> Executor::execute(const Command& command, Protocol protocol, std::span<co
   results = {};
   steps_in_command = 0;
   result_store_.resize(std::max({result_store_.size(), current->statements.size(), command.traits.columns.size()}));
+  has_several_statements = current->statements.size() > 1 || !sync;
   backend.charge(Cost::message);
   std::exception_ptr failure;
   try {
@@ -189,8 +213,15 @@ Task<> Executor::execute(const Command& command, Protocol protocol, std::span<co
       backend.begin_statement();
       backend.check_for_interrupts();
       block.begin_statement(*statement);
-      const Output output{.rows = &last_row_, .last_only = true};
+      const Output output{.rows = &last_row_, .last_only = listener == nullptr};
       co_await run_statement(lease.frame, *statement, static_cast<Preparation>(protocol), output);
+      if (listener != nullptr) {
+        // The last statement's rows are followed by its commit, whose error takes their place.
+        if (statement == current->statements.back() && sync) {
+          co_await this->sync();
+        }
+        tell_listener(lease.frame, *statement, last_row_);
+      }
       result->rows = last_row_.count;
       std::swap((result++)->last_row, last_row_.cells);
     }
@@ -246,16 +277,7 @@ Task<std::int64_t> run_query_statement(Frame& frame, const QueryStatement& state
   if (!statement.prepared_name.empty()) {
     co_await bind_parameters(frame, statement);
   }
-  for (const TableUse& use : statement.tables) {
-    if (use.table->private_name) {
-      continue;
-    }
-    if (use.mode != postgres::LockMode::access_share) {
-      check_writable(executor);
-    }
-    co_await transaction.lock(postgres::LockTag::of_relation(use.table->id), use.mode);
-  }
-  charge_planning(frame.backend, preparation, statement);
+  co_await prepare_statement(frame, statement, preparation);
   postgres::Snapshot snapshot;
   if (preparation == Preparation::kInStableRoutine && frame.snapshot != nullptr && *frame.snapshot) {
     snapshot = *frame.snapshot;
@@ -263,6 +285,12 @@ Task<std::int64_t> run_query_statement(Frame& frame, const QueryStatement& state
     transaction.command_counter_increment();
     snapshot = co_await transaction.snapshot();
   }
+  postgres::Snapshot crosscheck;
+  if (statement.sees_new_rows && transaction.isolation() != postgres::Isolation::read_committed) {
+    crosscheck = snapshot;
+    snapshot = co_await transaction.latest_snapshot();
+  }
+  const Override<const postgres::Snapshot*> checked{frame.crosscheck, crosscheck ? &crosscheck : nullptr};
   const Override<const postgres::Snapshot*> active{frame.snapshot, &snapshot};
   const Override<postgres::Snapshot*> atomic{executor.portal_snapshot, nullptr};
   const auto earlier_triggers = std::ssize(executor.after_triggers);
@@ -282,7 +310,11 @@ Task<> fire_triggers(Executor& executor, std::vector<TriggerEvent> events) {
   const Override<postgres::Snapshot*> atomic{executor.portal_snapshot, nullptr};
   Rows ignored;
   for (TriggerEvent& event : events) {
-    co_await call_routine(lease.frame, *event.routine, std::move(event.arguments), ignored);
+    if (event.unique_index) {
+      co_await recheck_unique(executor.backend, event);
+    } else if (event.table == nullptr || !postgres::is_superseded_by_self(executor.backend, *event.table, event.tid)) {
+      co_await call_routine(lease.frame, *event.routine, std::move(event.arguments), ignored);
+    }
   }
 }
 

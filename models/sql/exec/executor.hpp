@@ -33,6 +33,8 @@ struct Frame : Registers {
   std::uint64_t statement = 0;                        ///< Counts the statements run in it.
   std::vector<std::uint64_t> filled_by;               ///< By cursor: the statement whose rows it holds.
   std::vector<std::int64_t> positions;                ///< By cursor: the rows that PL/pgSQL has fetched.
+  /// Set while a foreign key's query reads with a newer snapshot than this one, the transaction's.
+  const postgres::Snapshot* crosscheck = nullptr;
 };
 
 struct PrivateTable {
@@ -50,6 +52,11 @@ class Executor {
   Task<> execute(const Command& command, Protocol protocol, std::span<const Datum> variables, bool sync);
   /// Commits a transaction that no BEGIN opened.
   Task<> sync();
+  void notice(std::string_view severity, std::string_view text) const {
+    if (listener != nullptr) {
+      listener->notice(severity, text);
+    }
+  }
 
   Program& program;
   postgres::Backend& backend;
@@ -66,6 +73,10 @@ class Executor {
   std::map<std::int64_t, std::int64_t> current_values;  ///< By sequence; -1 holds lastval().
   /// The snapshot of a DO or CALL that may end its transaction; null where none may.
   postgres::Snapshot* portal_snapshot = nullptr;
+  bool in_writing_loop = false;         ///< A FOR over the rows of a write, which can't outlive its transaction.
+  bool has_several_statements = false;  ///< The running message has, which makes it a block of sorts.
+  std::map<std::int64_t, std::int64_t> cached_values;  ///< By sequence: how many follow its current value.
+  Listener* listener = nullptr;
 
  private:
   friend class FrameLease;
@@ -120,6 +131,8 @@ Task<std::int64_t> run_query_statement(Frame& frame, const QueryStatement& state
                                        Output output);
 Task<std::int64_t> run_query(Frame& frame, const Query& query, Output output);
 Task<std::int64_t> run_modification(Frame& frame, const Query& query, Output output);
+/// Takes the relation locks that parsing, planning and starting a statement take, and charges for those steps.
+Task<> prepare_statement(Frame& frame, const QueryStatement& statement, Preparation preparation);
 /// Runs a query into a cursor, unless this statement already has and the result can't have changed.
 Task<> fill_cursor(Frame& frame, const Query& query, std::uint32_t cursor,
                    std::int64_t limit = std::numeric_limits<std::int64_t>::max());
@@ -136,6 +149,8 @@ Task<bool> holds(Frame& frame, const Expr& condition);
 void warn_once(Frame& frame, const void* part, const char* text);
 Task<Datum> call_server_function(Frame& frame, const Expr& call);
 
+/// nextval, currval and setval.
+Task<Datum> call_sequence_function(Frame& frame, const Expr& call);
 /// Adds the routine's result to `result`. `caller` lends its snapshot and its client's variables.
 Task<> call_routine(Frame& caller, const Routine& routine, std::vector<Datum> arguments, Rows& result);
 Task<> call_routine(Frame& caller, const Routine& routine, const std::vector<Expr>& arguments, Rows& result);
@@ -143,12 +158,22 @@ Task<> fire_triggers(Executor& executor, std::vector<TriggerEvent> events);
 
 postgres::Table& open_table(Frame& frame, const Table& table);
 Task<> run_table_statement(Frame& frame, const TableStatement& statement);
+/// Call it once the table is locked.
+void check_not_dropped(const Executor& executor, const Table& table);
+/// The id under which a table is locked.
+postgres::TableId relation_of(Frame& frame, const Table& table);
+/// ALTER TABLE and its like, VACUUM and ANALYZE.
+Task<> run_upkeep(Frame& frame, const TableStatement& statement);
+Task<> close_session(Executor& executor);
 /// ON COMMIT DROP and ON COMMIT DELETE ROWS.
 Task<> run_commit_actions(Executor& executor);
 Task<> drop_private_table(Executor& executor, std::string name);
 Task<> release_advisory_locks(postgres::Backend& backend);
 void note_notification(Executor& executor);
-void check_writable(Executor& executor);
+/// `action` is how the error names what was tried.
+void check_writable(Executor& executor, std::string_view action = "this command");
+/// Whether the statement is its transaction's only one, so that a lock or a local setting would end with it.
+bool stands_alone(const Executor& executor);
 /// A span of time, cut to what the simulator's clock can hold.
 sim::Duration bounded_span(double seconds);
 /// A null value is the default.

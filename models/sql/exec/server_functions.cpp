@@ -1,12 +1,11 @@
 #include <algorithm>
+#include <array>
 
 #include "xactsim/sql/exec/executor.hpp"
 #include "xactsim/sql/parse/lexer.hpp"
 
 namespace xactsim::pgsql {
 namespace {
-
-constexpr std::int64_t kLastValue = -1;
 
 Task<Datum> take_xid(Executor& executor) {
   if (executor.backend.in_recovery()) {
@@ -32,43 +31,6 @@ Task<Datum> sleep_for(Frame& frame, const Expr& call) {
   co_return Datum::text("");
 }
 
-/// Models nextval_internal(): one call in 33 writes WAL, and only that one needs an xid.
-Task<Datum> next_value(Executor& executor, std::int64_t number) {
-  constexpr int kValuesLoggedAhead = 32;
-  check_writable(executor);
-  co_await executor.backend.process().sync();
-  executor.backend.charge(Cost::buffer_lookup);
-  Sequence& sequence = executor.program.schema.sequences[static_cast<std::size_t>(number)];
-  const std::int64_t value = executor.current_values[number] = executor.current_values[kLastValue] =
-      sequence.advance(1);
-  if (sequence.prelogged-- == 0) {
-    sequence.prelogged = kValuesLoggedAhead;
-    co_await executor.backend.transaction().top_xid();
-  }
-  co_return Datum::integer(value);
-}
-
-Datum current_value(Executor& executor, const Datum& number) {
-  const auto found = executor.current_values.find(number.is_null() ? kLastValue : number.as_integer());
-  if (found == executor.current_values.end()) {
-    throw postgres::SqlError{"55000", "currval of the sequence is not yet defined in this session"};
-  }
-  return Datum::integer(found->second);
-}
-
-Task<Datum> set_value(Frame& frame, const Expr& call) {
-  check_writable(frame.executor);
-  Datum value = call.arguments.empty() ? Datum{} : evaluate(call.arguments[0], frame);
-  if (!value.is_null() && !is_vague(value)) {
-    Sequence& sequence = frame.executor.program.schema.sequences[static_cast<std::size_t>(call.value.as_integer())];
-    sequence.next = to_integer(value);
-    sequence.prelogged = 0;
-    sequence.advance(call.arguments.size() > 1 && is_false(evaluate(call.arguments[1], frame)) ? 0 : 1);
-  }
-  co_await frame.backend.transaction().top_xid();
-  co_return value;
-}
-
 Task<Datum> advisory_lock(Frame& frame, const Expr& call) {
   std::uint64_t key = 0;
   for (const Expr& argument : call.arguments) {
@@ -87,7 +49,12 @@ Task<Datum> advisory_lock(Frame& frame, const Expr& call) {
                            ? transaction.unlock(tag, mode)
                            : transaction.lock(tag, mode, policy, (flags & kAdvisoryTransaction) == 0);
   const bool done = co_await request;
-  co_return Datum::boolean(done);
+  if (!done && call.server == ServerFunction::kAdvisoryUnlock) {
+    frame.executor.notice("WARNING", std::string{"you don't own a lock of type "} +
+                                         (mode == postgres::LockMode::share ? "ShareLock" : "ExclusiveLock"));
+  }
+  const bool is_void = call.server == ServerFunction::kAdvisoryLock && policy == postgres::WaitPolicy::block;
+  co_return is_void ? Datum::text("") : Datum::boolean(done);
 }
 
 Task<Datum> unlock_all(postgres::Backend& backend) {
@@ -113,8 +80,12 @@ Datum immediate_function(Frame& frame, const Expr& call) {
     }
     case ServerFunction::kBackendPid:
       return Datum::integer(frame.backend.id());
-    case ServerFunction::kCurrval:
-      return current_value(frame.executor, call.value);
+    case ServerFunction::kCurrentSetting: {
+      constexpr std::array kLevels{"read committed", "repeatable read", "serializable"};
+      const bool is_default = to_text(evaluate(call.arguments[0], frame)).starts_with("default");
+      return Datum::text(kLevels.at(static_cast<std::size_t>(is_default ? frame.backend.settings.default_isolation
+                                                                        : frame.backend.transaction().isolation())));
+    }
     case ServerFunction::kNotify:
       note_notification(frame.executor);
       return Datum::text("");
@@ -147,9 +118,9 @@ Task<Datum> call_server_function(Frame& frame, const Expr& call) {
     case ServerFunction::kSleep:
       return sleep_for(frame, call);
     case ServerFunction::kNextval:
-      return next_value(frame.executor, call.value.as_integer());
+    case ServerFunction::kCurrval:
     case ServerFunction::kSetval:
-      return set_value(frame, call);
+      return call_sequence_function(frame, call);
     case ServerFunction::kAdvisoryLock:
     case ServerFunction::kAdvisoryUnlock:
       return advisory_lock(frame, call);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "xactsim/postgres/server.hpp"
 #include "xactsim/sql/exec/executor.hpp"
 #include "xactsim/sql/parse/lexer.hpp"
 
@@ -35,9 +36,30 @@ void set_isolation(Executor& executor, const std::string& name, const Datum& val
   const postgres::Isolation level =
       value.is_null() ? executor.backend.settings.default_isolation : isolation_named(name, value);
   if (level != transaction.isolation() && (executor.block.has_queried || executor.block.in_subtransaction())) {
-    throw postgres::SqlError{"25001", "SET TRANSACTION ISOLATION LEVEL must be called before any query or savepoint"};
+    throw postgres::SqlError{"25001", executor.block.has_queried
+                                          ? "SET TRANSACTION ISOLATION LEVEL must be called before any query"
+                                          : "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction"};
   }
   transaction.set_isolation(level);
+}
+
+void set_read_only(TransactionBlock& block, bool read_only) {
+  if (block.read_only && !read_only && (block.in_subtransaction() || block.has_queried)) {
+    throw postgres::SqlError{"25001", block.in_subtransaction()
+                                          ? "cannot set transaction read-write mode inside a read-only transaction"
+                                          : "transaction read-write mode must be set before any query"};
+  }
+  block.read_only = read_only;
+}
+
+postgres::PlanCacheMode plan_cache_mode_named(const std::string& name, const Datum& value) {
+  const std::string mode = lower_case(to_text(value));
+  if (!is_listed(mode, "auto force_generic_plan force_custom_plan")) {
+    throw_bad_setting(name, value);
+  }
+  return mode == "auto"                 ? postgres::PlanCacheMode::automatic
+         : mode == "force_generic_plan" ? postgres::PlanCacheMode::force_generic_plan
+                                        : postgres::PlanCacheMode::force_custom_plan;
 }
 
 }  // namespace
@@ -49,7 +71,9 @@ sim::Duration bounded_span(double seconds) {
 
 void apply_setting(Executor& executor, const std::string& name, const Datum& value, bool local) {
   using postgres::SessionSettings;
-  static constexpr std::array<std::pair<std::string_view, sim::Duration SessionSettings::*>, 3> kTimeouts{{
+  static constexpr std::array<std::pair<std::string_view, sim::Duration SessionSettings::*>, 5> kTimeouts{{
+      {"transaction_timeout", &SessionSettings::transaction_timeout},
+      {"deadlock_timeout", &SessionSettings::deadlock_timeout},
       {"statement_timeout", &SessionSettings::statement_timeout},
       {"lock_timeout", &SessionSettings::lock_timeout},
       {"idle_in_transaction_session_timeout", &SessionSettings::idle_in_transaction_timeout},
@@ -63,7 +87,12 @@ void apply_setting(Executor& executor, const std::string& name, const Datum& val
   } else if (name == "transaction_isolation") {
     set_isolation(executor, name, value);
   } else if (name == "transaction_read_only") {
-    executor.block.read_only = is_true(value);
+    set_read_only(executor.block, is_true(value));
+  } else if (name == "plan_cache_mode") {
+    set_with_undo(executor, settings.plan_cache_mode,
+                  is_default ? initial.plan_cache_mode : plan_cache_mode_named(name, value), local);
+  } else if (name == "transaction_timeout" && !executor.backend.server().version.has_transaction_timeout) {
+    throw postgres::SqlError{"42704", "unrecognized configuration parameter \"transaction_timeout\""};
   } else if (name == "default_transaction_read_only") {
     set_with_undo(executor, executor.block.default_read_only, is_true(value), local);
   } else if (name == "default_transaction_isolation") {
@@ -83,13 +112,22 @@ void apply_setting(Executor& executor, const std::string& name, const Datum& val
                     local);
     }
   }
+  // Set within a transaction, it starts a clock that was not running, or stops one that was.
+  if (name == "transaction_timeout" && (settings.transaction_timeout == sim::Duration::zero() ||
+                                        executor.backend.transaction_deadline() == sim::Instant::never())) {
+    executor.backend.begin_transaction();
+  }
 }
 
-void check_writable(Executor& executor) {
+void check_writable(Executor& executor, std::string_view action) {
   if (executor.block.read_only || executor.backend.in_recovery()) {
     throw postgres::SqlError{postgres::sqlstate::kReadOnlyTransaction,
-                             "cannot write or lock rows in a read-only transaction"};
+                             fmt::format("cannot execute {} in a read-only transaction", action)};
   }
+}
+
+bool stands_alone(const Executor& executor) {
+  return executor.block.state() == TransactionBlock::State::kImplicit && !executor.has_several_statements;
 }
 
 void note_notification(Executor& executor) {

@@ -34,6 +34,12 @@ Rows picked(const Rows& rows, const std::vector<std::string>& names, const std::
   return result;
 }
 
+bool loops_over_writes(const Step& loop) {
+  const Statement* source = loop.kind == Step::Kind::kForRows ? loop.otherwise[0].statement : nullptr;
+  const auto* query = source != nullptr ? std::get_if<QueryStatement>(&source->body) : nullptr;
+  return query != nullptr && (query->query->modification || !query->query->writing_ctes.empty());
+}
+
 /// One call of a routine.
 class Activation {
  public:
@@ -81,7 +87,13 @@ class Activation {
   }
 
   Datum& status(StatusSlot which) { return frame_.slots[routine_.status + which]; }
-  void store(const Target& target, const Datum& value) { frame_.slots[target.slot] = convert(value, target.type); }
+  void store(const Target& target, const Datum& value) {
+    if (value.is_null() && !target.not_null_name.empty()) {
+      throw postgres::SqlError{
+          "22004", "null value cannot be assigned to variable \"" + target.not_null_name + "\" declared NOT NULL"};
+    }
+    frame_.slots[target.slot] = convert(value, target.type);
+  }
 
   void store_row(const std::vector<Target>& targets, std::span<const Datum> row) {
     for (std::size_t i = 0; i < targets.size(); ++i) {
@@ -117,8 +129,13 @@ class Activation {
       values.push_back(evaluate(expr, frame_));
     }
     if (step.kind == Kind::kRaise) {
-      throw postgres::SqlError{to_text(values.empty() ? status(kSqlstate) : values[0]),
-                               to_text(values.empty() ? status(kSqlerrm) : values[1])};
+      throw !values.empty() ? postgres::SqlError{to_text(values[0]), to_text(values[1])}
+      : handled_ != nullptr
+          ? postgres::SqlError{*handled_}
+          : postgres::SqlError{"0Z002", "RAISE without parameters cannot be used outside an exception handler"};
+    }
+    if (!step.severity.empty()) {
+      executor_.notice(step.severity, to_text(values[1]));
     }
     if (step.kind == Kind::kFetch) {
       status(kFound) = Datum::boolean(fetch(step));
@@ -187,6 +204,7 @@ class Activation {
     }
     status(kSqlstate) = Datum::text(error->sqlstate());
     status(kSqlerrm) = Datum::text(error->what());
+    const Override<const postgres::SqlError*> handling{handled_, &*error};
     flow = co_await run(handler->body);
     co_return flow;
   }
@@ -223,6 +241,7 @@ class Activation {
     } else if (step.kind == Kind::kForRows) {
       co_await run(step.otherwise);
     }
+    const Override<bool> pinned{executor_.in_writing_loop, executor_.in_writing_loop || loops_over_writes(step)};
     Flow flow;
     std::uint64_t passes = 0;
     while (flow.kind == Flow::Kind::kNext || (flow.kind == Flow::Kind::kContinue && flow.label == step.label)) {
@@ -267,7 +286,6 @@ class Activation {
     values.erase(values.begin());
     const std::shared_ptr<const Routine> routine = dynamic_routine(executor_.program, source, values.size());
     frame_.backend.charge(Cost::parse);
-    frame_.backend.charge(Cost::plan);
     co_await call_routine(frame_, *routine, std::move(values), rows);
     const std::int64_t processed = rows.processed;
     if (!step.columns.empty()) {
@@ -302,6 +320,10 @@ class Activation {
     if (portal == nullptr || executor_.block.in_subtransaction()) {
       throw postgres::SqlError{"2D000", "invalid transaction termination"};
     }
+    if (executor_.in_writing_loop) {
+      throw postgres::SqlError{"55000",
+                               "cannot perform transaction commands inside a cursor loop that is not read-only"};
+    }
     *portal = {};
     co_await executor_.block.restart(step.kind == Kind::kCommit, step.chain);
     co_return Flow{};
@@ -311,6 +333,7 @@ class Activation {
   Executor& executor_;
   const Routine& routine_;
   Rows& result_;
+  const postgres::SqlError* handled_ = nullptr;
 };
 
 }  // namespace
@@ -326,6 +349,8 @@ Task<> call_routine(Frame& caller, const Routine& routine, std::vector<Datum> ar
   std::fill_n(frame.positions.begin(), routine.layout.cursors, std::numeric_limits<std::int64_t>::max());
   frame.snapshot = caller.snapshot;
   frame.where = &routine.where;
+  postgres::Snapshot*& portal = caller.executor.portal_snapshot;
+  const Override<postgres::Snapshot*> atomic{portal, routine.is_atomic ? nullptr : portal};
   frame.preparation = routine.is_volatile ? Preparation::kInRoutine : Preparation::kInStableRoutine;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     frame.slots[routine.parameters[i].slot] = convert(arguments[i], routine.parameters[i].type);

@@ -22,6 +22,7 @@ PrivateTable& private_table(Frame& frame, const Table& table) {
   if (found == frame.executor.private_tables.end()) {
     throw_undefined_table(name);
   }
+  frame.executor.block.used_temporary_table = true;
   if (found->second.table != &table) {
     refuse(frame.where->file, frame.where->line,
            fmt::format("temporary table {} is created in two ways; give each a name of its own", name));
@@ -40,16 +41,36 @@ void remember(Executor& executor, const std::string& name) {
   }
 }
 
+void set_dropped(Executor& executor, const Table& table, bool is_dropped) {
+  std::set<const Table*>& dropped = executor.program.dropped_tables;
+  if (is_dropped ? dropped.insert(&table).second : dropped.erase(&table) > 0) {
+    executor.block.on_rollback([&dropped, &table] {
+      if (dropped.erase(&table) == 0) {
+        dropped.insert(&table);
+      }
+    });
+  }
+}
+
+Task<> lock_other_tables(Frame& frame, const TableStatement& statement) {
+  for (const TableUse& use : statement.other_tables) {
+    co_await frame.backend.transaction().lock(LockTag::of_relation(relation_of(frame, *use.table)), use.mode);
+  }
+}
+
 Task<> create_table(Frame& frame, const TableStatement& statement) {
   Executor& executor = frame.executor;
   const Table& table = *statement.tables[0].table;
   const std::string name = table.private_name ? private_name_of(frame, table) : "";
+  executor.block.used_temporary_table = executor.block.used_temporary_table || table.private_name;
   if (executor.private_tables.contains(name) && !statement.tolerant) {
     throw postgres::SqlError{"42P07", fmt::format("relation \"{}\" already exists", name)};
   }
+  set_dropped(executor, table, false);
   if (statement.tolerant && (!table.private_name || executor.private_tables.contains(name))) {
     co_return;
   }
+  co_await lock_other_tables(frame, statement);
   const postgres::TableId relation = co_await postgres::log_create_relation(frame.backend);
   for (std::size_t i = 0; i < table.indexes.size(); ++i) {
     co_await postgres::log_create_relation(frame.backend);
@@ -91,15 +112,23 @@ Task<> act_on_table(Frame& frame, const TableStatement& statement, const TableUs
   using enum TableStatement::Kind;
   const Table& table = *use.table;
   postgres::Transaction& transaction = frame.backend.transaction();
-  const postgres::TableId relation = table.private_name ? private_table(frame, table).relation : table.id;
-  co_await transaction.lock(LockTag::of_relation(relation), use.mode,
-                            statement.nowait ? postgres::WaitPolicy::error : postgres::WaitPolicy::block);
+  const bool is_locked =
+      co_await transaction.lock(LockTag::of_relation(relation_of(frame, table)), use.mode,
+                                statement.nowait ? postgres::WaitPolicy::skip : postgres::WaitPolicy::block);
+  if (!is_locked) {
+    throw postgres::SqlError{postgres::sqlstate::kLockNotAvailable,
+                             fmt::format("could not obtain lock on relation \"{}\"", table.name.name)};
+  }
+  if (!statement.tolerant) {
+    check_not_dropped(frame.executor, table);
+  }
+  if (statement.kind == kDrop) {
+    set_dropped(frame.executor, table, true);
+  }
   if (statement.kind == kTruncate && table.private_name) {
     co_await empty_private_table(frame.executor, private_name_of(frame, table));
   } else if (statement.kind == kTruncate || statement.kind == kDrop) {
     co_await delete_all_rows(frame.backend, open_table(frame, table));
-  } else if (statement.kind == kVacuum) {
-    co_await postgres::vacuum(frame.backend, open_table(frame, table));
   }
 }
 
@@ -107,6 +136,27 @@ Task<> act_on_table(Frame& frame, const TableStatement& statement, const TableUs
 
 postgres::Table& open_table(Frame& frame, const Table& table) {
   return table.private_name ? *private_table(frame, table).storage : postgres::open_table(frame.backend, table.id);
+}
+
+void check_not_dropped(const Executor& executor, const Table& table) {
+  if (executor.program.dropped_tables.contains(&table)) {
+    throw_undefined_table(table.name.name);
+  }
+}
+
+postgres::TableId relation_of(Frame& frame, const Table& table) {
+  return table.private_name ? private_table(frame, table).relation : table.id;
+}
+
+Task<> close_session(Executor& executor) {
+  co_await executor.block.abort();
+  if (!executor.private_tables.empty()) {
+    executor.backend.transaction().start();
+    while (!executor.private_tables.empty()) {
+      co_await drop_private_table(executor, executor.private_tables.begin()->first);
+    }
+    co_await executor.block.commit();
+  }
 }
 
 Task<> drop_private_table(Executor& executor, std::string name) {
@@ -121,7 +171,7 @@ Task<> run_commit_actions(Executor& executor) {
   for (auto& [name, entry] : executor.private_tables) {
     if (entry.on_commit_drop) {
       dropped.push_back(name);
-    } else if (entry.on_commit_delete && postgres::capacity_in_rows(*entry.storage) > 0) {
+    } else if (entry.on_commit_delete && executor.block.used_temporary_table) {
       co_await empty_private_table(executor, name);
     }
   }
@@ -133,10 +183,6 @@ Task<> run_commit_actions(Executor& executor) {
 Task<> run_table_statement(Frame& frame, const TableStatement& statement) {
   using enum TableStatement::Kind;
   Executor& executor = frame.executor;
-  const bool in_block = executor.block.state() == TransactionBlock::State::kOpen;
-  if (statement.kind == kVacuum && in_block) {
-    throw postgres::SqlError{"25001", "VACUUM cannot run inside a transaction block"};
-  }
   if (statement.kind != kLock || (frame.backend.in_recovery() && statement.tables[0].mode > LockMode::row_exclusive)) {
     check_writable(executor);
   }
@@ -144,6 +190,11 @@ Task<> run_table_statement(Frame& frame, const TableStatement& statement) {
     co_await create_table(frame, statement);
     co_return;
   }
+  if (statement.kind == kAlter || statement.kind == kVacuum || statement.kind == kAnalyze) {
+    co_await run_upkeep(frame, statement);
+    co_return;
+  }
+  co_await lock_other_tables(frame, statement);
   for (const TableUse& use : statement.tables) {
     co_await act_on_table(frame, statement, use);
   }
@@ -154,10 +205,6 @@ Task<> run_table_statement(Frame& frame, const TableStatement& statement) {
     } else if (!statement.tolerant) {
       throw_undefined_table(name);
     }
-  }
-  if (statement.kind == kAlter || statement.analyzes) {
-    frame.backend.charge(Cost::create_table);
-    co_await frame.backend.transaction().current_xid();
   }
 }
 

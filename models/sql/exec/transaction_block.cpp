@@ -40,7 +40,16 @@ Task<> TransactionBlock::run(const TransactionStatement& statement, Datum savepo
   const bool commits = statement.kind == kCommit && state_ != State::kFailed;
   const bool ends = statement.kind == kCommit || statement.kind == kRollback;
   if (state_ == State::kImplicit && statement.kind != kBegin && (!ends || statement.chain)) {
-    throw postgres::SqlError{"25P01", "savepoints and AND CHAIN can only be used in transaction blocks"};
+    throw postgres::SqlError{"25P01", fmt::format("{} can only be used in transaction blocks",
+                                                  statement.kind == kSavepoint    ? "SAVEPOINT"
+                                                  : statement.kind == kRelease    ? "RELEASE SAVEPOINT"
+                                                  : statement.kind == kRollbackTo ? "ROLLBACK TO SAVEPOINT"
+                                                  : commits                       ? "COMMIT AND CHAIN"
+                                                                                  : "ROLLBACK AND CHAIN")};
+  }
+  if (ends ? state_ == State::kImplicit : statement.kind == kBegin && state_ == State::kOpen) {
+    executor_.notice("WARNING",
+                     ends ? "there is no transaction in progress" : "there is already a transaction in progress");
   }
   if (statement.kind == kBegin) {
     state_ = State::kOpen;
@@ -101,7 +110,7 @@ Task<> TransactionBlock::commit() {
   if (notifies) {
     // Models PreCommit_Notify(): an xid, and one lock that all notifiers hold through their commit.
     co_await transaction_.top_xid();
-    co_await transaction_.lock(postgres::LockTag::of_advisory(kFirstStandIn - 1), postgres::LockMode::exclusive);
+    co_await transaction_.lock(postgres::LockTag::of_notifications(), postgres::LockMode::access_exclusive);
   }
   co_await transaction_.commit();
   reset(true);
@@ -128,11 +137,12 @@ Task<> TransactionBlock::restart(bool commits, bool keeps_modes) {
 }
 
 void TransactionBlock::begin_subtransaction() {
-  levels_.push_back({undo_.size(), deferred_triggers.size()});
+  levels_.push_back({undo_.size(), deferred_triggers.size(), read_only});
   transaction_.begin_subtransaction();
 }
 
 Task<> TransactionBlock::release_subtransaction() {
+  read_only = levels_.back().read_only;
   levels_.pop_back();
   return transaction_.release_subtransaction();
 }
@@ -140,6 +150,7 @@ Task<> TransactionBlock::release_subtransaction() {
 Task<> TransactionBlock::abort_subtransaction() {
   undo_to(levels_.back().undo, false);
   deferred_triggers.resize(std::min(deferred_triggers.size(), levels_.back().deferred_triggers));
+  read_only = levels_.back().read_only;
   levels_.pop_back();
   return transaction_.abort_subtransaction();
 }
@@ -162,7 +173,7 @@ void TransactionBlock::reset(bool committed) {
   levels_.clear();
   deferred_triggers.clear();
   defers_constraints.reset();
-  has_queried = notifies = false;
+  has_queried = notifies = used_temporary_table = false;
   state_ = State::kIdle;
 }
 

@@ -14,6 +14,10 @@ namespace xactsim::pgsql {
 struct TriggerEvent {
   const Routine* routine;
   std::vector<Datum> arguments;
+  /// For the check of a key, the version that was written. A foreign key's check is void once that is superseded.
+  postgres::Table* table = nullptr;
+  postgres::Tid tid{};
+  std::optional<int> unique_index{};  ///< In place of a routine: a deferrable key to check again.
 };
 
 class TransactionBlock {
@@ -53,6 +57,7 @@ class TransactionBlock {
   bool default_read_only = false;
   bool has_queried = false;  ///< A snapshot has been taken, so the isolation level is fixed.
   bool notifies = false;
+  bool used_temporary_table = false;
   std::optional<bool> defers_constraints;  ///< From SET CONSTRAINTS.
   std::vector<TriggerEvent> deferred_triggers;
 
@@ -61,10 +66,11 @@ class TransactionBlock {
     std::function<void()> action;
     bool always;
   };
-  /// The lengths of the two logs when a subtransaction began.
+  /// The lengths of the two logs when a subtransaction began, and the mode that returns when it ends.
   struct Level {
     std::size_t undo;
     std::size_t deferred_triggers;
+    bool read_only;
   };
 
   void start();

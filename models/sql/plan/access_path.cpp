@@ -1,6 +1,7 @@
 #include "xactsim/sql/plan/access_path.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace xactsim::pgsql {
 namespace {
@@ -90,6 +91,40 @@ AccessChoice through_index(const Level& level, const Relation& relation, std::si
   return choice;
 }
 
+AccessChoice through_tids(const Level& level, const Relation& relation, std::span<const Expr* const> conditions) {
+  for (const KeyTest& test :
+       relation.system_slots ? tests_of(level, relation, *relation.system_slots, conditions) : std::vector<KeyTest>{}) {
+    if (test.function == is_equal) {
+      AccessChoice choice{.path = {.by_tid = true}, .rank = AccessChoice::kUniqueList, .satisfied = {test.condition}};
+      choice.path.members =
+          test.value == nullptr ? *test.condition : compound(Op::kAny, {Expr{}, *test.value}, is_equal);
+      return choice;
+    }
+  }
+  return {};
+}
+
+void collect_key_columns(const Table& table, std::set<int>& columns) {
+  if (table.partitioning) {
+    columns.insert(table.partitioning->columns[0]);
+    for (const Table* child : table.children) {
+      collect_key_columns(*child, columns);
+    }
+  }
+}
+
+KeyFilter::Known when_known(const Context& context, const Expr& expr) {
+  using enum KeyFilter::Known;
+  KeyFilter::Known known = expr.waits || (expr.op == Op::kSlot && expr.slot >= context.first_statement_slot)
+                               ? kWhileRunning
+                           : expr.op == Op::kSlot || expr.op == Op::kVariable ? kWithParameters
+                                                                              : kAlways;
+  for (const Expr& argument : expr.arguments) {
+    known = std::max(known, when_known(context, argument));
+  }
+  return known;
+}
+
 AccessChoice through_arms(const Level& level, const Relation& relation, const Expr& disjunction) {
   AccessChoice choice{.rank = AccessChoice::kUniqueList};
   for (const Expr& arm : disjunction.arguments) {
@@ -155,7 +190,10 @@ std::uint64_t relations_in(const Level& level, const Expr& expr) {
 
 AccessChoice choose_access(const Level& level, const Relation& relation, std::span<const Expr* const> conditions) {
   const Table& table = *relation.source.table;
-  AccessChoice best;
+  AccessChoice best = through_tids(level, relation, conditions);
+  if (best.path.by_tid) {
+    return best;
+  }
   for (std::size_t i = 0; i < table.indexes.size(); ++i) {
     AccessChoice choice = table.indexes[i].searchable ? through_index(level, relation, i, conditions) : AccessChoice{};
     const auto merit = [](const AccessChoice& c) { return std::pair{c.rank, c.satisfied.size() + c.bounds.size()}; };
@@ -202,6 +240,26 @@ bool provide_order(const Relation& relation, AccessChoice& choice, std::span<con
     }
   }
   return keys[0].value.opaque;
+}
+
+std::vector<KeyFilter> key_filters(const Context& context, const Level& level, const Relation& relation,
+                                   std::span<const Expr* const> conditions) {
+  std::set<int> columns;
+  collect_key_columns(*relation.source.table, columns);
+  std::vector<KeyFilter> filters;
+  for (const int column : columns) {
+    for (const KeyTest& test : tests_of(level, relation, relation.first_slot + column, conditions)) {
+      if (test.function != is_equal && mirrored(test.function) == test.function) {
+        continue;  // Neither an equality nor an order.
+      }
+      std::vector<Expr> values = test.value != nullptr ? std::vector{Expr{}, *test.value} : test.condition->arguments;
+      values[0] = {};
+      Expr list = compound(Op::kAny, std::move(values), is_equal);
+      const KeyFilter::Known known = when_known(context, list);
+      filters.push_back({column, test.function, std::move(list), known});
+    }
+  }
+  return filters;
 }
 
 void assume_rows(const Level& level, const Relation& relation, std::span<const Expr* const> conditions,

@@ -27,6 +27,9 @@ AccessChoice choose_access(const Level& level, const Relation& relation, std::sp
 /// Whether the path gives rows in the order of `keys`, once it has been turned round or given an index to do so.
 bool provide_order(const Relation& relation, AccessChoice& choice, std::span<const SortKey> keys, bool stops_early);
 
+/// Those of the conditions by which the relation's partitions can be pruned.
+std::vector<KeyFilter> key_filters(const Context& context, const Level& level, const Relation& relation,
+                                   std::span<const Expr* const> conditions);
 /// Takes `rows` rows to meet all of the conditions.
 void assume_rows(const Level& level, const Relation& relation, std::span<const Expr* const> conditions,
                  std::int64_t rows, AccessChoice& choice);

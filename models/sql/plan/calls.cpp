@@ -171,7 +171,7 @@ Expr server_call(Context& context, ServerFunction function, std::vector<Expr> ar
   expr.slot = context.add_slots();
   expr.is_volatile = function != kBackendPid && function != kXid;
   context.effects.add({.writes = function == kXid || function == kNextval || function == kSetval || function == kNotify,
-                       .holds_state = function >= kSetConfig,
+                       .holds_state = function >= kSetConfig && function != kCurrentSetting,
                        .sleeps = function == kSleep});
   return expr;
 }
@@ -221,6 +221,10 @@ Expr plan_call(Context& context, const Node& call) {
   }
   if (const std::optional<ServerFunction> function = server_function_named(name)) {
     return plan_server_call(context, call, name, *function);
+  }
+  if (name == "current_setting" &&
+      is_listed(call["args"].at(0).literal(), "transaction_isolation default_transaction_isolation")) {
+    return server_call(context, ServerFunction::kCurrentSetting, plan_expressions(context, call["args"]));
   }
   if (is_listed(name, "generate_series unnest") && context.scope != nullptr && context.scope->level != nullptr) {
     return add_set_returning_call(context, call);

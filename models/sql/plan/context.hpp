@@ -21,9 +21,10 @@ struct NamedValue {
 struct RangeEntry {
   std::string name;
   std::vector<NamedValue> columns;
-  bool qualified_only = false;  ///< As EXCLUDED is.
-  bool open = false;            ///< Its columns are not known: any name gives an unknown value.
-  std::uint64_t relations = 0;  ///< One bit for each relation of its level that it stands for.
+  bool qualified_only = false;       ///< As EXCLUDED is.
+  bool open = false;                 ///< Its columns are not known: any name gives an unknown value.
+  std::uint64_t relations = 0;       ///< One bit for each relation of its level that it stands for.
+  std::optional<Slot> system_slots;  ///< A table's `ctid` and `tableoid`.
 };
 
 struct CteBinding {
@@ -45,6 +46,7 @@ struct Relation {
   std::vector<Slot> reads;  ///< Slots that a lateral source depends on.
   std::vector<Expr> on;     ///< The join conditions of an outer source.
   bool loads_all = false;
+  std::optional<Slot> system_slots;  ///< A table's last two.
 };
 
 /// One query being compiled. Simple subqueries, views and CTEs in its FROM add to the same level.
@@ -94,6 +96,10 @@ struct Context {
   bool is_internal = false;                   ///< The text is a foreign key's trigger, not the user's.
   int depth = 0;
   std::size_t expression_nodes = 0;
+  std::vector<std::size_t> views;  ///< Of the current statement.
+  Slot first_statement_slot = 0;   ///< Those before it hold the current statement's parameters.
+  bool is_one_shot = false;        ///< These two are handed on to each QueryStatement.
+  bool sees_new_rows = false;
 
   Slot add_slots(std::size_t count = 1) {
     layout.slots += static_cast<Slot>(count);

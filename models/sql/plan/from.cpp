@@ -5,6 +5,7 @@
 #include "xactsim/sql/parse/lexer.hpp"
 #include "xactsim/sql/plan/planner.hpp"
 #include "xactsim/sql/routine/routines.hpp"
+#include "xactsim/sql/schema/partitions.hpp"
 
 namespace xactsim::pgsql {
 namespace {
@@ -112,6 +113,9 @@ std::optional<RangeEntry> add_if_cte(Context& context, const Node& range, bool n
 }
 
 RangeEntry add_view(Context& context, const Definition& view, bool nullable) {
+  const std::deque<Definition>& views = context.program.schema.views;
+  const auto place = std::ranges::find_if(views, [&](const Definition& each) { return &each == &view; });
+  context.views.push_back(static_cast<std::size_t>(place - views.begin()));
   const std::string file = std::exchange(context.file, view.file);
   RangeEntry entry = add_query(context, view.node["query"], nullptr, nullable);
   context.file = file;
@@ -257,12 +261,29 @@ const Table& table_named(Context& context, const Node& range) {
 }
 
 Relation& add_table(Context& context, const Node& range, const Table& table, postgres::LockMode mode) {
-  Relation& relation = add_relation(context, range, {.table = &table}, table.columns.size());
+  const bool is_loading = context.row_number.has_value();
+  const bool expands = !is_loading && (table.partitioning || (range["inh"] && !table.children.empty()));
+  if (is_loading &&
+      std::ranges::any_of(table.children, [](const Table* child) { return !child->storage.rows.empty(); })) {
+    context.warn(range, fmt::format("this statement misses the rows that were put straight into the children of {}",
+                                    table.name.name));
+  }
+  const std::size_t width = expands ? widest_row(table) : table.columns.size();
+  Relation& relation =
+      add_relation(context, range, {.table = &table, .mode = mode, .expands = expands}, width + (is_loading ? 0 : 2));
+  for (const Table* member : expands&& range["inh"] ? members_of(table) : std::vector<const Table*>{}) {
+    relation.source.members.push_back({.cursor = relation.source.cursor, .table = member});
+  }
+  if (!is_loading) {
+    relation.system_slots = relation.first_slot + static_cast<Slot>(width);
+  }
   RangeEntry entry = entry_for(table, "", relation.first_slot);
+  entry.system_slots = relation.system_slots;
   entry.relations = 1ULL << relation.source.cursor;
   enter(context, std::move(entry), range, range["relname"].text);
   context.tables.push_back({&table, mode});
-  if (table.storage.rows.empty() && !table.private_name && !context.is_internal) {
+  if (table.storage.rows.empty() && table.children.empty() && table.partition_of == nullptr && !table.private_name &&
+      !context.is_internal) {
     context.program.empty_tables_read.try_emplace(table.name.name, context.at(range));
   }
   return relation;

@@ -141,37 +141,103 @@ class JoinPlanner {
   }
 
   void place(Relation& relation) {
-    Conditions conditions = conditions_for(relation, placed_);
+    const Conditions conditions = conditions_for(relation, placed_);
     const Conditions newly_testable = testable(pending_, placed_ | bit(relation));
+    const bool is_target = query_.modification && query_.modification->target_cursor == relation.source.cursor;
+    const std::optional<std::int64_t> hinted_rows = context_.hint.rows;
     Source source = relation.source;
     AccessChoice choice;
     if (source.kind == Source::Kind::kTable) {
-      choice = choose_path(relation, conditions);
+      choice = choose_path(relation, conditions, source.table->name.name);
+      if (!source.expands) {
+        use_index_order(relation, {&choice, 1}, {&relation, 1});
+      }
     }
-    if (!source.outer && !choice.path.assumed_rows) {
+    if ((!source.outer || is_target) && !choice.path.assumed_rows) {
       recheck_.insert(recheck_.end(), conditions.begin(), conditions.end());
     }
-    remove_all(conditions, choice.satisfied);
-    source.match = all_of_these(conditions);
+    const bool is_unique = choice.rank == AccessChoice::kUnique;
+    query_.is_plain_range = level_.relations.size() == 1 && source.kind == Source::Kind::kTable;
+    if (source.expands) {
+      expand(relation, conditions, hinted_rows, source);
+    } else {
+      follow_choice(relation, conditions, std::move(choice), source);
+    }
     source.filter = source.outer ? all_of_these(newly_testable) : std::nullopt;
-    remove_all(conditions, choice.bounds);
-    query_.is_plain_range = level_.relations.size() == 1 && source.kind == Source::Kind::kTable && conditions.empty() &&
-                            choice.satisfied.empty() && !choice.path.assumed_rows;
-    source.path = std::move(choice.path);
-    source.arguments = source.kind == Source::Kind::kTable ? waiting_keys(source.path) : source.arguments;
-    add_loads(relation, source);
-    if (query_.modification && query_.modification->target_cursor == source.cursor) {
+    if (is_target) {
       query_.modification->target = query_.from.size();
     }
     query_.from.push_back(std::move(source));
     remove_all(pending_, newly_testable);
-    repeats_ = repeats_ || choice.rank != AccessChoice::kUnique;
+    repeats_ = repeats_ || !is_unique;
     placed_ |= bit(relation);
   }
 
-  AccessChoice choose_path(const Relation& relation, const Conditions& conditions) {
+  void follow_choice(const Relation& relation, Conditions conditions, AccessChoice choice, Source& source) {
+    remove_all(conditions, choice.satisfied);
+    source.match = all_of_these(conditions);
+    remove_all(conditions, choice.bounds);
+    query_.is_plain_range =
+        query_.is_plain_range && conditions.empty() && choice.satisfied.empty() && !choice.path.assumed_rows;
+    source.path = std::move(choice.path);
+    source.arguments = source.kind == Source::Kind::kTable ? waiting_keys(source.path) : source.arguments;
+    add_loads(relation, source);
+  }
+
+  /// Plans each member as a table of its own, with the parent's slots.
+  void expand(const Relation& parent, const Conditions& conditions, std::optional<std::int64_t> hinted_rows,
+              Source& source) {
+    source.key_filters = key_filters(context_, level_, parent, conditions);
+    std::vector<Relation> members;
+    std::vector<AccessChoice> choices;
+    for (Source& member : source.members) {
+      member.lock = source.lock;
+      members.push_back({member, parent.first_slot, parent.width, {}, {}, parent.loads_all, parent.system_slots});
+      context_.hint.rows = hinted_rows;
+      choices.push_back(choose_path(members.back(), conditions, source.table->name.name));
+    }
+    if (!members.empty()) {
+      order_members(parent, members, choices, source);
+    }
+    for (std::size_t i = 0; i < members.size(); ++i) {
+      source.members[i] = members[i].source;
+      follow_choice(members[i], conditions, std::move(choices[i]), source.members[i]);
+    }
+    add_loads(parent, source);
+  }
+
+  /// Members that are read one after another give rows in order if only one is left, or if they are ranges of the key.
+  void order_members(const Relation& parent, std::vector<Relation>& members, std::vector<AccessChoice>& choices,
+                     const Source& source) {
+    const Table& table = *source.table;
+    const std::optional<SortKey> first = wanted_order().empty() ? std::nullopt : std::optional{wanted_order()[0]};
+    const bool is_flat =
+        table.partitioning && table.partitioning->columns.size() == 1 && members.size() == table.children.size();
+    const bool leaves_one = is_flat && std::ranges::any_of(source.key_filters, [](const KeyFilter& filter) {
+                              return filter.function == is_equal && filter.values.arguments.size() == 2 &&
+                                     filter.values.arguments[1].op != Op::kElements &&
+                                     filter.values.arguments[1].op != Op::kQueryRows;
+                            });
+    const bool follows_key = first && is_flat && table.partitioning->strategy == Partitioning::Strategy::kRange &&
+                             !table.children.back()->bound.is_default && first->value.op == Op::kSlot &&
+                             first->value.slot == parent.first_slot + table.partitioning->columns[0];
+    if (follows_key && first->descending) {
+      std::ranges::reverse(members);
+      std::ranges::reverse(choices);
+    }
+    if (follows_key || leaves_one) {
+      use_index_order(parent, choices, members);
+    } else if (first && (query_.limit || query_.grouped) && query_.from.empty() &&
+               choices[0].rank < AccessChoice::kUniqueList) {
+      context_.program.warn(query_.where,
+                            fmt::format("all matching rows of {} are read to find the first in order, where "
+                                        "PostgreSQL might merge its partitions' indexes",
+                                        table.name.name));
+    }
+  }
+
+  AccessChoice choose_path(const Relation& relation, const Conditions& conditions, const std::string& name) {
     AccessChoice choice = choose_access(level_, relation, conditions);
-    const std::string& name = relation.source.table->name.name;
     // A queue's workers must all start at its head, whatever the model knows of its rows.
     const bool is_queue = relation.source.lock && relation.source.lock->wait == postgres::WaitPolicy::skip &&
                           query_.limit && choice.rank < AccessChoice::kUniqueList;
@@ -194,28 +260,45 @@ class JoinPlanner {
               "no index serves the join to {}, and hash joins are not modelled; it is scanned once for each outer row",
               name));
     }
-    if (query_.from.empty() && !relation.source.outer) {
-      use_index_order(relation, choice);
-    }
     return choice;
   }
 
-  void use_index_order(const Relation& relation, AccessChoice& choice) {
-    if (!query_.grouped && !query_.order_by.empty() &&
-        (choice.rank < AccessChoice::kUnique || level_.relations.size() == 1) &&
-        provide_order(relation, choice, query_.order_by, query_.limit.has_value())) {
-      query_.order_by.clear();
+  /// The order in which the query would like its rows: that of ORDER BY, or of a lone min() or max().
+  [[nodiscard]] std::vector<SortKey> wanted_order() const {
+    if (!query_.grouped) {
+      return query_.order_by;
     }
-    if (query_.aggregates.size() == 1 && query_.group_by.empty() && level_.relations.size() == 1) {
-      const Aggregate& only = query_.aggregates[0];
-      const SortKey key{only.argument, only.kind == Aggregate::Kind::kMax};
-      query_.first_row_decides = (only.kind == Aggregate::Kind::kMin || only.kind == Aggregate::Kind::kMax) &&
-                                 provide_order(relation, choice, {&key, 1}, true);
+    if (query_.aggregates.size() != 1 || !query_.group_by.empty() || level_.relations.size() != 1) {
+      return {};
+    }
+    const Aggregate& only = query_.aggregates[0];
+    const bool is_max = only.kind == Aggregate::Kind::kMax;
+    return is_max || only.kind == Aggregate::Kind::kMin ? std::vector<SortKey>{{only.argument, is_max}}
+                                                        : std::vector<SortKey>{};
+  }
+
+  /// `choices` are the paths to `tables`, which are the relation itself or its members.
+  void use_index_order(const Relation& relation, std::span<AccessChoice> choices, std::span<const Relation> tables) {
+    const std::vector<SortKey> keys = wanted_order();
+    if (keys.empty() || !query_.from.empty() || relation.source.outer ||
+        (choices[0].rank == AccessChoice::kUnique && level_.relations.size() > 1)) {
+      return;
+    }
+    for (std::size_t i = 0; i < choices.size(); ++i) {
+      if (!provide_order(tables[i], choices[i], keys, query_.grouped || query_.limit)) {
+        return;
+      }
+    }
+    query_.first_row_decides = query_.grouped;
+    if (!query_.grouped) {
+      query_.order_by.clear();
     }
   }
 
   void add_loads(const Relation& relation, Source& source) const {
-    std::vector<bool> wanted(relation.width, relation.loads_all);
+    const std::size_t columns = source.table != nullptr ? source.table->columns.size() : relation.width;
+    std::vector<bool> wanted(relation.width);
+    std::fill_n(wanted.begin(), columns, relation.loads_all);
     for (const Slot slot : std::span{context_.reads}.subspan(level_.first_read)) {
       if (slot >= relation.first_slot && slot < relation.first_slot + relation.width) {
         wanted[slot - relation.first_slot] = true;
@@ -223,7 +306,8 @@ class JoinPlanner {
     }
     for (std::size_t column = 0; column < relation.width; ++column) {
       if (wanted[column]) {
-        source.loads.push_back({column, relation.first_slot + static_cast<Slot>(column)});
+        const Slot slot = relation.first_slot + static_cast<Slot>(column);
+        source.loads.push_back({column < columns ? column : ColumnLoad::kCtid + (slot - *relation.system_slots), slot});
       }
     }
     std::vector<Slot> tested;

@@ -4,6 +4,7 @@
 
 #include "xactsim/sql/plan/planner.hpp"
 #include "xactsim/sql/routine/routines.hpp"
+#include "xactsim/sql/schema/partitions.hpp"
 
 namespace xactsim::pgsql {
 namespace {
@@ -17,7 +18,8 @@ class ModificationPlanner {
         table_{table_named(context, statement["relation"])},
         plan_{*(level_.query.modification = std::make_unique<Modification>())} {
     plan_.table = &table_;
-    plan_.new_row = context.add_slots(table_.columns.size());
+    plan_.is_merge = statement.is("MergeStmt");
+    plan_.new_row = context.add_slots(widest_row(table_));
     context.effects.writes = true;
   }
 
@@ -29,9 +31,14 @@ class ModificationPlanner {
     } else {
       plan_update_or_delete();
     }
-    if (!statement_.is("DeleteStmt")) {
-      plan_constraints();
+    const bool has_members = table_.partitioning || (!table_.children.empty() && plan_.target_cursor);
+    if (has_members && !context_.row_number) {
+      const Modification common = plan_;
+      for (const Table* member : members_of(table_)) {
+        plan_.members.push_back(for_member(common, *member));
+      }
     }
+    complete(plan_);
   }
 
  private:
@@ -39,6 +46,7 @@ class ModificationPlanner {
     Relation& relation = add_table(context_, statement_["relation"], table_, postgres::LockMode::row_exclusive);
     relation.loads_all = true;
     plan_.old_row = relation.first_slot;
+    plan_.system_slots = relation.system_slots;
     plan_.target_cursor = relation.source.cursor;
   }
 
@@ -62,19 +70,58 @@ class ModificationPlanner {
     return value.is("SetToDefault") ? plan_default(context_, table_.columns[column]) : plan_expression(context_, value);
   }
 
-  RowAction with_triggers(RowAction action) {
+  void add_rules(const Table& table, RowAction& action) {
     std::vector<int> assigned;
     assigned.reserve(action.assignments.size());
     for (const Assignment& assignment : action.assignments) {
       assigned.push_back(static_cast<int>(assignment.slot - plan_.new_row));
     }
-    action.sets_key = std::ranges::any_of(table_.storage.indexes, [&](const postgres::IndexDef& index) {
+    action.sets_key = std::ranges::any_of(table.storage.indexes, [&](const postgres::IndexDef& index) {
       return index.unique && std::ranges::find_first_of(index.columns, assigned) != index.columns.end();
     });
-    if (!context_.row_number) {
-      add_triggers(context_, table_, assigned, action);
+    if (!context_.row_number && action.kind != WriteKind::kNothing) {
+      add_triggers(context_, table, assigned, action);
     }
-    return action;
+  }
+
+  /// Adds what depends on the table that is written: triggers and constraints.
+  void complete(Modification& plan) {
+    for (std::vector<RowAction>* actions : {&plan.when_matched, &plan.when_not_matched}) {
+      for (RowAction& action : *actions) {
+        add_rules(*plan.table, action);
+      }
+    }
+    if (plan.on_conflict) {
+      add_rules(*plan.table, *plan.on_conflict);
+    }
+    if (!statement_.is("DeleteStmt")) {
+      plan_constraints(plan);
+    }
+  }
+
+  Modification for_member(Modification plan, const Table& member) {
+    plan.table = &member;
+    const std::vector<std::size_t> arbiters = std::exchange(plan.arbiters, {});
+    const bool watches_all = plan.on_conflict && !statement_["onConflictClause"]["infer"];
+    for (std::size_t i = 0; i < member.indexes.size(); ++i) {
+      const postgres::IndexDef& index = member.storage.indexes[i];
+      const auto has_same_key = [&](std::size_t arbiter) {
+        return table_.storage.indexes[arbiter].columns == index.columns;
+      };
+      if (index.unique && (watches_all || std::ranges::any_of(arbiters, has_same_key))) {
+        plan.arbiters.push_back(i);
+      }
+    }
+    if (table_.partitioning && std::ranges::count(plan.when_matched, WriteKind::kUpdate, &RowAction::kind) > 0) {
+      plan.departure.kind = WriteKind::kDelete;
+      plan.arrival.kind = WriteKind::kInsert;
+      add_rules(member, plan.departure);
+      add_rules(member, plan.arrival);
+      // To a foreign key that refers to the table, a move is an update.
+      std::erase_if(plan.departure.after_row, [](const TriggerCall& call) { return call.key != nullptr; });
+    }
+    complete(plan);
+    return plan;
   }
 
   /// One of SET (a, b) = (...), whose source is a row or a subquery.
@@ -102,7 +149,7 @@ class ModificationPlanner {
       Expr expr = value.is("MultiAssignRef") ? part_of_multiple(value, column) : value_or_default(value, column);
       action.assignments.push_back(assign(column, target["indirection"] ? unknown_expr() : std::move(expr)));
     }
-    return with_triggers(std::move(action));
+    return action;
   }
 
   [[nodiscard]] std::vector<int> insert_columns(const Node& named, std::size_t given) const {
@@ -126,7 +173,7 @@ class ModificationPlanner {
                                                       : std::move(values[given - columns.begin()])));
     }
     context_.program.tables_filled.insert(context_.row_number ? "" : table_.name.name);
-    return with_triggers(std::move(action));
+    return action;
   }
 
   RowAction insert_of_list(const Node& named, const Node& list) {
@@ -163,6 +210,7 @@ class ModificationPlanner {
     plan_.old_row = context_.add_slots(table_.columns.size());
     context_.scope->entries.push_back(
         entry_for(table_, range["alias"] ? range["alias"]["aliasname"].text : range["relname"].text, plan_.old_row));
+    context_.scope->entries.back().system_slots = plan_.system_slots = context_.add_slots(2);
     if (statement_["onConflictClause"]) {
       plan_on_conflict(statement_["onConflictClause"]);
     }
@@ -211,7 +259,7 @@ class ModificationPlanner {
       add_conditions(plan_expression(context_, statement_["whereClause"]), level_.conditions);
     }
     plan_.when_matched.push_back(is_update ? update_action(statement_["targetList"])
-                                           : with_triggers({.kind = WriteKind::kDelete}));
+                                           : RowAction{.kind = WriteKind::kDelete});
   }
 
   void plan_merge() {
@@ -229,7 +277,7 @@ class ModificationPlanner {
       const std::string& command = clause["commandType"].text;
       RowAction action = command == "CMD_UPDATE"   ? update_action(clause["targetList"])
                          : command == "CMD_INSERT" ? insert_of_list(clause["targetList"], clause["values"])
-                         : command == "CMD_DELETE" ? with_triggers({.kind = WriteKind::kDelete})
+                         : command == "CMD_DELETE" ? RowAction{.kind = WriteKind::kDelete}
                                                    : RowAction{};
       if (clause["condition"]) {
         action.condition = plan_expression(context_, clause["condition"]);
@@ -238,16 +286,18 @@ class ModificationPlanner {
     }
   }
 
-  void plan_constraints() {
-    const std::string file = std::exchange(context_.file, table_.where.file);
-    const Scope new_row{.entries = {entry_for(table_, table_.name.name, plan_.new_row)}};
-    for (int column = 0; column < std::ssize(table_.columns); ++column) {
-      if (const Node& expression = table_.columns[column].generated) {
-        plan_.generated.push_back(assign(column, plan_in_scope(context_, new_row, expression)));
+  void plan_constraints(Modification& plan) {
+    const Table& table = *plan.table;
+    const std::string file = std::exchange(context_.file, table.where.file);
+    const Scope new_row{.entries = {entry_for(table, table.name.name, plan.new_row)}};
+    for (int column = 0; column < std::ssize(table.columns); ++column) {
+      if (const Node& expression = table.columns[column].generated) {
+        plan.generated.push_back({plan.new_row + column, cast_expr(plan_in_scope(context_, new_row, expression),
+                                                                   table.columns[column].type.value)});
       }
     }
-    for (const Node& check : table_.checks) {
-      plan_.checks.push_back(plan_in_scope(context_, new_row, check));
+    for (const Node& check : table.checks) {
+      plan.checks.push_back(plan_in_scope(context_, new_row, check));
     }
     context_.file = file;
   }

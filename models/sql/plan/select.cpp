@@ -32,7 +32,8 @@ Expr plan_output_or_input(Context& context, const Node& node, bool prefers_input
 }
 
 void plan_order_and_limit(Context& context, const Node& select, Query& query) {
-  context.size.upper_nodes += select["sortClause"].size() > 0 ? 1 : 0;
+  query.is_ordered = select["sortClause"].size() > 0;
+  context.size.upper_nodes += query.is_ordered ? 1 : 0;
   for (const Node& key : select["sortClause"]) {
     const bool descending = key["sortby_dir"].text == "SORTBY_DESC";
     const std::string& nulls = key["sortby_nulls"].text;
@@ -75,7 +76,8 @@ void plan_locking(Context& context, const Node& clause, Level& level) {
     if (source.kind == Source::Kind::kTable && ((locked >> source.cursor) & 1) != 0) {
       source.lock = source.lock && source.lock->mode > lock.mode ? source.lock : lock;
       level.query.locks_rows = context.effects.writes = true;
-      context.tables.push_back({source.table, postgres::LockMode::row_share});
+      source.mode = postgres::LockMode::row_share;
+      context.tables.push_back({source.table, source.mode});
     }
   }
 }

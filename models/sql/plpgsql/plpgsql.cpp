@@ -158,13 +158,15 @@ class BodyCompiler {
       value_type =
           context_.program.schema.type_of(parse_sql(type).at(0).node["targetList"].at(0)["val"]["typeName"]).value;
     }
+    bool not_null = false;
     while (!reader_.peek().is_any(":= = default ;")) {
-      reader_.take();
+      not_null = reader_.take().is("not") || not_null;
     }
     Expr value = reader_.accept(":= = default") ? reader_.expression_until(";") : Expr{};
     Variable& variable = row_type != nullptr && value_type == ValueType::kOther ? builder_.declare_row(name, *row_type)
                                                                                 : builder_.declare(name, value_type);
     variable.block = label;
+    variable.target.not_null_name = not_null ? name : "";
     variable.is_record = variable.is_record || is_record;
     if (!variable.is_record) {
       initializers.push_back(assign_step(variable.target, std::move(value)));

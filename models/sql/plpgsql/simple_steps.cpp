@@ -59,18 +59,54 @@ Step read_assignment(BodyReader& reader) {
   return sequence_of(std::move(steps));
 }
 
+/// A row as a server prints it.
+Datum record_text(Arguments fields) {
+  std::string text;
+  for (const Datum& field : fields) {
+    const std::string own = output_text(field);
+    const bool is_quoted = !field.is_null() && (own.empty() || own.find_first_of("\"\\(), \t\n") != std::string::npos);
+    text += &field == fields.data() ? "" : ",";
+    text += is_quoted ? "\"" : "";
+    for (const char c : own) {
+      text.append(c == '"' || c == '\\' ? 2 : 1, c);
+    }
+    text += is_quoted ? "\"" : "";
+  }
+  return Datum::text("(" + text + ")");
+}
+
+/// Its arguments are a pattern, and a value for each of its `%`.
+Datum raised_message(Arguments parts) {
+  const std::string pattern = to_text(parts[0]);
+  std::string text;
+  std::size_t next = 1;
+  for (std::size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] != '%' || pattern[i + 1] == '%' || next == parts.size()) {
+      text += pattern[i];
+      i += pattern[i] == '%' && pattern[i + 1] == '%' ? 1 : 0;
+    } else {
+      text += parts[next].is_null() ? "<NULL>" : output_text(parts[next]);
+      ++next;
+    }
+  }
+  return Datum::text(std::move(text));
+}
+
 Step read_raise(BodyReader& reader) {
   if (reader.peek().is(";")) {
     return {.kind = StepKind::kRaise};
   }
+  const std::string severity = reader.peek().is_any("info notice warning") ? sim::upper_case(reader.peek().text) : "";
   const bool is_error = reader.accept("exception") || !reader.accept("debug log info notice warning");
   Step step = raise_step("P0001", "raised by PL/pgSQL");
   step.kind = is_error ? StepKind::kRaise : StepKind::kEvaluate;
   if (reader.peek().kind == TokenKind::kString) {
-    step.expressions[1] = plan_text(reader.take().value());
+    std::vector<Expr> parts = expr_list(plan_text(reader.take().value()));
     while (reader.accept(",")) {
-      step.expressions.push_back(reader.expression_until(", using"));
+      Expr& part = parts.emplace_back(reader.expression_until(", using"));
+      part.function = part.function == make_row ? record_text : part.function;
     }
+    step.expressions[1] = compound(Op::kLenient, std::move(parts), raised_message);
   } else if (!reader.peek().is_any("using ;")) {
     const std::string condition = reader.accept("sqlstate") ? reader.take().value() : reader.name();
     step = {.kind = step.kind, .expressions = raise_step(sqlstate_of(condition), condition).expressions};
@@ -86,6 +122,7 @@ Step read_raise(BodyReader& reader) {
       step.expressions[1] = std::move(value);
     }
   }
+  step.severity = severity;
   return step;
 }
 

@@ -1,7 +1,11 @@
 #include "xactsim/sql/query/join.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
+
+#include "xactsim/sql/query/pruning.hpp"
 
 namespace xactsim::pgsql {
 namespace {
@@ -33,6 +37,10 @@ void throw_serialization_failure() {
                            "could not serialize access due to concurrent update"};
 }
 
+Datum system_column(std::size_t column, const Table& table, postgres::Tid tid) {
+  return Datum::text(column == ColumnLoad::kCtid ? fmt::format("({},{})", tid.block, tid.offset + 1) : table.name.name);
+}
+
 Join::Join(Frame& frame, const Query& query)
     : frame_{frame},
       query_{query},
@@ -55,6 +63,10 @@ Task<> Join::open(std::size_t number) {
   const Source& source = query_.from[number];
   Cursor& cursor = cursors_[number];
   cursor.matched = false;
+  cursor.member = &source;
+  if (source.expands) {
+    return prune_members(source, cursor);
+  }
   if (source.kind != Source::Kind::kTable || !source.arguments.empty()) {
     return prepare_and_open(source, cursor);
   }
@@ -126,7 +138,10 @@ bool Join::read_from_memory(const Source& source, Cursor& cursor) {
 
 void Join::load_columns(const Cursor& cursor, std::span<const ColumnLoad> loads) {
   for (const ColumnLoad& load : loads) {
-    frame_.slots[load.slot] = cursor.tid ? cursor.reader.scan->column(static_cast<int>(load.column)) : Datum{};
+    frame_.slots[load.slot] = !cursor.tid ? Datum{}
+                              : load.column < ColumnLoad::kCtid
+                                  ? cursor.reader.scan->column(static_cast<int>(load.column))
+                                  : system_column(load.column, *cursor.member->table, *cursor.tid);
   }
 }
 
@@ -144,6 +159,47 @@ Task<bool> Join::read_from_table(const Source& source, Cursor& cursor) {
   co_return found;
 }
 
+Task<> Join::prune_members(const Source& source, Cursor& cursor) {
+  for (const KeyFilter& filter : source.key_filters) {
+    co_await settle(frame_, filter.values);
+  }
+  const std::vector<KeyLimit> limits = key_limits(frame_, source, KeyFilter::Known::kWhileRunning);
+  cursor.members.clear();
+  for (const Source& member : source.members) {
+    if (may_hold(*member.table, limits)) {
+      cursor.members.push_back(&member);
+    }
+  }
+  cursor.position = 0;
+  cursor.reader.share = {0, cursor.members.size(), frame_.executor.random()};
+}
+
+Task<bool> Join::read_from_members(const Source& source, Cursor& cursor) {
+  while (true) {
+    if (cursor.member != &source) {
+      const bool found = co_await read_from_table(*cursor.member, cursor);
+      if (found) {
+        co_return true;
+      }
+    }
+    if (cursor.position == std::ssize(cursor.members)) {
+      cursor.member = &source;
+      cursor.tid.reset();
+      co_return false;
+    }
+    cursor.reader.share.place = static_cast<std::uint64_t>(cursor.position);
+    cursor.member = cursor.members[static_cast<std::size_t>(cursor.position++)];
+    for (const Expr& argument : cursor.member->arguments) {
+      co_await settle(frame_, argument);
+    }
+    cursor.reader.open(frame_, *cursor.member);
+    if (member_write_) {
+      const std::int64_t written = co_await write_range(cursor.reader, *member_write_);
+      written_in_members_ += written;
+    }
+  }
+}
+
 Task<bool> Join::next() {
   constexpr std::uint64_t kRowsBetweenChecks = 4096;
   if (!started_) {
@@ -155,8 +211,9 @@ Task<bool> Join::next() {
   while (!finished_) {
     const Source& source = query_.from[depth_];
     Cursor& cursor = cursors_[depth_];
-    Task<bool> read =
-        source.table != nullptr ? read_from_table(source, cursor) : Task<bool>::ready(read_from_memory(source, cursor));
+    Task<bool> read = source.expands            ? read_from_members(source, cursor)
+                      : source.table != nullptr ? read_from_table(source, cursor)
+                                                : Task<bool>::ready(read_from_memory(source, cursor));
     const bool found = co_await read;
     if (!found && (!source.outer || cursor.matched)) {
       finished_ = depth_ == 0;
@@ -170,12 +227,13 @@ Task<bool> Join::next() {
       frame_.backend.check_for_interrupts();
     }
     bool passes = true;
-    if (found && source.match) {
-      passes = co_await holds(frame_, *source.match);
+    const Source& member = *cursor.member;
+    if (found && member.match) {
+      passes = co_await holds(frame_, *member.match);
     }
     // An outer source that found no match gives one row of nulls.
     if (passes && (!found || source.table != nullptr)) {
-      load_columns(cursor, std::span{source.loads}.subspan(found ? source.loads_to_match : 0));
+      load_columns(cursor, std::span{member.loads}.subspan(found ? member.loads_to_match : 0));
     }
     cursor.matched = cursor.matched || passes;
     if (passes && source.filter) {
@@ -194,9 +252,16 @@ Task<bool> Join::next() {
 
 Task<std::int64_t> Join::write_untouched(postgres::RangeWrite write) {
   const bool is_open = co_await start();
-  TableReader& reader = cursors_[0].reader;
-  if (!is_open || !reader.scan || reader.rows_left >= 0 ||
-      postgres::capacity_in_rows(*reader.table) < kFewestRowsForRangeWrite) {
+  if (!is_open || query_.from[0].expands) {
+    member_write_ = std::move(write);
+    co_return 0;
+  }
+  const std::int64_t written = co_await write_range(cursors_[0].reader, std::move(write));
+  co_return written;
+}
+
+Task<std::int64_t> Join::write_range(TableReader& reader, postgres::RangeWrite write) {
+  if (!reader.scan || reader.rows_left >= 0 || postgres::capacity_in_rows(*reader.table) < kFewestRowsForRangeWrite) {
     co_return 0;
   }
   const std::int64_t written = co_await reader.scan->write_untouched(std::move(write));
@@ -204,29 +269,46 @@ Task<std::int64_t> Join::write_untouched(postgres::RangeWrite write) {
   co_return written;
 }
 
-Task<bool> Join::lock_row(std::size_t source, RowLock lock) {
-  using postgres::TmResult;
-  std::optional<postgres::Tid>& current = tid(source);
+postgres::Table& Join::table(std::size_t source) const {
+  const Cursor& cursor = cursors_[source];
+  return query_.from[source].expands ? open_table(frame_, *cursor.member->table) : *cursor.reader.table;
+}
+
+Task<postgres::LockResult> Join::claim_row(std::size_t source, RowLock lock) {
   const bool follows = frame_.backend.transaction().isolation() == postgres::Isolation::read_committed;
   const postgres::LockRequest request{lock.mode, lock.wait, follows, frame_.snapshot->command_id()};
   const postgres::LockResult locked =
-      co_await postgres::heap_lock_tuple(frame_.backend, table(source), *current, request);
-  if (!follows && (locked.result == TmResult::updated || locked.result == TmResult::deleted)) {
-    throw_serialization_failure();
+      co_await postgres::heap_lock_tuple(frame_.backend, table(source), *tid(source), request);
+  if (follows && locked.result == postgres::TmResult::deleted && postgres::was_moved(table(source), locked.tid)) {
+    throw postgres::SqlError{postgres::sqlstate::kSerializationFailure,
+                             "tuple to be locked was already moved to another partition due to concurrent update"};
   }
-  if (locked.result != TmResult::ok || locked.tid == *current) {
-    co_return locked.result == TmResult::ok;
-  }
-  current = locked.tid;
-  const postgres::Values values = postgres::fetch_values(table(source), locked.tid);
-  for (const ColumnLoad& load : query_.from[source].loads) {
-    frame_.slots[load.slot] = values[load.column];
+  co_return locked;
+}
+
+Task<bool> Join::recheck_row(std::size_t source, postgres::Tid version) {
+  tid(source) = version;
+  const postgres::Values values = postgres::fetch_values(table(source), version);
+  for (const ColumnLoad& load : member(source)->loads) {
+    frame_.slots[load.slot] = load.column < ColumnLoad::kCtid
+                                  ? values[load.column]
+                                  : system_column(load.column, *member(source)->table, version);
   }
   frame_.backend.charge(Cost::executor_start);
-  bool still_matches = true;
-  if (query_.recheck) {
-    still_matches = co_await holds(frame_, *query_.recheck);
+  return query_.recheck ? holds(frame_, *query_.recheck) : Task<bool>::ready(true);
+}
+
+Task<bool> Join::lock_row(std::size_t source, RowLock lock) {
+  using postgres::TmResult;
+  const postgres::LockResult locked = co_await claim_row(source, lock);
+  if ((locked.result == TmResult::updated || locked.result == TmResult::deleted) &&
+      frame_.backend.transaction().isolation() != postgres::Isolation::read_committed) {
+    throw_serialization_failure();
   }
+  if (locked.result != TmResult::ok || locked.tid == *tid(source)) {
+    co_return locked.result == TmResult::ok;
+  }
+  const bool still_matches = co_await recheck_row(source, locked.tid);
   co_return still_matches;
 }
 

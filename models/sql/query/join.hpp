@@ -23,6 +23,13 @@ class TableReader {
   postgres::Table* table = nullptr;
   std::optional<postgres::Scan> scan;
   std::int64_t rows_left = -1;  ///< Of those assumed; negative when the rows are exact.
+  /// Of several partitions, only one has the rows that are assumed. This is the table's place among them.
+  struct Share {
+    std::uint64_t place = 0;
+    std::uint64_t count = 1;
+    std::uint64_t draw = 0;  ///< Picks that one where no key does.
+  };
+  Share share;
 
  private:
   void open_path(Frame& frame, const Source& source, const AccessPath& path);
@@ -31,7 +38,7 @@ class TableReader {
 
   std::span<const AccessPath> alternatives_;     ///< Still to be followed.
   std::optional<std::set<postgres::Tid>> seen_;  ///< With alternatives, which may overlap.
-  int index_ = 0;
+  int index_ = 0;                                ///< Negative for a TID scan.
   postgres::Key prefix_;
   std::vector<Datum> members_;             ///< Still to be looked up, last first.
   std::optional<std::uint64_t> fallback_;  ///< The hash of a key to assume rows for, unless the index has it.
@@ -50,11 +57,18 @@ class Join {
 
   /// Where a source's current row is; nothing for a null-extended one.
   [[nodiscard]] std::optional<postgres::Tid>& tid(std::size_t source) { return cursors_[source].tid; }
-  [[nodiscard]] postgres::Table& table(std::size_t source) const { return *cursors_[source].reader.table; }
+  [[nodiscard]] postgres::Table& table(std::size_t source) const;
+  /// The partition or heir that the row is in, or else the source itself.
+  [[nodiscard]] const Source*& member(std::size_t source) { return cursors_[source].member; }
+  /// Rows of members that were written at once. `write_untouched` can't count them, as it comes before they are opened.
+  [[nodiscard]] std::int64_t rows_written_in_members() const { return written_in_members_; }
 
   /// Locks a source's row, under READ COMMITTED going on to its newest version as EvalPlanQual does.
   /// False if it has gone, is skipped or no longer meets the query's conditions.
   Task<bool> lock_row(std::size_t source, RowLock lock);
+  /// Its two halves: the lock, and the second look at a version that is not the one first found.
+  Task<postgres::LockResult> claim_row(std::size_t source, RowLock lock);
+  Task<bool> recheck_row(std::size_t source, postgres::Tid version);
 
  private:
   struct Cursor {
@@ -64,6 +78,8 @@ class Join {
     std::int64_t last = 0;
     std::int64_t step = 1;
     bool matched = false;
+    const Source* member = nullptr;
+    std::vector<const Source*> members;  ///< Those that pruning has left; `position` is the next.
   };
 
   Task<bool> start();
@@ -74,6 +90,9 @@ class Join {
   void load_columns(const Cursor& cursor, std::span<const ColumnLoad> loads);
   /// Finds a table's next row, and loads what its conditions read.
   Task<bool> read_from_table(const Source& source, Cursor& cursor);
+  Task<> prune_members(const Source& source, Cursor& cursor);
+  Task<bool> read_from_members(const Source& source, Cursor& cursor);
+  Task<std::int64_t> write_range(TableReader& reader, postgres::RangeWrite write);
 
   Frame& frame_;
   const Query& query_;
@@ -84,7 +103,12 @@ class Join {
   std::uint64_t rows_read_ = 0;
   bool started_ = false;
   bool finished_ = false;
+  std::optional<postgres::RangeWrite> member_write_;
+  std::int64_t written_in_members_ = 0;
 };
+
+/// The value of `ctid` or `tableoid`.
+Datum system_column(std::size_t column, const Table& table, postgres::Tid tid);
 
 [[noreturn]] void throw_serialization_failure();
 

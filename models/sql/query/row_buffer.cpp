@@ -101,7 +101,7 @@ RowBuffer::Saved RowBuffer::save() {
     for (const ColumnLoad& load : query_.from[i].loads) {
       row.slots.push_back(frame_.slots[load.slot]);
     }
-    row.tids.insert(row.tids.end(), query_.locks_rows ? 1 : 0, join_.tid(i));
+    row.tids.insert(row.tids.end(), query_.locks_rows ? 1 : 0, {join_.tid(i), join_.member(i)});
   }
   for (const Aggregate& aggregate : query_.aggregates) {
     row.slots.push_back(frame_.slots[aggregate.slot]);
@@ -115,7 +115,8 @@ void RowBuffer::restore(const Saved& row) {
     for (const ColumnLoad& load : query_.from[i].loads) {
       frame_.slots[load.slot] = *value++;
     }
-    join_.tid(i) = query_.locks_rows ? row.tids[i] : std::nullopt;
+    join_.tid(i) = query_.locks_rows ? row.tids[i].first : std::nullopt;
+    join_.member(i) = query_.locks_rows ? row.tids[i].second : nullptr;
   }
   for (const Aggregate& aggregate : query_.aggregates) {
     frame_.slots[aggregate.slot] = *value++;

@@ -27,7 +27,7 @@ class RowBuffer {
  private:
   struct Saved {
     std::vector<Datum> slots;
-    std::vector<std::optional<postgres::Tid>> tids;
+    std::vector<std::pair<std::optional<postgres::Tid>, const Source*>> tids;  ///< Each with its member.
     std::vector<Datum> sort_keys;
   };
 

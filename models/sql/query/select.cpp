@@ -55,7 +55,7 @@ Task<std::int64_t> run_select(Frame& frame, const Query& query, Output output) {
   std::optional<RowBuffer> buffer;
   if (output.limit > 0 && (query.grouped || !query.order_by.empty())) {
     co_await buffer.emplace(frame, query, join).fill();
-  } else if (query.locks_rows && query.is_plain_range && is_whole && output.last_only &&
+  } else if (query.locks_rows && query.is_plain_range && !query.from[0].expands && is_whole && output.last_only &&
              std::ranges::none_of(query.targets, &Expr::waits)) {
     co_await lock_range(join, query, output);
   }

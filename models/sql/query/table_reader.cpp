@@ -29,6 +29,31 @@ bool set_bound(const KeyBound& bound, const Datum& value, ValueType type, bool i
   return true;
 }
 
+/// A `ctid` as an integer that sorts as it does, and back.
+Datum tid_as_key(const Datum& text) {
+  std::vector<Datum> parts;
+  std::string numbers = to_text(text);
+  std::erase_if(numbers, [](char c) { return c == '(' || c == ')'; });
+  append_elements(Datum::text(numbers), parts);
+  if (parts.size() != 2 || !parts[0].is_integer() || !parts[1].is_integer()) {
+    throw postgres::SqlError{"22P02", "invalid input syntax for type tid: \"" + to_text(text) + "\""};
+  }
+  return Datum::integer(std::int64_t{static_cast<postgres::BlockNumber>(parts[0].as_integer())} << 16 |
+                        static_cast<postgres::OffsetNumber>(parts[1].as_integer() - 1));
+}
+
+postgres::Tid key_as_tid(const Datum& key) {
+  return {static_cast<postgres::BlockNumber>(key.as_integer() >> 16),
+          static_cast<postgres::OffsetNumber>(key.as_integer())};
+}
+
+/// Drops nulls and repeats, and puts the first last.
+void arrange_members(std::vector<Datum>& members) {
+  std::erase_if(members, [](const Datum& member) { return member.is_null(); });
+  std::ranges::sort(members, [](const Datum& a, const Datum& b) { return compare(a, b) > 0; });
+  members.erase(std::unique(members.begin(), members.end()), members.end());
+}
+
 /// The index that assumed rows are read through: a unique one if there is one.
 std::optional<std::size_t> sampling_index(const Table& table) {
   std::optional<std::size_t> best;
@@ -64,6 +89,16 @@ void TableReader::open_path(Frame& frame, const Source& source, const AccessPath
   rows_to_skip_ = 0;
   if (path.index) {
     open_index(frame, source, path);
+  } else if (path.by_tid) {
+    index_ = -1;
+    list_members(*path.members, frame, members_);
+    for (Datum& member : members_) {
+      if (is_vague(member)) {
+        warn_once(frame, &path, "a ctid here is a value that the model does not compute; assumed to match no row");
+      }
+      member = member.is_null() || is_vague(member) ? Datum{} : tid_as_key(member);
+    }
+    arrange_members(members_);
   } else if (!path.assumed_rows) {
     scan.emplace(frame.backend, *table, *frame.snapshot);
   } else {
@@ -105,9 +140,7 @@ void TableReader::open_index(Frame& frame, const Source& source, const AccessPat
       is_unknown = is_unknown || member.is_unknown();
       fallback_ = path.assumed_rows && !is_stand_in(member) ? hash_value(member, fallback_.value_or(0)) : fallback_;
     }
-    std::erase_if(members_, [](const Datum& member) { return member.is_null(); });
-    std::ranges::sort(members_, [](const Datum& a, const Datum& b) { return compare(a, b) > 0; });
-    members_.erase(std::unique(members_.begin(), members_.end()), members_.end());
+    arrange_members(members_);
     prefix_ = range.equal;
   }
   if (!is_possible) {
@@ -125,7 +158,10 @@ void TableReader::open_index(Frame& frame, const Source& source, const AccessPat
 
 bool TableReader::start_next_scan(Frame& frame, const Source& source) {
   scan.reset();
-  if (!members_.empty()) {
+  if (!members_.empty() && index_ < 0) {
+    scan.emplace(frame.backend, *table, *frame.snapshot, key_as_tid(members_.back()));
+    members_.pop_back();
+  } else if (!members_.empty()) {
     postgres::KeyRange range{.equal = prefix_};
     range.equal.push_back(std::move(members_.back()));
     members_.pop_back();
@@ -153,6 +189,10 @@ bool TableReader::takes_row() {
 }
 
 void TableReader::start_sample(Frame& frame, const Source& source, std::int64_t rows) {
+  if ((fallback_.value_or(share.draw) >> 32) % share.count != share.place) {
+    fallback_.reset();
+    return;
+  }
   const postgres::TableDef& storage = source.table->storage;
   const auto starts = static_cast<std::uint64_t>(std::max<std::int64_t>(storage.row_count() - rows + 1, 1));
   const auto first = static_cast<std::int64_t>((fallback_ ? *fallback_ : frame.executor.random()) % starts);

@@ -1,11 +1,24 @@
 #include "xactsim/sql/query/writer.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+
+#include "xactsim/sql/schema/partitions.hpp"
 
 namespace xactsim::pgsql {
 namespace {
 
-bool has_row_triggers(const RowAction& action) { return !action.before_row.empty() || !action.after_row.empty(); }
+/// Rows that are written as a range are nobody's own, so a foreign key that stays as it is needs no check.
+bool has_row_triggers(const RowAction& action) {
+  return !action.before_row.empty() || std::ranges::any_of(action.after_row, &TriggerCall::assigns_key);
+}
+
+bool is_partition_key(const Table& table, int column) {
+  const Table* parent = table.partition_of;
+  return parent != nullptr &&
+         (std::ranges::count(parent->partitioning->columns, column) > 0 || is_partition_key(*parent, column));
+}
 
 /// An UPDATE's assignments as a function that owns all it reads, for rows that are written as a range.
 std::function<void(postgres::Values&)> deferred_assignments(const Frame& frame, const Modification& plan) {
@@ -35,88 +48,179 @@ using postgres::TmResult;
 
 Task<std::int64_t> Writer::run() {
   co_await fire_for_statement(&RowAction::before_statement);
-  if (can_write_range()) {
+  if (can_write_range(plan_) &&
+      std::ranges::all_of(plan_.members, [this](const Modification& member) { return can_write_range(member); })) {
     postgres::RangeWrite write{.kind = postgres::RangeWrite::Kind::erase};
     if (plan_.when_matched[0].kind == WriteKind::kUpdate) {
       write = {.assign = deferred_assignments(frame_, plan_)};
     }
     written_ = co_await join_.write_untouched(std::move(write));
-    if (written_ > 0 && !plan_.checks.empty()) {
-      warn_once(frame_, &plan_, "CHECK constraints are not tested on rows that are written as one range");
-    }
   }
+  const std::int64_t written_at_once = written_;
   for (bool found = co_await join_.next(); found; found = co_await join_.next()) {
     Task<> write = plan_.target && join_.tid(*plan_.target) ? change_row() : add_row();
     co_await write;
   }
+  if (written_at_once + join_.rows_written_in_members() > 0 && !plan_.checks.empty()) {
+    warn_once(frame_, &plan_, "CHECK constraints are not tested on rows that are written as one range");
+  }
   co_await fire_for_statement(&RowAction::after_statement);
-  co_return written_;
+  if (!index_locks_.empty()) {
+    co_await close_indexes();
+  }
+  co_return written_ + join_.rows_written_in_members();
 }
 
-bool Writer::can_write_range() const {
-  if (!query_.is_plain_range || !plan_.target || plan_.when_matched.size() != 1 || !query_.targets.empty() ||
-      !plan_.generated.empty()) {
+bool Writer::can_write_range(const Modification& plan) const {
+  if (!query_.is_plain_range || !plan.target || plan.when_matched.size() != 1 || !query_.targets.empty() ||
+      !plan.generated.empty()) {
     return false;
   }
-  const RowAction& action = plan_.when_matched[0];
+  const RowAction& action = plan.when_matched[0];
   return action.kind != WriteKind::kNothing && !action.condition && !has_row_triggers(action) &&
          std::ranges::none_of(action.assignments, [&](const Assignment& assignment) {
-           return assignment.value.waits || columns_[assignment.slot - plan_.new_row].indexed;
+           const auto column = static_cast<int>(assignment.slot - plan.new_row);
+           return assignment.value.waits || plan.table->columns[column].indexed ||
+                  is_partition_key(*plan.table, column);
          });
 }
 
 Task<> Writer::change_row() {
+  Fate fate = Fate::kChanged;
+  while (fate == Fate::kChanged) {
+    co_await enter(*join_.member(*plan_.target)->table,
+                   plan_.when_matched.empty() || plan_.when_matched[0].kind != WriteKind::kDelete);
+    const RowAction* action = co_await first_that_applies(target_->when_matched);
+    if (action == nullptr) {
+      co_return;
+    }
+    fate = co_await try_action(*action);
+  }
+  if (fate == Fate::kGone && plan_.is_merge) {
+    co_await add_row();
+  }
+}
+
+Task<Writer::Fate> Writer::try_action(const RowAction& action) {
+  // Models GetTupleForTrigger(): a trigger must see the version that will be replaced.
+  Fate fate = Fate::kSettled;
+  if (!action.before_row.empty()) {
+    fate = co_await lock_target(action, lock_mode_for(action));
+  }
+  if (fate != Fate::kSettled) {
+    co_return fate;
+  }
+  co_await assign_row(action);
+  const bool proceeds = co_await complete_row(action);
+  if (!proceeds) {
+    co_return Fate::kSettled;
+  }
+  const postgres::Tid tid = *(old_tid_ = join_.tid(*plan_.target));
+  if (frame_.crosscheck != nullptr) {
+    co_await crosscheck(tid);
+  }
+  postgres::UpdateResult outcome{.new_tid = tid, .mode = postgres::TupleLockMode::exclusive};
+  const bool moves = action.kind == WriteKind::kUpdate && plan_.table->partitioning &&
+                     !belongs_in(*target_->table, row_at(plan_.new_row));
+  if (moves && !target_->departure.before_row.empty()) {
+    fate = co_await lock_target(action, outcome.mode);
+    if (fate != Fate::kSettled) {
+      co_return fate;
+    }
+  }
+  if (moves) {
+    outcome.result = co_await move_row(action);
+  } else if (action.kind == WriteKind::kDelete) {
+    outcome.result = co_await postgres::heap_delete(frame_.backend, *table_, tid, command());
+  } else {
+    co_await check_row();
+    outcome = co_await postgres::heap_update(frame_.backend, *table_, tid, new_values(), command());
+  }
+  if (outcome.result == TmResult::ok) {
+    if (!moves) {
+      new_tid_ = outcome.new_tid;
+      co_await finish_row(action);
+    }
+    co_return Fate::kSettled;
+  }
+  check_lost_race(action, outcome.result, tid);
+  if (outcome.result == TmResult::self_modified) {
+    co_return Fate::kSettled;
+  }
+  if (outcome.result == TmResult::deleted && !postgres::was_moved(*table_, tid)) {
+    co_return Fate::kGone;
+  }
+  fate = co_await lock_target(action, outcome.mode);
+  co_return fate == Fate::kSettled ? Fate::kChanged : fate;
+}
+
+Task<Writer::Fate> Writer::lock_target(const RowAction& action, postgres::TupleLockMode mode) {
   const std::size_t target = *plan_.target;
-  while (true) {
-    const RowAction* action = co_await first_that_applies(plan_.when_matched);
-    bool goes_on = action != nullptr;
-    if (goes_on && !action->before_row.empty()) {
-      // Models GetTupleForTrigger(): a trigger must see the version that will be replaced.
-      const RowLock lock{lock_mode_for(*action), postgres::WaitPolicy::block};
-      goes_on = co_await join_.lock_row(target, lock);
+  const RowLock lock{mode, postgres::WaitPolicy::block};
+  const postgres::LockResult locked = co_await join_.claim_row(target, lock);
+  if (locked.result != TmResult::ok) {
+    check_lost_race(action, locked.result, locked.tid);
+    co_return Fate::kGone;
+  }
+  if (locked.tid == *join_.tid(target)) {
+    co_return Fate::kSettled;
+  }
+  const bool still_matches = co_await join_.recheck_row(target, locked.tid);
+  co_return still_matches ? Fate::kChanged : Fate::kGone;
+}
+
+void Writer::check_lost_race(const RowAction& action, TmResult result, postgres::Tid tid) {
+  if (result == TmResult::self_modified) {
+    const postgres::TupleHeader header = postgres::fetch_header(*table_, tid);
+    if ((header.may_be_superseded() ? header.cmax : header.cmin) != command()) {
+      throw postgres::SqlError{
+          "27000", fmt::format("tuple to be {} was already modified by an operation triggered by the current command",
+                               plan_.is_merge                      ? "updated or deleted"
+                               : action.kind == WriteKind::kDelete ? "deleted"
+                                                                   : "updated")};
     }
-    if (goes_on) {
-      goes_on = co_await build_row(*action);
+    if (plan_.is_merge) {
+      throw postgres::SqlError{"21000", "MERGE command cannot affect row a second time"};
     }
-    if (!goes_on) {
-      co_return;
+  } else if (!is_read_committed()) {
+    if (result == TmResult::deleted && !postgres::was_moved(*table_, tid)) {
+      throw postgres::SqlError{postgres::sqlstate::kSerializationFailure,
+                               "could not serialize access due to concurrent delete"};
     }
-    postgres::UpdateResult outcome{.mode = postgres::TupleLockMode::exclusive};
-    if (action->kind == WriteKind::kDelete) {
-      outcome.result = co_await postgres::heap_delete(frame_.backend, table_, *join_.tid(target), command());
-    } else {
-      outcome = co_await postgres::heap_update(frame_.backend, table_, *join_.tid(target), new_values(), command());
-    }
-    if (outcome.result == TmResult::ok) {
-      co_await finish_row(*action);
-      co_return;
-    }
-    if (outcome.result != TmResult::self_modified && !is_read_committed()) {
-      throw_serialization_failure();
-    }
-    if (outcome.result == TmResult::updated) {
-      const RowLock lock{outcome.mode, postgres::WaitPolicy::block};
-      goes_on = co_await join_.lock_row(target, lock);
-    }
-    if (outcome.result != TmResult::updated || !goes_on) {
-      co_return;
-    }
+    throw_serialization_failure();
+  }
+}
+
+/// A foreign key's action must not change a row that its transaction can't see.
+Task<> Writer::crosscheck(postgres::Tid tid) {
+  postgres::Scan scan{frame_.backend, *table_, *frame_.crosscheck, tid};
+  const bool is_visible = co_await scan.next();
+  if (!is_visible) {
+    throw_serialization_failure();
   }
 }
 
 Task<> Writer::add_row() {
-  const RowAction* action = co_await first_that_applies(plan_.when_not_matched);
-  bool is_pending = action != nullptr;
-  if (is_pending) {
-    is_pending = co_await build_row(*action);
+  target_ = &plan_;
+  const RowAction* chosen = co_await first_that_applies(plan_.when_not_matched);
+  if (chosen == nullptr) {
+    co_return;
   }
-  if (is_pending && plan_.on_conflict) {
+  co_await assign_row(*chosen);
+  co_await enter(route(), true);
+  const RowAction& action = target_->when_not_matched[static_cast<std::size_t>(chosen - plan_.when_not_matched.data())];
+  bool is_pending = co_await complete_row(action);
+  if (!is_pending) {
+    co_return;
+  }
+  co_await check_row();
+  if (plan_.on_conflict) {
     is_pending = co_await insert_or_resolve();
-  } else if (is_pending) {
-    co_await postgres::heap_insert(frame_.backend, table_, new_values());
+  } else {
+    new_tid_ = co_await postgres::heap_insert(frame_.backend, *table_, new_values());
   }
   if (is_pending) {
-    co_await finish_row(*action);
+    co_await finish_row(action);
   }
 }
 

@@ -14,8 +14,8 @@ class Writer {
       : frame_{frame},
         query_{query},
         plan_{*query.modification},
-        columns_{plan_.table->columns},
-        table_{open_table(frame, *plan_.table)},
+        target_{&plan_},
+        table_{&open_table(frame, *plan_.table)},
         output_{output},
         join_{frame, query} {}
 
@@ -23,7 +23,11 @@ class Writer {
   Task<std::int64_t> run();
 
  private:
-  std::span<Datum> row_at(Slot first) { return std::span{frame_.slots}.subspan(first, columns_.size()); }
+  /// What became of the row that a write had in view.
+  enum class Fate : std::uint8_t { kSettled, kChanged, kGone };
+
+  [[nodiscard]] const std::vector<Column>& columns() const { return target_->table->columns; }
+  std::span<Datum> row_at(Slot first) { return std::span{frame_.slots}.subspan(first, columns().size()); }
   [[nodiscard]] postgres::CommandId command() const { return frame_.snapshot->command_id(); }
   [[nodiscard]] bool is_read_committed() const {
     return frame_.backend.transaction().isolation() == postgres::Isolation::read_committed;
@@ -33,9 +37,25 @@ class Writer {
                                                                 : postgres::TupleLockMode::no_key_exclusive;
   }
 
-  [[nodiscard]] bool can_write_range() const;
+  [[nodiscard]] bool can_write_range(const Modification& plan) const;
   Task<> change_row();
+  Task<Fate> try_action(const RowAction& action);
+  /// Locks the row's newest version. kSettled if that is the one in view.
+  Task<Fate> lock_target(const RowAction& action, postgres::TupleLockMode mode);
+  /// Throws the error that a lost race calls for, if any does.
+  void check_lost_race(const RowAction& action, postgres::TmResult result, postgres::Tid tid);
+  Task<> crosscheck(postgres::Tid tid);
   Task<> add_row();
+
+  // In writer_targets.cpp.
+  /// Makes a table the one that is written. With `adds_entries`, its indexes are locked until the statement ends.
+  Task<> enter(const Table& table, bool adds_entries);
+  Task<> open_indexes();
+  Task<> close_indexes();
+  /// The partition for the new row; for a table that has none, itself.
+  const Table& route();
+  /// Deletes the row from its partition, and inserts the new row into another.
+  Task<postgres::TmResult> move_row(const RowAction& action);
 
   // In writer_rows.cpp.
   /// NEW, OLD and TG_OP. A row that the event does not have is all nulls.
@@ -45,13 +65,18 @@ class Writer {
   /// False if one returns null. Each leaves its NEW in the new row.
   Task<bool> fire_before_row(const RowAction& action);
   Task<const RowAction*> first_that_applies(std::span<const RowAction> actions);
-  /// Leaves the row to be written in the new row's slots. False if a trigger suppresses it.
-  Task<bool> build_row(const RowAction& action);
+  /// Leaves the row to be written in the new row's slots.
+  Task<> assign_row(const RowAction& action);
+  /// Lets triggers change it. False if one suppresses it.
+  Task<bool> complete_row(const RowAction& action);
+  /// Adds its generated columns, and tests its constraints.
+  Task<> check_row();
   void check_constraints();
   postgres::Values new_values();
   /// Counts a written row, queues its triggers and returns it.
   Task<> finish_row(const RowAction& action);
-  Task<> return_row(const RowAction& action);
+  Task<> check_and_return_row(const RowAction& action);
+  [[nodiscard]] bool is_due(const TriggerCall& trigger, WriteKind kind);
 
   // In writer_conflicts.cpp.
   /// ON CONFLICT. True if the row was inserted.
@@ -65,11 +90,17 @@ class Writer {
   Frame& frame_;
   const Query& query_;
   const Modification& plan_;
-  const std::vector<Column>& columns_;
-  postgres::Table& table_;
+  const Modification* target_;  ///< That of the partition or heir being written, or else `plan_`.
+  postgres::Table* table_;
   Output output_;
   Join join_;
   std::int64_t written_ = 0;
+  postgres::Tid new_tid_;
+  std::optional<postgres::Tid> old_tid_;
+  boost::container::small_vector<const Modification*, 2> opened_;
+  boost::container::small_vector<postgres::LockTag, 4> index_locks_;
 };
+
+[[noreturn]] void throw_outside_partition(const Table& table);
 
 }  // namespace xactsim::pgsql

@@ -1,9 +1,9 @@
 // INSERT ... ON CONFLICT.
-#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "xactsim/sql/query/writer.hpp"
+#include "xactsim/sql/schema/partitions.hpp"
 
 namespace xactsim::pgsql {
 
@@ -14,14 +14,15 @@ Task<bool> Writer::insert_or_resolve() {
   while (true) {
     std::optional<postgres::Tid> conflict;
     std::size_t index = 0;
-    for (std::size_t i = 0; i < plan_.arbiters.size() && !conflict; ++i) {
-      index = plan_.arbiters[i];
-      conflict = co_await postgres::find_conflict(frame_.backend, table_, static_cast<int>(index), proposed);
+    for (std::size_t i = 0; i < target_->arbiters.size() && !conflict; ++i) {
+      index = target_->arbiters[i];
+      conflict = co_await postgres::find_conflict(frame_.backend, *table_, static_cast<int>(index), proposed);
     }
     if (!conflict) {
       const std::optional<postgres::Tid> inserted =
-          co_await postgres::heap_insert_speculative(frame_.backend, table_, proposed);
+          co_await postgres::heap_insert_speculative(frame_.backend, *table_, proposed);
       if (inserted) {
+        new_tid_ = *inserted;
         co_return true;
       }
       // It may have collided in a unique index that is no arbiter, which is an error.
@@ -36,14 +37,13 @@ Task<bool> Writer::insert_or_resolve() {
 }
 
 Task<> Writer::check_other_keys(const postgres::Values& proposed) {
-  const std::vector<postgres::IndexDef>& indexes = plan_.table->storage.indexes;
+  const std::vector<postgres::IndexDef>& indexes = target_->table->storage.indexes;
   for (std::size_t i = 0; i < indexes.size(); ++i) {
-    if (indexes[i].unique && std::ranges::count(plan_.arbiters, i) == 0) {
+    if (indexes[i].unique && std::ranges::count(target_->arbiters, i) == 0) {
       const std::optional<postgres::Tid> other =
-          co_await postgres::find_conflict(frame_.backend, table_, static_cast<int>(i), proposed);
+          co_await postgres::find_conflict(frame_.backend, *table_, static_cast<int>(i), proposed);
       if (other) {
-        throw postgres::SqlError{postgres::sqlstate::kUniqueViolation,
-                                 fmt::format("duplicate key value violates unique constraint \"{}\"", indexes[i].name)};
+        throw postgres::duplicate_key_error(*table_, static_cast<int>(i));
       }
     }
   }
@@ -51,13 +51,13 @@ Task<> Writer::check_other_keys(const postgres::Values& proposed) {
 
 Task<> Writer::check_visible(postgres::Tid conflict, std::size_t index, const postgres::Values& proposed) {
   postgres::KeyRange range;
-  for (const int column : plan_.table->storage.indexes[index].columns) {
+  for (const int column : target_->table->storage.indexes[index].columns) {
     range.equal.push_back(proposed[column]);
   }
   postgres::Transaction& transaction = frame_.backend.transaction();
   transaction.command_counter_increment();  // So that it sees this command's own rows.
   const postgres::Snapshot snapshot = co_await transaction.snapshot();
-  postgres::Scan scan{frame_.backend, table_, snapshot, static_cast<int>(index), std::move(range)};
+  postgres::Scan scan{frame_.backend, *table_, snapshot, static_cast<int>(index), std::move(range)};
   const bool found = co_await scan.next();
   if (!found || scan.tid() != conflict) {
     throw_serialization_failure();
@@ -65,10 +65,10 @@ Task<> Writer::check_visible(postgres::Tid conflict, std::size_t index, const po
 }
 
 Task<bool> Writer::resolve_conflict(postgres::Tid conflict, std::size_t index, const postgres::Values& proposed) {
-  const RowAction& action = *plan_.on_conflict;
+  const RowAction& action = *target_->on_conflict;
   if (action.kind == WriteKind::kUpdate) {
     const postgres::LockRequest request{.mode = lock_mode_for(action), .command = command()};
-    const postgres::LockResult locked = co_await postgres::heap_lock_tuple(frame_.backend, table_, conflict, request);
+    const postgres::LockResult locked = co_await postgres::heap_lock_tuple(frame_.backend, *table_, conflict, request);
     if (locked.result == TmResult::self_modified) {
       throw postgres::SqlError{"21000", "ON CONFLICT DO UPDATE command cannot affect row a second time"};
     }
@@ -76,24 +76,32 @@ Task<bool> Writer::resolve_conflict(postgres::Tid conflict, std::size_t index, c
       co_return false;
     }
     if (locked.result != TmResult::ok) {
-      throw_serialization_failure();
+      check_lost_race(action, locked.result, locked.tid);
     }
   }
-  if (!is_read_committed() && plan_.table->indexes[index].searchable) {
+  if (!is_read_committed() && target_->table->indexes[index].searchable) {
     co_await check_visible(conflict, index, proposed);
   }
   if (action.kind == WriteKind::kNothing) {
     co_return true;
   }
-  std::ranges::copy(postgres::fetch_values(table_, conflict), row_at(plan_.old_row).begin());
+  std::ranges::copy(postgres::fetch_values(*table_, conflict), row_at(plan_.old_row).begin());
   std::ranges::copy(proposed, row_at(plan_.excluded_row).begin());
   const RowAction* applies = co_await first_that_applies(std::span{&action, 1});
   bool goes_on = applies != nullptr;
   if (goes_on) {
-    goes_on = co_await build_row(action);
+    co_await assign_row(action);
+    goes_on = co_await complete_row(action);
   }
   if (goes_on) {
-    co_await postgres::heap_update(frame_.backend, table_, conflict, new_values(), command());
+    if (plan_.table->partitioning && !belongs_in(*target_->table, row_at(plan_.new_row))) {
+      throw postgres::SqlError{"0A000", "invalid ON UPDATE specification"};
+    }
+    co_await check_row();
+    old_tid_ = conflict;
+    const postgres::UpdateResult outcome =
+        co_await postgres::heap_update(frame_.backend, *table_, conflict, new_values(), command());
+    new_tid_ = outcome.new_tid;
     co_await finish_row(action);
   }
   co_return true;

@@ -4,16 +4,26 @@
 #include <algorithm>
 
 #include "xactsim/sql/query/writer.hpp"
+#include "xactsim/sql/schema/partitions.hpp"
 
 namespace xactsim::pgsql {
 
+namespace {
+
+std::vector<TriggerEvent>& queue_for(Executor& executor, bool deferrable, bool initially_deferred) {
+  return deferrable && executor.block.defers_constraints.value_or(initially_deferred) ? executor.block.deferred_triggers
+                                                                                      : executor.after_triggers;
+}
+
+}  // namespace
+
 std::vector<Datum> Writer::trigger_arguments(WriteKind kind, bool for_row) {
-  std::vector<Datum> arguments(2 * columns_.size());
+  std::vector<Datum> arguments(2 * columns().size());
   if (for_row && kind != WriteKind::kDelete) {
     std::ranges::copy(row_at(plan_.new_row), arguments.begin());
   }
   if (for_row && kind != WriteKind::kInsert) {
-    std::ranges::copy(row_at(plan_.old_row), arguments.begin() + std::ssize(columns_));
+    std::ranges::copy(row_at(plan_.old_row), arguments.begin() + std::ssize(columns()));
   }
   arguments.push_back(Datum::text(kind == WriteKind::kInsert   ? "INSERT"
                                   : kind == WriteKind::kUpdate ? "UPDATE"
@@ -21,16 +31,32 @@ std::vector<Datum> Writer::trigger_arguments(WriteKind kind, bool for_row) {
   return arguments;
 }
 
+/// Models RI_FKey_fk_upd_check_required(). An update voids the pending check of a row that the transaction wrote
+/// itself, so then the key is checked even if it has not changed.
+bool Writer::is_due(const TriggerCall& trigger, WriteKind kind) {
+  if (trigger.role != TriggerCall::Role::kChildCheck || kind != WriteKind::kUpdate) {
+    return true;
+  }
+  const auto differs = [&](int column) {
+    const Datum& value = frame_.slots[plan_.new_row + column];
+    return value != frame_.slots[plan_.old_row + column] || (trigger.assigns_key && value.is_unknown());
+  };
+  return std::ranges::any_of(trigger.key->columns, differs) ||
+         frame_.backend.transaction().is_own(postgres::fetch_header(*table_, *old_tid_).xmin);
+}
+
 void Writer::queue(const std::vector<TriggerCall>& triggers, WriteKind kind, bool for_row) {
-  Executor& executor = frame_.executor;
   for (const TriggerCall& trigger : triggers) {
-    const bool deferred = trigger.deferrable && executor.block.defers_constraints.value_or(trigger.deferred);
-    (deferred ? executor.block.deferred_triggers : executor.after_triggers)
-        .push_back({trigger.routine, trigger_arguments(kind, for_row)});
+    if (is_due(trigger, kind)) {
+      const bool may_lapse = trigger.role == TriggerCall::Role::kChildCheck && !target_->table->private_name;
+      queue_for(frame_.executor, trigger.deferrable, trigger.deferred)
+          .push_back({trigger.routine, trigger_arguments(kind, for_row), may_lapse ? table_ : nullptr, new_tid_});
+    }
   }
 }
 
 Task<> Writer::fire_for_statement(std::vector<TriggerCall> RowAction::*when) {
+  target_ = &plan_;
   std::vector<TriggerEvent> events;
   const auto collect = [&](const RowAction& action) {
     for (const TriggerCall& trigger : action.*when) {
@@ -72,7 +98,7 @@ Task<const RowAction*> Writer::first_that_applies(std::span<const RowAction> act
   co_return nullptr;
 }
 
-Task<bool> Writer::build_row(const RowAction& action) {
+Task<> Writer::assign_row(const RowAction& action) {
   if (action.kind == WriteKind::kUpdate) {
     std::ranges::copy(row_at(plan_.old_row), row_at(plan_.new_row).begin());
   }
@@ -80,39 +106,41 @@ Task<bool> Writer::build_row(const RowAction& action) {
     co_await settle(frame_, assignment.value);
     frame_.slots[assignment.slot] = evaluate(assignment.value, frame_);
   }
-  bool proceeds = true;
-  if (!action.before_row.empty()) {
-    proceeds = co_await fire_before_row(action);
-  }
-  if (!proceeds || action.kind == WriteKind::kDelete) {
-    co_return proceeds;
-  }
-  for (const Assignment& generated : plan_.generated) {
+}
+
+Task<bool> Writer::complete_row(const RowAction& action) {
+  return action.before_row.empty() ? Task<bool>::ready(true) : fire_before_row(action);
+}
+
+Task<> Writer::check_row() {
+  for (const Assignment& generated : target_->generated) {
     co_await settle(frame_, generated.value);
     frame_.slots[generated.slot] = evaluate(generated.value, frame_);
   }
-  for (const Expr& check : plan_.checks) {
+  for (const Expr& check : target_->checks) {
     co_await settle(frame_, check);
   }
   check_constraints();
-  co_return true;
+  if (!belongs_in(*target_->table, row_at(plan_.new_row))) {
+    throw_outside_partition(*target_->table);
+  }
 }
 
 void Writer::check_constraints() {
-  const std::string& table = plan_.table->name.name;
-  for (std::size_t i = 0; i < columns_.size(); ++i) {
+  const std::string& table = target_->table->name.name;
+  for (std::size_t i = 0; i < columns().size(); ++i) {
     Datum& value = frame_.slots[plan_.new_row + i];
-    if (value.is_null() && columns_[i].not_null) {
+    if (value.is_null() && columns()[i].not_null) {
       throw postgres::SqlError{
           "23502", fmt::format("null value in column \"{}\" of relation \"{}\" violates not-null constraint",
-                               columns_[i].name, table)};
+                               columns()[i].name, table)};
     }
     // An indexed column set to an unknown value, such as now(), is taken to change, which rules out HOT.
-    if (value.is_unknown() && columns_[i].indexed) {
+    if (value.is_unknown() && columns()[i].indexed) {
       value = Datum::integer(frame_.executor.program.next_stand_in++);
     }
   }
-  if (std::ranges::any_of(plan_.checks, [&](const Expr& check) { return is_false(evaluate(check, frame_)); })) {
+  if (std::ranges::any_of(target_->checks, [&](const Expr& check) { return is_false(evaluate(check, frame_)); })) {
     throw postgres::SqlError{"23514", fmt::format("new row for relation \"{}\" violates a check constraint", table)};
   }
 }
@@ -125,10 +153,28 @@ postgres::Values Writer::new_values() {
 Task<> Writer::finish_row(const RowAction& action) {
   ++written_;
   queue(action.after_row, action.kind, true);
-  return query_.targets.empty() ? Task<>::ready() : return_row(action);
+  const bool has_deferrable_key = std::ranges::any_of(target_->table->storage.indexes, &postgres::IndexDef::deferrable);
+  return query_.targets.empty() && !has_deferrable_key ? Task<>::ready() : check_and_return_row(action);
 }
 
-Task<> Writer::return_row(const RowAction& action) {
+Task<> Writer::check_and_return_row(const RowAction& action) {
+  const Table& table = *target_->table;
+  for (int i = 0; action.kind != WriteKind::kDelete && i < std::ssize(table.indexes); ++i) {
+    if (table.storage.indexes[i].deferrable && (action.kind == WriteKind::kInsert || action.sets_key)) {
+      const postgres::Values row = new_values();
+      const bool may_collide =
+          co_await postgres::has_duplicate(frame_.backend, *table_, i, row, postgres::WaitPolicy::skip);
+      if (may_collide) {
+        queue_for(frame_.executor, true, table.indexes[i].deferred)
+            .push_back({nullptr, {row.begin(), row.end()}, table_, new_tid_, i});
+      }
+    }
+  }
+  if (query_.targets.empty()) {
+    co_return;
+  }
+  frame_.slots[*plan_.system_slots] = system_column(ColumnLoad::kCtid, table, new_tid_);
+  frame_.slots[*plan_.system_slots + 1] = system_column(ColumnLoad::kTableoid, table, new_tid_);
   if (action.kind != WriteKind::kDelete) {
     std::ranges::copy(row_at(plan_.new_row), row_at(plan_.old_row).begin());
   }

@@ -141,6 +141,7 @@ const Routine* routine_for(Program& program, const Function& function) {
   routine.effects = {true, true, true};  // As a recursive call must assume.
   routine.is_volatile = !options.has_option("volatility") || options.option("volatility").text == "volatile";
   routine.is_strict = options.option("strict").literal() == "true";
+  routine.is_atomic = options.option("security").literal() == "true" || options.has_option("set");
   RoutineBuilder builder{program, routine, function.file};
   declare_parameters(builder, function);
   name_result(builder, function);
@@ -179,6 +180,7 @@ std::shared_ptr<const Routine> dynamic_routine(Program& program, const SourceTex
   refuse_marks(source);
   const auto routine = std::make_shared<Routine>();
   RoutineBuilder builder{program, *routine, source.file};
+  builder.context.is_one_shot = true;
   for (std::size_t i = 0; i < parameters; ++i) {
     builder.add_parameter({builder.context.add_slots()});
   }

@@ -42,12 +42,13 @@ TransactionStatement plan_transaction(Context& context, const Node& node) {
 SetStatement plan_set(Context& context, const Node& node) {
   static constexpr std::string_view kModelled =
       "all transaction_isolation transaction_read_only default_transaction_isolation default_transaction_read_only "
-      "synchronous_commit statement_timeout lock_timeout idle_in_transaction_session_timeout";
+      "synchronous_commit statement_timeout lock_timeout idle_in_transaction_session_timeout "
+      "transaction_timeout deadlock_timeout plan_cache_mode";
   static constexpr std::string_view kIrrelevant =
       "application_name bytea_output client_encoding client_min_messages datestyle extra_float_digits intervalstyle "
       "role search_path session_authorization standard_conforming_strings timezone";
   const std::string name = node["kind"].text == "VAR_RESET_ALL" ? "all" : lower_case(node["name"].text);
-  SetStatement set{.local = node["is_local"].present};
+  SetStatement set{.local = node["is_local"].present, .is_transaction = name == "transaction"};
   context.effects.holds_state = true;
   if (name == "transaction" || name == "session characteristics") {
     add_transaction_modes(node["args"], name == "transaction" ? "" : "default_", set);
@@ -132,8 +133,10 @@ std::optional<SessionStatement> plan_session_statement(Context& context, const N
     context.warn(node, "this statement has no effect in the model");
     return SessionStatement{};
   }
-  return is_listed(node.type, "VariableShowStmt FetchStmt ClosePortalStmt") ? std::optional{SessionStatement{}}
-                                                                            : std::nullopt;
+  if (node.is("VariableShowStmt")) {
+    return SessionStatement{kShow};
+  }
+  return is_listed(node.type, "FetchStmt ClosePortalStmt") ? std::optional{SessionStatement{}} : std::nullopt;
 }
 
 bool names_serializable(const Node& node) {
@@ -148,6 +151,15 @@ std::string spelled_out(const std::string& type) {
     words.append(c <= 'Z' && !words.empty() ? " " : "").push_back(c <= 'Z' ? c : static_cast<char>(c - 'a' + 'A'));
   }
   return words;
+}
+
+std::string tag_of(const Node& query) {
+  const std::string& strength = query["lockingClause"].at(0)["strength"].text;
+  return spelled_out(query.type) + (strength.empty()                ? ""
+                                    : strength == "LCS_FORKEYSHARE" ? " FOR KEY SHARE"
+                                    : strength == "LCS_FORSHARE"    ? " FOR SHARE"
+                                    : strength == "LCS_FORUPDATE"   ? " FOR UPDATE"
+                                                                    : " FOR NO KEY UPDATE");
 }
 
 Body plan_body(Context& context, const Node& node) {
@@ -190,8 +202,28 @@ Body plan_body(Context& context, const Node& node) {
 
 QueryStatement plan_query_statement(Context& context, const Node& node) {
   context.tables.clear();
+  context.views.clear();
   context.size = {};
-  QueryStatement statement{.query = &plan_query(context, node), .size = context.size};
+  context.first_statement_slot = context.layout.slots;
+  const std::size_t earlier_queries = context.parts.queries.size();
+  QueryStatement statement{.query = &plan_query(context, node),
+                           .size = context.size,
+                           .tag = tag_of(node),
+                           .views = context.views,
+                           .is_one_shot = context.is_one_shot,
+                           .sees_new_rows = context.sees_new_rows};
+  const std::list<Query>& queries = context.parts.queries;
+  for (auto query = std::prev(queries.end(), static_cast<std::ptrdiff_t>(queries.size() - earlier_queries));
+       query != queries.end(); ++query) {
+    for (const Source& source : query->from) {
+      if (source.table != nullptr && !source.table->private_name) {
+        statement.scans.push_back(&source);
+      }
+      statement.prunes_by_parameters =
+          statement.prunes_by_parameters ||
+          std::ranges::count(source.key_filters, KeyFilter::Known::kWithParameters, &KeyFilter::known) > 0;
+    }
+  }
   // One lock a table, in the strongest mode asked for.
   for (const TableUse& use : context.tables) {
     const auto known = std::ranges::find(statement.tables, use.table, &TableUse::table);

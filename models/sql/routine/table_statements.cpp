@@ -4,6 +4,7 @@
 
 #include "xactsim/sql/parse/lexer.hpp"
 #include "xactsim/sql/plan/planner.hpp"
+#include "xactsim/sql/routine/ddl_locks.hpp"
 #include "xactsim/sql/routine/routines.hpp"
 #include "xactsim/sql/schema/definitions.hpp"
 
@@ -46,11 +47,15 @@ const Table& table_created_by(Context& context, const Node& create) {
 }
 
 TableStatement plan_create(Context& context, const Node& create) {
+  if (create["partspec"] || create["inhRelations"]) {
+    context.warn(create, "a table that a script creates has no partitions, and is no part of another table");
+  }
   return {.kind = TableVerb::kCreate,
           .tolerant = create["if_not_exists"].present,
           .on_commit_drop = create["oncommit"].text == "ONCOMMIT_DROP",
           .on_commit_delete = create["oncommit"].text == "ONCOMMIT_DELETE_ROWS",
-          .tables = {{&table_created_by(context, create), LockMode::access_exclusive}}};
+          .tables = {{&table_created_by(context, create), LockMode::access_exclusive}},
+          .other_tables = tables_locked_to_create(context, create)};
 }
 
 /// CREATE TABLE AS and SELECT INTO are a CREATE TABLE and an INSERT.
@@ -83,8 +88,18 @@ TableStatement plan_drop(Context& context, const Node& node) {
       // It may well be created further on, so only the running session can tell.
       statement.private_names.push_back(plan_text(name.name));
     } else {
-      context.warn(node, fmt::format("dropping {} is modelled as emptying it", name.name));
-      statement.tables.push_back({table, LockMode::access_exclusive});
+      context.warn(node,
+                   fmt::format("dropping {} empties it and hides its name; created again, it is as the schema has it",
+                               name.name));
+      add_with_descendants({table, LockMode::access_exclusive}, true, statement.tables);
+      for (const ForeignKey& key : context.program.schema.foreign_keys) {
+        if (key.child == table) {
+          statement.other_tables.push_back({key.parent, LockMode::access_exclusive});
+        }
+      }
+      if (table->partition_of != nullptr) {
+        statement.other_tables.push_back({table->partition_of, LockMode::access_exclusive});
+      }
     }
   }
   return statement;
@@ -93,7 +108,25 @@ TableStatement plan_drop(Context& context, const Node& node) {
 TableStatement on_tables(Context& context, TableVerb kind, const Node& list, LockMode mode) {
   TableStatement statement{.kind = kind};
   for (const Node& item : list) {
-    statement.tables.push_back({&table_named(context, item["relation"] ? item["relation"] : item), mode});
+    const Node& range = item["relation"] ? item["relation"] : item;
+    const Table& table = table_named(context, range);
+    const bool is_upkeep = kind == TableVerb::kVacuum || kind == TableVerb::kAnalyze;
+    add_with_descendants({&table, mode}, is_upkeep ? table.partitioning.has_value() : range["inh"].present,
+                         statement.tables);
+  }
+  return statement;
+}
+
+TableStatement plan_truncate(Context& context, const Node& node) {
+  TableStatement statement = on_tables(context, TableVerb::kTruncate, node["relations"], LockMode::access_exclusive);
+  for (std::size_t i = 0; node["behavior"].text == "DROP_CASCADE" && i < statement.tables.size(); ++i) {
+    for (const ForeignKey& key : context.program.schema.foreign_keys) {
+      if (key.parent == statement.tables[i].table &&
+          std::ranges::count(statement.tables, key.child, &TableUse::table) == 0) {
+        add_with_descendants({key.child, LockMode::access_exclusive}, key.child->partitioning.has_value(),
+                             statement.tables);
+      }
+    }
   }
   return statement;
 }
@@ -104,26 +137,11 @@ TableStatement plan_vacuum(Context& context, const Node& node) {
   TableStatement statement =
       on_tables(context, node["is_vacuumcmd"] ? TableVerb::kVacuum : TableVerb::kAnalyze, node["rels"], mode);
   statement.analyzes = !node["is_vacuumcmd"] || node["options"].has_option("analyze");
+  statement.skips_locked = node["options"].has_option("skip_locked");
   for (const Table& table : context.program.schema.tables) {
     if (!node["rels"] && !table.dropped && !table.private_name) {
       statement.tables.push_back({&table, mode});
     }
-  }
-  return statement;
-}
-
-TableStatement plan_alter(Context& context, const Node& node) {
-  TableStatement statement{.kind = TableVerb::kAlter};
-  if (node.is("CreateFunctionStmt")) {
-    define_function(context.program, context.file, node);
-    return statement;
-  }
-  context.warn(node, "this DDL takes its lock and an xid, but changes nothing in the model");
-  if (node["relation"] && context.program.schema.find_view(name_of(node["relation"])) == nullptr) {
-    const LockMode mode = node["concurrent"]     ? LockMode::share_update_exclusive
-                          : node.is("IndexStmt") ? LockMode::share
-                                                 : LockMode::access_exclusive;
-    statement.tables.push_back({&table_named(context, node["relation"]), mode});
   }
   return statement;
 }
@@ -142,7 +160,7 @@ std::optional<TableStatement> plan_by_type(Context& context, const Node& node) {
     return plan_drop(context, node);
   }
   if (node.is("TruncateStmt")) {
-    return on_tables(context, TableVerb::kTruncate, node["relations"], LockMode::access_exclusive);
+    return plan_truncate(context, node);
   }
   if (node.is("LockStmt")) {
     TableStatement statement =
@@ -153,11 +171,11 @@ std::optional<TableStatement> plan_by_type(Context& context, const Node& node) {
   if (node.is("VacuumStmt")) {
     return plan_vacuum(context, node);
   }
-  if (is_listed(node.type, "AlterTableStmt IndexStmt CreateFunctionStmt") ||
-      (node.is("DropStmt") && node["removeType"].text == "OBJECT_INDEX")) {
-    return plan_alter(context, node);
+  if (node.is("CreateFunctionStmt")) {
+    define_function(context.program, context.file, node);
+    return TableStatement{.kind = TableVerb::kAlter};
   }
-  return std::nullopt;
+  return plan_ddl_locks(context, node);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "xactsim/sql/plan/planner.hpp"
 #include "xactsim/sql/routine/routines.hpp"
+#include "xactsim/sql/schema/partitions.hpp"
 
 namespace xactsim::pgsql {
 namespace {
@@ -35,33 +36,40 @@ std::string for_each_column(const ForeignKey& key, const std::string& pattern, c
   return text;
 }
 
+/// A foreign key reaches a table's partitions, but not its heirs.
+std::string keyed_table(const Table& table) { return (table.partitioning ? "" : "ONLY ") + quoted_name(table); }
+
 std::string lock_query(const Table& table, const std::string& condition) {
-  return fmt::format("PERFORM FROM {} x WHERE {} LIMIT 1 FOR KEY SHARE;", quoted_name(table), condition);
+  return fmt::format("PERFORM FROM {} x WHERE {} LIMIT 1 FOR KEY SHARE;", keyed_table(table), condition);
 }
 
-std::string violation(const ForeignKey& key) {
-  std::string name = key.name;
-  std::erase_if(name, [](char c) { return c == '\'' || c == '%'; });
-  return fmt::format("RAISE SQLSTATE '23503' USING MESSAGE = 'violates foreign key constraint \"{}\"';", name);
+std::string violation(const ForeignKey& key, const Table& written, bool on_child) {
+  // Each partition that is referred to has a constraint of its own, which is numbered.
+  const std::vector<const Table*> referred = members_of(*key.parent);
+  const std::string number = on_child || &written == key.parent
+                                 ? ""
+                                 : std::to_string(std::ranges::find(referred, &written) - referred.begin() + 1);
+  std::string message =
+      fmt::format(R"({} on table "{}" violates foreign key constraint "{}")",
+                  on_child ? "insert or update" : "update or delete", written.name.name, key.name + number);
+  message += on_child ? "" : fmt::format(" on table \"{}\"", key.child->name.name);
+  std::erase(message, '\'');
+  return fmt::format("RAISE SQLSTATE '23503' USING MESSAGE = '{}';", message);
 }
 
-/// Models RI_FKey_check(). A deferred check is void if its row has gone in the meantime.
-std::string child_check(const ForeignKey& key) {
-  const std::string still_there = fmt::format(" AND EXISTS (SELECT FROM {} x WHERE {})", quoted_name(*key.child),
-                                              for_each_column(key, "x.{0} = new.{0}"));
-  return fmt::format(
-      "BEGIN IF {} OR (tg_op = 'UPDATE' AND {}) THEN RETURN NULL; END IF; {} IF NOT found{} THEN {} END IF; END",
-      for_each_column(key, "(new.{0} IS NULL) IS TRUE", " OR "), for_each_column(key, "(new.{0} = old.{0}) IS TRUE"),
-      lock_query(*key.parent, for_each_column(key, "x.{1} = new.{0}")), key.deferrable ? still_there : "",
-      violation(key));
+/// Models RI_FKey_check().
+std::string child_check(const ForeignKey& key, const Table& written) {
+  return fmt::format("BEGIN IF {} THEN RETURN NULL; END IF; {} IF NOT found THEN {} END IF; END",
+                     for_each_column(key, "(new.{0} IS NULL) IS TRUE", " OR "),
+                     lock_query(*key.parent, for_each_column(key, "x.{1} = new.{0}")), violation(key, written, true));
 }
 
 /// Models the RI_FKey_*_del() and RI_FKey_*_upd() family.
-std::string parent_action(const ForeignKey& key, bool is_update) {
+std::string parent_action(const ForeignKey& key, const Table& written, bool is_update) {
   const char rule = is_update ? key.on_update : key.on_delete;
   const std::string children = for_each_column(key, "x.{0} = old.{1}");
   const auto update = [&](const char* assignment) {
-    return fmt::format("UPDATE {} x SET {} WHERE {};", quoted_name(*key.child), for_each_column(key, assignment, ", "),
+    return fmt::format("UPDATE {} x SET {} WHERE {};", keyed_table(*key.child), for_each_column(key, assignment, ", "),
                        children);
   };
   const std::string replaced =
@@ -70,9 +78,9 @@ std::string parent_action(const ForeignKey& key, bool is_update) {
                              : rule == 'd'              ? update("{0} = DEFAULT")
                              : rule == 'c' && is_update ? update("{0} = new.{1}")
                              : rule == 'c'
-                                 ? fmt::format("DELETE FROM {} x WHERE {};", quoted_name(*key.child), children)
+                                 ? fmt::format("DELETE FROM {} x WHERE {};", keyed_table(*key.child), children)
                                  : fmt::format("{}{} IF found THEN {} END IF;", rule == 'a' ? replaced : "",
-                                               lock_query(*key.child, children), violation(key));
+                                               lock_query(*key.child, children), violation(key, written, false));
   return fmt::format("BEGIN IF ({}) IS TRUE THEN RETURN NULL; END IF; {} END",
                      for_each_column(key, "new.{1} = old.{1}"), action);
 }
@@ -100,32 +108,51 @@ const Routine& trigger_routine(Program& program, const std::string& key, const T
   return routine;
 }
 
-void add_key_trigger(Context& context, const ForeignKey& key, bool on_child, RowAction& action) {
+void add_key_trigger(Context& context, const Table& table, TriggerCall call, RowAction& action) {
+  const ForeignKey& key = *call.key;
+  const bool on_child = call.role == TriggerCall::Role::kChildCheck;
   const bool is_update = action.kind == WriteKind::kUpdate;
-  const std::string body = on_child ? child_check(key) : parent_action(key, is_update);
-  const Routine& routine =
-      trigger_routine(context.program, quoted_name(*key.child) + quoted_name(*key.parent) + body,
-                      on_child ? *key.child : *key.parent, key.where, [&](RoutineBuilder& builder) {
-                        builder.context.is_internal = true;
-                        builder.add_plpgsql_body({key.where.file, body, key.where.line});
-                      });
+  const std::string body = on_child ? child_check(key, table) : parent_action(key, table, is_update);
+  call.routine = &trigger_routine(context.program, quoted_name(*key.child) + quoted_name(*key.parent) + body, table,
+                                  key.where, [&](RoutineBuilder& builder) {
+                                    builder.context.is_internal = true;
+                                    builder.context.sees_new_rows = !on_child || key.parent->partitioning;
+                                    builder.add_plpgsql_body({key.where.file, body, key.where.line});
+                                  });
   const bool can_wait = on_child || (is_update ? key.on_update : key.on_delete) == 'a';
-  action.after_row.push_back({&routine, can_wait && key.deferrable, can_wait && key.deferred});
+  call.deferrable = can_wait && key.deferrable;
+  call.deferred = can_wait && key.deferred;
+  action.after_row.push_back(call);
 }
 
 void add_key_triggers(Context& context, const Table& table, const std::vector<int>& assigned, RowAction& action) {
+  using enum TriggerCall::Role;
   const auto assigns = [&](const std::vector<int>& columns) {
     return std::ranges::find_first_of(columns, assigned) != columns.end();
   };
   for (const ForeignKey& key : context.program.schema.foreign_keys) {
-    if (key.parent == &table && action.kind != WriteKind::kInsert &&
+    if (is_part_of(table, *key.parent) && action.kind != WriteKind::kInsert &&
         (action.kind == WriteKind::kDelete || assigns(key.parent_columns))) {
-      add_key_trigger(context, key, false, action);
+      add_key_trigger(context, table, {.role = kParentAction, .key = &key}, action);
     }
-    if (key.child == &table && assigns(key.columns)) {
-      add_key_trigger(context, key, true, action);
+    if (is_part_of(table, *key.child) && action.kind != WriteKind::kDelete) {
+      add_key_trigger(context, table, {.role = kChildCheck, .key = &key, .assigns_key = assigns(key.columns)}, action);
     }
   }
+}
+
+/// A partition also has its ancestors' row triggers, and a partitioned table has no rows to fire any for.
+std::vector<const Definition*> triggers_of(const Table& table) {
+  std::vector<const Definition*> triggers;
+  for (const Table* owner = &table; owner != nullptr; owner = owner->partition_of) {
+    for (const Definition& trigger : owner->triggers) {
+      if (trigger.node["row"] ? !table.partitioning : owner == &table) {
+        triggers.push_back(&trigger);
+      }
+    }
+  }
+  std::ranges::stable_sort(triggers, {}, [](const Definition* trigger) { return trigger->name.name; });
+  return triggers;
 }
 
 void add_user_body(RoutineBuilder& builder, const Table& table, const Definition& trigger, const Function& function) {
@@ -165,8 +192,11 @@ bool trigger_fires(const Table& table, const Node& trigger, const std::vector<in
 }  // namespace
 
 void add_triggers(Context& context, const Table& table, const std::vector<int>& assigned, RowAction& action) {
-  add_key_triggers(context, table, assigned, action);
-  for (const Definition& trigger : table.triggers) {
+  if (!table.partitioning) {
+    add_key_triggers(context, table, assigned, action);
+  }
+  for (const Definition* each : triggers_of(table)) {
+    const Definition& trigger = *each;
     const Node& node = trigger.node;
     if (!trigger_fires(table, node, assigned, action.kind)) {
       continue;

@@ -78,9 +78,8 @@ class TableEditor {
       table_.checks.push_back(constraint["raw_expr"]);
     } else if (type == "CONSTR_EXCLUSION") {
       program_.warn({file_, constraint.line}, "exclusion constraints are not modelled");
-    } else if (type.starts_with("CONSTR_ATTR_DEFER") && last_key_ != nullptr) {
-      last_key_->deferrable = true;
-      last_key_->deferred = last_key_->deferred || type == "CONSTR_ATTR_DEFERRED";
+    } else if (type.starts_with("CONSTR_ATTR_DEFER")) {
+      defer_last_key(type == "CONSTR_ATTR_DEFERRED");
     } else if (column) {
       add_column_constraint(constraint, *column);
     }
@@ -95,7 +94,7 @@ class TableEditor {
     }
   }
 
-  /// LIKE, INHERITS and PARTITION OF.
+  /// LIKE, INHERITS and PARTITION OF. A partition gets its indexes once the schema is read.
   void copy_from(const Node& range, bool with_indexes) {
     const Table& other = existing_table(range);
     if (with_indexes && table_.columns.empty()) {
@@ -130,6 +129,7 @@ class TableEditor {
                                    : QualifiedName{table_.name.schema, fmt::format("{}_{}_seq", table_.name.name,
                                                                                    table_.columns[column].name)};
     table_.columns[column].sequence = define_sequence(program_.schema, name, options);
+    program_.schema.sequences.back().logged = table_.storage.logged;
   }
 
  private:
@@ -143,11 +143,17 @@ class TableEditor {
 
   [[nodiscard]] std::string constraint_name(const Node& constraint, const std::vector<int>& columns,
                                             const char* suffix) const {
-    std::string name = table_.name.name;
-    for (const int column : columns) {
-      name += "_" + table_.columns[column].name;
+    return constraint["conname"] ? constraint["conname"].text : name_for_columns(table_, columns, suffix);
+  }
+
+  void defer_last_key(bool initially) {
+    if (last_key_ != nullptr) {
+      last_key_->deferrable = true;
+      last_key_->deferred = last_key_->deferred || initially;
+    } else if (!table_.indexes.empty()) {
+      table_.storage.indexes.back().deferrable = true;
+      table_.indexes.back().deferred = table_.indexes.back().deferred || initially;
     }
-    return constraint["conname"] ? constraint["conname"].text : name + suffix;
   }
 
   void add_column_constraint(const Node& constraint, int column) {
@@ -170,17 +176,20 @@ class TableEditor {
     for (const int column : columns) {
       table_.columns[column].not_null = table_.columns[column].not_null || primary;
     }
-    table_.indexes.push_back({.primary = primary});
+    last_key_ = nullptr;
+    table_.indexes.push_back({.primary = primary, .deferred = constraint["initdeferred"].present});
     table_.storage.indexes.push_back(
         {constraint_name(constraint, primary ? std::vector<int>{} : columns, primary ? "_pkey" : "_key"), columns, true,
-         columns_in_table(table_, file_, constraint["including"])});
+         columns_in_table(table_, file_, constraint["including"]), constraint["deferrable"].present});
   }
 
   void add_foreign_key(const Node& constraint, const std::vector<int>& columns) {
     const Table& parent = existing_table(constraint["pktable"]);
     std::vector<int> parent_columns = columns_in_table(parent, file_, constraint["pk_attrs"]);
-    for (std::size_t i = 0; i < parent.indexes.size() && parent_columns.empty(); ++i) {
-      parent_columns = parent.indexes[i].primary ? parent.storage.indexes[i].columns : parent_columns;
+    for (const Table* keyed = &parent; keyed != nullptr; keyed = keyed->partition_of) {
+      for (std::size_t i = 0; i < keyed->indexes.size() && parent_columns.empty(); ++i) {
+        parent_columns = keyed->indexes[i].primary ? keyed->storage.indexes[i].columns : parent_columns;
+      }
     }
     if (parent_columns.size() != columns.size()) {
       refuse(file_, constraint.line, fmt::format("the foreign key does not match a key of \"{}\"", parent.name.name));
@@ -212,7 +221,9 @@ Table& define_table(Program& program, const std::string& file, const Node& creat
   table.storage.logged = schema != "pg_temp" && create["relation"]["relpersistence"].text != "u";
   TableEditor editor{program, table, file};
   for (const Node& parent : create["inhRelations"]) {
-    editor.copy_from(parent, create["partbound"].present);
+    editor.copy_from(parent, false);
+    const std::vector<Node>& checks = program.schema.find_table(name_of(parent))->checks;
+    table.checks.insert(table.checks.end(), create["partbound"] ? checks.end() : checks.begin(), checks.end());
   }
   for (const Node& element : create["tableElts"]) {
     if (element.is("ColumnDef")) {
@@ -231,9 +242,6 @@ Table& define_table(Program& program, const std::string& file, const Node& creat
     }
   }
   editor.set_options(create["options"]);
-  if (create["partspec"]) {
-    program.warn(table.where, fmt::format("partitioned table {} is modelled as one table", table.name.name));
-  }
   return table;
 }
 
@@ -276,6 +284,7 @@ void define_index(Table& table, const std::string& file, const Node& statement) 
   }
   // Its entries still cost their inserts, so it is kept, under the first column that it reads.
   index.columns = unmodelled ? std::vector{index.other_columns[0]} : index.columns;
+  index.name = index.name.empty() ? name_for_columns(table, index.columns, "_idx") : index.name;
   table.indexes.push_back({.unmodelled = unmodelled, .unenforced = statement["unique"] && !index.unique});
   table.storage.indexes.push_back(std::move(index));
 }
@@ -330,6 +339,11 @@ void define_function(Program& program, const std::string& file, const Node& stat
 void alter_sequence(Sequence& sequence, const Node& options) {
   sequence.next = integer_option(options, "restart").value_or(integer_option(options, "start").value_or(sequence.next));
   sequence.increment = std::max<std::int64_t>(integer_option(options, "increment").value_or(sequence.increment), 1);
+  sequence.cache = std::clamp<std::int64_t>(integer_option(options, "cache").value_or(sequence.cache), 1, INT32_MAX);
+  sequence.maximum = options.has_option("maxvalue") ? integer_option(options, "maxvalue") : sequence.maximum;
+  sequence.minimum = integer_option(options, "minvalue").value_or(sequence.minimum);
+  sequence.cycles = options.has_option("cycle") ? options.option("cycle").literal() == "true" : sequence.cycles;
+  sequence.prelogged = 0;
 }
 
 std::size_t define_sequence(Schema& schema, QualifiedName name, const Node& options) {

@@ -252,6 +252,7 @@ void complete_storage(Table& table) {
   }
   const std::int64_t rows = storage.row_count();
   storage.data_bytes = 0;
+  storage.column_ends.clear();
   for (int number = 0; number < std::ssize(table.columns); ++number) {
     Column& column = table.columns[number];
     // With no rows to measure, blank padding that may be null is taken to be.
@@ -260,6 +261,7 @@ void complete_storage(Table& table) {
                          : is_filler ? Datum{}
                                      : Datum::unknown();
     storage.data_bytes = offset_after(storage.data_bytes, column.type, sample);
+    storage.column_ends.push_back(storage.data_bytes);
     std::int64_t first = 0;
     for (RowRun& run : storage.rows) {
       const Datum value = initial_value(run.columns[number], 0);

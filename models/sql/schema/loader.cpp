@@ -8,6 +8,8 @@
 #include "xactsim/sql/parse/psql_file.hpp"
 #include "xactsim/sql/schema/data_loader.hpp"
 #include "xactsim/sql/schema/definitions.hpp"
+#include "xactsim/sql/schema/hierarchy.hpp"
+#include "xactsim/sql/schema/partitions.hpp"
 
 namespace xactsim::pgsql {
 namespace {
@@ -180,15 +182,72 @@ class SchemaLoader {
     if (known != nullptr && known->where.file != file_) {
       known->dropped = true;
     }
-    define_table(program_, file_, node, name.schema);
+    Table& table = define_table(program_, file_, node, name.schema);
+    if (node["partspec"]) {
+      define_partitioning(program_, table, node["partspec"]);
+    }
+    for (const Node& parent : node["inhRelations"]) {
+      attach_child(program_, existing(parent), table, node["partbound"]);
+    }
+  }
+
+  void drop_table(Table& table) {
+    table.dropped = true;
+    std::erase_if(schema_.foreign_keys,
+                  [&](const ForeignKey& key) { return key.child == &table || key.parent == &table; });
+    for (Table* child : table.children) {
+      drop_table(*child);
+    }
   }
 
   void drop_tables(const Node& node) {
     for (const Node& names : node["objects"]) {
       if (Table* table = schema_.find_table(name_of(names))) {
-        table->dropped = true;
-        std::erase_if(schema_.foreign_keys,
-                      [&](const ForeignKey& key) { return key.child == table || key.parent == table; });
+        drop_table(*table);
+      }
+    }
+  }
+
+  static void truncate(Table& table) {
+    table.storage.rows.clear();
+    table.last_run_extends = false;
+    for (Table* child : table.children) {
+      truncate(*child);
+    }
+  }
+
+  bool apply_command(Table& table, const Node& command) {
+    const std::string& kind = command["subtype"].text;
+    const Node& other = command["def"];
+    if (kind == "AT_AttachPartition") {
+      if (is_table(other["name"])) {
+        attach_child(program_, table, existing(other["name"]), other["bound"]);
+      }
+      return is_table(other["name"]);
+    }
+    if (kind == "AT_DetachPartition") {
+      detach_child(table, existing(other["name"]));
+    } else if (kind == "AT_AddInherit") {
+      attach_child(program_, existing(other), table, Node{});
+    } else if (kind == "AT_DropInherit") {
+      detach_child(existing(other), table);
+    } else if (kind == "AT_AddColumn") {
+      alter_table(program_, table, file_, command);
+      pass_on_last_column(table);
+    } else {
+      return alter_table(program_, table, file_, command);
+    }
+    return true;
+  }
+
+  static void pass_on_last_column(const Table& table) {
+    for (Table* child : table.children) {
+      if (!child->find_column(table.columns.back().name)) {
+        child->columns.push_back(table.columns.back());
+        for (postgres::RowRun& run : child->storage.rows) {
+          run.columns.emplace_back(Datum::unknown());
+        }
+        pass_on_last_column(*child);
       }
     }
   }
@@ -203,7 +262,7 @@ class SchemaLoader {
     }
     bool all_applied = true;
     for (const Node& command : node["cmds"]) {
-      all_applied = alter_table(program_, existing(node["relation"]), file_, command) && all_applied;
+      all_applied = apply_command(existing(node["relation"]), command) && all_applied;
     }
     return all_applied;
   }
@@ -226,8 +285,7 @@ class SchemaLoader {
       drop_tables(node);
     } else if (node.is("TruncateStmt")) {
       for (const Node& range : node["relations"]) {
-        existing(range).storage.rows.clear();
-        existing(range).last_run_extends = false;
+        truncate(existing(range));
       }
     } else {
       return node.is("AlterTableStmt") && alter(node);
@@ -295,9 +353,18 @@ void load_schema(Program& program, const SchemaSource& source, std::span<const S
     loader.load(file);
   }
   apply_row_counts(program.schema, source.rows);
+  complete_hierarchies(program);
   for (Table& table : program.schema.tables) {
     if (!table.dropped) {
       program.publish(table);
+    }
+  }
+  // What the model does not know of a child's rows, it does not know of its parent's.
+  for (Table& table : program.schema.tables) {
+    for (const Table* member : table.dropped ? std::vector<const Table*>{} : members_of(table)) {
+      for (std::size_t i = 0; i < table.columns.size(); ++i) {
+        table.columns[i].opaque = table.columns[i].opaque || member->columns[i].opaque;
+      }
     }
   }
 }

@@ -58,6 +58,14 @@ std::optional<int> Table::find_column(const std::string& column) const {
   return found == columns.end() ? std::nullopt : std::optional{static_cast<int>(found - columns.begin())};
 }
 
+std::string name_for_columns(const Table& table, const std::vector<int>& columns, const char* suffix) {
+  std::string name = table.name.name;
+  for (const int column : columns) {
+    name += "_" + table.columns[column].name;
+  }
+  return name + suffix;
+}
+
 Table* Schema::find_table(const QualifiedName& name) {
   const auto [first, last] = tables_by_name_.equal_range(name.name);
   const auto* best = best_match(std::ranges::subrange{first, last}, [&](const auto& entry) {
@@ -99,13 +107,7 @@ Table& Schema::add_table(Table table) {
   return added;
 }
 
-Datum initial_value(const postgres::ColumnSource& source, std::int64_t n) {
-  if (const auto* series = std::get_if<postgres::Series>(&source)) {
-    return Datum::integer(series->at(n));
-  }
-  const auto* value = std::get_if<Datum>(&source);
-  return value != nullptr ? *value : std::get<std::function<Datum(std::int64_t)>>(source)(n);
-}
+Datum initial_value(const postgres::ColumnSource& source, std::int64_t n) { return value_in_row(source, n); }
 
 Datum initial_value(const std::vector<postgres::RowRun>& runs, int column, std::int64_t n) {
   for (const postgres::RowRun& run : runs) {

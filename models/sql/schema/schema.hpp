@@ -43,6 +43,7 @@ struct Index {
   bool searchable = true;
   bool unmodelled = false;  ///< It is on an expression, or is not a B-tree: it finds rows in ways that the model can't.
   bool unenforced = false;  ///< It is unique over an expression or part of the table, which is not checked.
+  bool deferred = false;    ///< INITIALLY DEFERRED.
 };
 
 struct Table;
@@ -67,6 +68,25 @@ struct Definition {
   Node node;
 };
 
+struct Partitioning {
+  enum class Strategy : std::uint8_t { kRange, kList, kHash };
+  Strategy strategy = Strategy::kRange;
+  std::vector<int> columns;
+};
+
+/// FOR VALUES. Only the members of its parent's strategy are used.
+struct PartitionBound {
+  struct End {
+    int infinity = 0;  ///< -1 for MINVALUE, and 1 for MAXVALUE.
+    Datum value;
+  };
+  bool is_default = false;
+  std::vector<End> lower, upper;
+  std::vector<Datum> values;
+  std::int64_t modulus = 1;
+  std::int64_t remainder = 0;
+};
+
 struct Table {
   QualifiedName name;
   sim::SourceLocation where;
@@ -79,18 +99,30 @@ struct Table {
   /// Set for a temporary table, of which each session has its own. Variables may be part of its name.
   std::optional<Expr> private_name;
   bool dropped = false;
-  bool last_run_extends = false;  ///< Its last rows came from a formula, which can give more.
+  bool last_run_extends = false;             ///< Its last rows came from a formula, which can give more.
+  std::optional<Partitioning> partitioning;  ///< With it, all of its rows are in its children.
+  std::vector<Table*> children;              ///< Partitions or heirs. Their columns begin with its own.
+  const Table* partition_of = nullptr;
+  PartitionBound bound;
 
   [[nodiscard]] std::optional<int> find_column(const std::string& column) const;
 };
+
+/// The name that PostgreSQL makes up for an index or constraint, such as "orders_customer_idx".
+std::string name_for_columns(const Table& table, const std::vector<int>& columns, const char* suffix);
 
 struct Sequence {
   QualifiedName name;
   std::int64_t next = 1;
   std::int64_t increment = 1;
-  int prelogged = 0;  ///< Values left before nextval must write WAL again.
+  int prelogged = 0;       ///< Values left before nextval must write WAL again.
+  std::int64_t cache = 1;  ///< Values that a session takes at once.
+  bool logged = true;
+  std::optional<std::int64_t> maximum{};  ///< MAXVALUE, where one is given.
+  std::int64_t minimum = 1;
+  bool cycles = false;
 
-  /// Hands out `count` values and returns the first. It wraps round where a real one would fail.
+  /// Hands out `count` values and returns the first. It wraps round at the end of 64 bits.
   std::int64_t advance(std::int64_t count) {
     const auto step = static_cast<std::uint64_t>(increment) * static_cast<std::uint64_t>(count);
     return std::exchange(next, static_cast<std::int64_t>(static_cast<std::uint64_t>(next) + step));

@@ -54,6 +54,7 @@ enum class ServerFunction : std::uint8_t {
   kAdvisoryLock,
   kAdvisoryUnlock,
   kAdvisoryUnlockAll,
+  kCurrentSetting,
 };
 
 /// Bits of Expr::value for the advisory lock functions.

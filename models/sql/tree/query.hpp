@@ -13,6 +13,7 @@
 
 namespace xactsim::pgsql {
 
+struct ForeignKey;
 struct Table;
 
 struct KeyBound {
@@ -32,6 +33,7 @@ struct AccessPath {
   std::optional<std::int64_t> assumed_rows;
   std::vector<AccessPath> alternatives;  ///< For an OR: an index path for each arm, as BitmapOr has.
   std::vector<Expr> assumed_from;        ///< The same values pick the same rows; with none, the choice is random.
+  bool by_tid = false;                   ///< A TID scan, of the places in `members`.
 };
 
 struct RowLock {
@@ -40,8 +42,22 @@ struct RowLock {
 };
 
 struct ColumnLoad {
+  /// The system columns that are computed. `tableoid` is held as the table's name, which is how it is read.
+  static constexpr std::size_t kCtid = 10'000;
+  static constexpr std::size_t kTableoid = kCtid + 1;
+
   std::size_t column;
   Slot slot;
+};
+
+/// A condition by which partitions are pruned.
+struct KeyFilter {
+  /// When its value is first known.
+  enum class Known : std::uint8_t { kAlways, kWithParameters, kWhileRunning };
+  int column = 0;
+  PureFunction function = nullptr;
+  Expr values;  ///< A kAny that lists them.
+  Known known = Known::kAlways;
 };
 
 /// One item of FROM.
@@ -62,6 +78,10 @@ struct Source {
   std::optional<Expr> match;       ///< What a row must meet to join.
   std::optional<Expr> filter;      ///< For an outer source: what the joined or null-extended row must meet.
   std::optional<RowLock> lock;
+  postgres::LockMode mode = postgres::LockMode::access_share;  ///< On the table, and on its indexes.
+  bool expands = false;         ///< The table's rows are read through `members`, each with its own path and `match`.
+  std::vector<Source> members;  ///< Its partitions, or itself and its heirs.
+  std::vector<KeyFilter> key_filters;
 };
 
 struct Aggregate {
@@ -89,6 +109,10 @@ struct TriggerCall {
   const Routine* routine;
   bool deferrable = false;
   bool deferred = false;
+  enum class Role : std::uint8_t { kUser, kChildCheck, kParentAction };
+  Role role = Role::kUser;
+  const ForeignKey* key = nullptr;
+  bool assigns_key = true;  ///< If not, a child's check is needed only where a transaction updates its own row.
 };
 
 enum class WriteKind : std::uint8_t { kNothing, kInsert, kUpdate, kDelete };
@@ -114,6 +138,10 @@ struct Modification {
   std::vector<std::size_t> arbiters;  ///< The unique indexes that ON CONFLICT watches.
   std::vector<Assignment> generated;
   std::vector<Expr> checks;
+  bool is_merge = false;
+  std::optional<Slot> system_slots;   ///< Where RETURNING reads `ctid` and `tableoid`.
+  std::vector<Modification> members;  ///< The same for each partition or heir, with its own triggers and constraints.
+  RowAction departure, arrival;       ///< In a partition: the delete and the insert that move a row.
 };
 
 struct Cte {
@@ -148,6 +176,7 @@ struct Query {
   const Query* right = nullptr;
   std::uint32_t working_cursor = 0;  ///< The rows that a recursive query reads of itself.
   std::unique_ptr<Modification> modification;
+  bool is_ordered = false;  ///< It has an ORDER BY, though an index may have taken the place of `order_by`.
 };
 
 }  // namespace xactsim::pgsql

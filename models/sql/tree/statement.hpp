@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "xactsim/postgres/backend.hpp"
+#include "xactsim/sql/parse/node.hpp"
 #include "xactsim/sql/tree/query.hpp"
 
 namespace xactsim::pgsql {
@@ -16,6 +17,10 @@ namespace xactsim::pgsql {
 struct TableUse {
   const Table* table;
   postgres::LockMode mode;
+  /// What DDL then reads of it: every version, as an index build does, or the visible ones, as a validation does.
+  enum class Reads : std::uint8_t { kNothing, kVersions, kVisible };
+  Reads reads = Reads::kNothing;
+  bool locks_indexes = false;  ///< Against all use, as REINDEX does.
 };
 
 /// What the time to plan a statement grows with, besides its tables.
@@ -30,11 +35,18 @@ struct QueryStatement {
   std::vector<TableUse> tables;
   std::string prepared_name;  ///< For EXECUTE, along with its parameters.
   std::vector<Assignment> parameters;
+  std::string tag;                   ///< Its name in messages, such as "UPDATE".
+  std::vector<const Source*> scans;  ///< Of tables, in all its subqueries.
+  std::vector<std::size_t> views;
+  bool is_one_shot = false;           ///< Its plan is never kept, as with PL/pgSQL's EXECUTE.
+  bool prunes_by_parameters = false;  ///< A custom plan is then far cheaper than the generic one.
+  bool sees_new_rows = false;         ///< A foreign key's query, which must not miss rows newer than the transaction.
 };
 
 struct SetStatement {
   std::vector<std::pair<std::string, Expr>> settings;  ///< A null value is the default; the name "all" resets all.
   bool local = false;
+  bool is_transaction = false;  ///< SET TRANSACTION.
 };
 
 struct TransactionStatement {
@@ -64,11 +76,19 @@ struct TableStatement {
   std::vector<TableUse> tables;
   std::vector<Expr> private_names;     ///< The temporary tables to drop.
   std::optional<QueryStatement> fill;  ///< CREATE TABLE AS.
+  /// What CONCURRENTLY waits for: an index is built, dropped, or both, over several transactions.
+  enum class Concurrently : std::uint8_t { kNo, kBuild, kDrop, kRebuild };
+  Concurrently concurrently = Concurrently::kNo;
+  bool skips_locked = false;
+  std::vector<TableUse> other_tables;  ///< These are only locked, as a parent is for its new partition.
+  std::vector<std::pair<postgres::LockTag, postgres::LockMode>> other_locks;  ///< On indexes and sequences.
+  std::optional<std::pair<std::size_t, Node>> sequence_change;  ///< ALTER SEQUENCE: its number, and the options.
+  bool one_by_one = false;                                      ///< Each table has a transaction of its own.
 };
 
 /// Statements that touch only the session.
 struct SessionStatement {
-  enum class Kind : std::uint8_t { kNothing, kPrepare, kDeallocate, kDiscard, kImmediate, kDeferred, kNotify };
+  enum class Kind : std::uint8_t { kNothing, kPrepare, kDeallocate, kDiscard, kImmediate, kDeferred, kNotify, kShow };
 
   Kind kind = Kind::kNothing;
   std::string name;  ///< Of a prepared statement; empty for all.
@@ -91,6 +111,7 @@ struct Handler {
 struct Target {
   Slot slot;
   ValueType type = ValueType::kOther;
+  std::string not_null_name{};  ///< Set for a variable that is declared NOT NULL.
 };
 
 /// One PL/pgSQL statement.
@@ -131,6 +152,7 @@ struct Step {
   std::vector<std::string> columns;  ///< For kDynamic into a record: the columns to pick, by name.
   std::vector<Step> body, otherwise;
   std::vector<Handler> handlers;
+  std::string severity{};  ///< For a kEvaluate that sends its second expression to the client, such as "NOTICE".
 };
 
 struct FrameLayout {
@@ -171,6 +193,7 @@ struct Routine {
   std::vector<std::string> columns;            ///< Of its result.
   Slot status = 0;                             ///< The first of FOUND, ROW_COUNT, SQLSTATE and SQLERRM.
   std::vector<Step> body;
+  bool is_atomic = false;  ///< SECURITY DEFINER or a SET clause keeps it from ending its transaction.
 };
 
 enum StatusSlot : std::uint8_t { kFound, kRowCount, kSqlstate, kSqlerrm, kStatusSlots };

@@ -107,6 +107,10 @@ std::string to_text(const Datum& value) {
   }
 }
 
+std::string output_text(const Datum& value) {
+  return value.type() == Type::boolean ? to_text(value).substr(0, 1) : is_vague(value) ? "?" : to_text(value);
+}
+
 Datum checked_text(std::string text) {
   constexpr std::size_t kMaxTextBytes = std::size_t{64} << 20;
   if (text.size() > kMaxTextBytes) {

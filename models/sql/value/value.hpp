@@ -35,6 +35,8 @@ double to_real(const Datum& value);
 
 /// Null is the empty string, and unknown is "?".
 std::string to_text(const Datum& value);
+/// As the server sends it to a client, where a boolean is "t" or "f".
+std::string output_text(const Datum& value);
 /// Throws postgres::SqlError if the result would be too long to be meant.
 Datum checked_text(std::string text);
 Datum convert(const Datum& value, ValueType type);

@@ -39,6 +39,9 @@ sim::Task<> Client::run() {
       co_await keep_pace();
     }
   }
+  if (connection_ != nullptr && !config_.pool) {
+    co_await connection_->session().close();
+  }
   group_.client_done(runner_.become_ready());
   co_await give_up_connection();
   co_await group_.close_connection_of(id_);

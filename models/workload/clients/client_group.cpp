@@ -253,7 +253,8 @@ GroupResult ClientGroup::result(const GroupTally& total, sim::Duration measured)
                      .aborted_clients = aborted_,
                      .schedule_lag_ms = total.schedule_lag.summary(),
                      .pool_wait_ms = total.pool_wait.summary(),
-                     .scripts = scripts_};
+                     .scripts = scripts_,
+                     .caught_errors = std::llround(total.caught)};
   for (const auto& [cause, count] : total.failures) {
     result.failures[cause] = std::llround(count);
   }

@@ -20,6 +20,7 @@ Connection::Connection(const GroupPlan& plan, pgsql::Database& database, postgre
   backend.settings.lock_timeout = plan.group.timeouts.lock;
   backend.settings.idle_in_transaction_timeout = plan.group.timeouts.idle_in_transaction;
   backend.begin_wait(WaitEvent::client_read);
+  backend.on_cancel = [this] { sleeper_.notify_all(); };
 }
 
 sim::Task<> Connection::rest(WaitEvent event) {
@@ -40,7 +41,7 @@ sim::Task<> Connection::wake() {
 
 sim::Task<> Connection::close() {
   co_await wake();
-  co_await session_.rollback();
+  co_await session_.close();
   co_await postgres::Cluster::disconnect(backend_);
   script = nullptr;
 }
@@ -68,6 +69,8 @@ void Connection::note_sleep(sim::Duration span) {
 
 sim::Task<> Connection::idle(sim::Duration span) {
   const sim::Duration timeout = backend_.settings.idle_in_transaction_timeout;
+  const sim::Instant deadline = backend_.transaction_deadline();
+  span = deadline < backend_.now() + span ? std::max(deadline - backend_.now(), sim::Duration::zero()) : span;
   const bool times_out = timeout > sim::Duration::zero() && span > timeout && session_.in_block();
   span = times_out ? timeout : span;
   note_sleep(span);
@@ -75,6 +78,9 @@ sim::Task<> Connection::idle(sim::Duration span) {
     co_await sleep_unless_interrupted(span, WaitEvent::client_read);
   } else {
     co_await backend_.sleep(span, WaitEvent::client_read);
+  }
+  if (backend_.proc.recovery_conflict || backend_.now() >= deadline) {
+    throw backend_.take_interrupt();
   }
   if (times_out) {
     throw postgres::SqlError{kIdleInTransactionTimeout, "the session was idle in a transaction for too long"};

@@ -14,7 +14,8 @@ constexpr std::int64_t kMaxTimelessSteps = 5'000'000;
 
 /// Empty for an error that is a fault of the script rather than a consequence of load.
 std::string_view cause_of_sqlstate(std::string_view state) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kCauses{{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kCauses{{
+      {sqlstate::kTransactionTimeout, "transaction_timeout"},
       {sqlstate::kSerializationFailure, "serialization"},
       {sqlstate::kDeadlockDetected, "deadlock"},
       {sqlstate::kQueryCanceled, "statement_timeout"},
@@ -58,35 +59,61 @@ sim::Task<Ending> ScriptRunner::attempt(Connection& connection) {
   connection_->script = &script;
   in_pipeline_ = false;
   round_trip_due_ = true;
-  std::optional<StatementStart> running;
-  try {
-    while (const pgbench::Instruction* next = cursor_.next(variables_, random_)) {
-      connection_->line = next->line;
-      if (group_.stopping()) {
-        co_return Ending::kAbandoned;
-      }
-      if (next->opcode != Opcode::kSql) {
-        co_await run_meta_command(next->opcode);
-      } else if (const PlannedStatement* statement = prepare(*next)) {
-        if (std::exchange(round_trip_due_, !in_pipeline_)) {
-          co_await connection_->round_trip();
-        }
-        running = StatementStart{script_, next->operand, backend.now(), backend.row_lock_wait()};
-        co_await connection_->execute(*statement, variables_.data(), !in_pipeline_);
-        group_.statement_ended(*connection_, *std::exchange(running, std::nullopt));
-        if (!statement->captures.empty() && !capture(*statement, script.commands[next->operand])) {
+  for (bool goes_on = true; std::exchange(goes_on, false);) {
+    std::optional<StatementStart> running;
+    try {
+      while (const pgbench::Instruction* next = cursor_.next(variables_, random_)) {
+        connection_->line = next->line;
+        if (group_.stopping()) {
           co_return Ending::kAbandoned;
         }
+        if (next->opcode != Opcode::kSql) {
+          co_await run_meta_command(next->opcode);
+        } else if (const PlannedStatement* statement = prepare(*next)) {
+          if (std::exchange(round_trip_due_, !in_pipeline_)) {
+            co_await connection_->round_trip();
+          }
+          running = StatementStart{script_, next->operand, backend.now(), backend.row_lock_wait()};
+          co_await connection_->execute(*statement, variables_.data(), !in_pipeline_);
+          group_.statement_ended(*connection_, *std::exchange(running, std::nullopt));
+          if (!statement->captures.empty() && !capture(*statement, script.commands[next->operand])) {
+            co_return Ending::kAbandoned;
+          }
+        }
+      }
+    } catch (const postgres::SqlError& error) {
+      if (running) {
+        group_.statement_ended(*connection_, *running);
+      }
+      goes_on = running && catches(error);
+      if (!goes_on) {
+        co_return note_error(error);
       }
     }
-  } catch (const postgres::SqlError& error) {
-    if (running) {
-      group_.statement_ended(*connection_, *running);
-    }
-    co_return note_error(error);
   }
   check_script_end();
   co_return Ending::kCommitted;
+}
+
+bool ScriptRunner::catches(const postgres::SqlError& error) {
+  // These end the session, and not only the statement.
+  const bool is_fatal = error.sqlstate() == sqlstate::kTransactionTimeout || error.sqlstate() == kAdminShutdown ||
+                        connection_->backend().proc.holds_up_replay;
+  if (is_fatal || in_pipeline_) {
+    return false;
+  }
+  if (cursor_.catch_error(error.sqlstate())) {
+    ++group_.tally().caught;
+    return true;
+  }
+  const pgbench::Instruction* next = cursor_.following_sql();
+  if (next != nullptr && plan_.scripts[script_].statements[next->operand].kind == StatementKind::kRollbackTo) {
+    group_.warn(where(),
+                fmt::format("ERROR {} ends the script here, before its ROLLBACK TO; if the real client goes on, "
+                            "put the statement between \\try and \\endtry",
+                            error.sqlstate()));
+  }
+  return false;
 }
 
 Ending ScriptRunner::note_error(const postgres::SqlError& error) {

@@ -45,6 +45,8 @@ class ScriptRunner {
   bool capture(const PlannedStatement& statement, const pgbench::SqlCommand& command);
   sim::Task<> run_meta_command(pgbench::Opcode opcode);
   sim::Task<> steer_pipeline(pgbench::Opcode opcode);
+  /// Whether the script goes on after a statement's error.
+  bool catches(const postgres::SqlError& error);
   Ending note_error(const postgres::SqlError& error);
   void check_script_end();
   [[nodiscard]] sim::SourceLocation where() const;

@@ -23,6 +23,7 @@ void GroupTally::add_counts(const GroupTally& other, double weight) {
   }
   retried += other.retried * weight;
   retries += other.retries * weight;
+  caught += other.caught * weight;
   skipped += other.skipped * weight;
   late += other.late * weight;
   busy_s += other.busy_s * weight;

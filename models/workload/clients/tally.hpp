@@ -32,6 +32,7 @@ struct GroupTally {
   std::map<std::string, double> failures;
   double retried = 0;
   double retries = 0;
+  double caught = 0;
   double skipped = 0;
   double late = 0;
   double busy_s = 0;  ///< Time within transactions, summed over connections.

@@ -44,6 +44,25 @@ const Instruction* Cursor::next(Variables& variables, sim::Random& random) {
   return nullptr;
 }
 
+bool Cursor::catch_error(const std::string& sqlstate) {
+  const auto handler = std::ranges::find_if(script_->handlers, [&](const ErrorHandler& each) {
+    return position_ > each.first && position_ <= each.end &&
+           (each.sqlstates.empty() || std::ranges::count(each.sqlstates, sqlstate) > 0);
+  });
+  if (handler == script_->handlers.end()) {
+    return false;
+  }
+  position_ = handler->end;
+  passes_left_.resize(handler->open_loops);
+  return true;
+}
+
+const Instruction* Cursor::following_sql() const {
+  const bool follows =
+      position_ < script_->instructions.size() && script_->instructions[position_].opcode == Opcode::kSql;
+  return follows ? &script_->instructions[position_] : nullptr;
+}
+
 bool Cursor::step(const Instruction& instruction, Variables& variables, sim::Random& random) {
   const auto value = [&] { return evaluate(instruction.expression, variables, random); };
   switch (instruction.opcode) {

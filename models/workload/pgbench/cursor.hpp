@@ -23,6 +23,11 @@ class Cursor {
   /// Throws sim::InputError, where pgbench would abort the client.
   const Instruction* next(Variables& variables, sim::Random& random);
 
+  /// After the last command has failed: goes to the \catch that takes this error. False if none does.
+  bool catch_error(const std::string& sqlstate);
+  /// The SQL command that comes straight after the last one, if one does.
+  [[nodiscard]] const Instruction* following_sql() const;
+
   /// How long the \sleep that next() has just returned lasts.
   [[nodiscard]] sim::Duration sleep_time() const { return sleep_time_; }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "xactsim/sim/error.hpp"
+#include "xactsim/sim/strings.hpp"
 #include "xactsim/workload/pgbench/characters.hpp"
 #include "xactsim/workload/pgbench/split.hpp"
 
@@ -18,11 +19,12 @@ std::string_view take_word(std::string_view& text) {
   return word;
 }
 
-/// An \if or \repeat whose end is still to come.
+/// An \if, \repeat or \try whose end is still to come.
 struct OpenBlock {
-  bool is_repeat = false;
+  std::string name;
   int line = 1;
   std::optional<std::size_t> test;  ///< The instruction that skips this branch or loop; none after \else.
+                                    ///< For \try, the first that it guards; none after \catch.
   std::vector<std::size_t> exits;   ///< The jumps from the ends of earlier branches.
 };
 
@@ -43,7 +45,7 @@ class ScriptParser {
     }
     if (!blocks_.empty()) {
       line_ = blocks_.back().line;
-      fail(blocks_.back().is_repeat ? "\\repeat without a matching \\endrepeat" : "\\if without a matching \\endif");
+      fail(fmt::format("\\{0} without a matching \\end{0}", blocks_.back().name));
     }
     if (script_.instructions.empty()) {
       fail("the script is empty: it has no command");
@@ -80,7 +82,9 @@ class ScriptParser {
     } else if (name == "gset" || name == "aset") {
       add_capture(name, rest);
     } else if (name == "if" || name == "repeat") {
-      open_block(name == "repeat", rest);
+      open_block(name, emit(name == "repeat" ? Opcode::kRepeat : Opcode::kJumpUnless, 0, expression(rest)));
+    } else if (name == "catch") {
+      add_handler(name, rest);
     } else if (name == "elif") {
       OpenBlock& block = end_branch(name);
       block.test = emit(Opcode::kJumpUnless, 0, expression(rest));
@@ -98,7 +102,9 @@ class ScriptParser {
   void add_bare_command(const std::string& name) {
     if (name == "else") {
       end_branch(name);
-    } else if (name == "endif" || name == "endrepeat") {
+    } else if (name == "try") {
+      open_block(name, script_.instructions.size());
+    } else if (name == "endif" || name == "endrepeat" || name == "endtry") {
       close_block(name);
     } else if (name == "startpipeline") {
       emit(Opcode::kStartPipeline);
@@ -140,20 +146,42 @@ class ScriptParser {
     script_.commands.back().capture = Capture{name == "aset", std::string{prefix}};
   }
 
-  void open_block(bool is_repeat, std::string_view text) {
+  void open_block(const std::string& name, std::size_t test) {
     if (blocks_.size() == kMaxBlockDepth) {
       fail(fmt::format("\\if and \\repeat nest more than {} deep", kMaxBlockDepth));
     }
-    const std::size_t test = emit(is_repeat ? Opcode::kRepeat : Opcode::kJumpUnless, 0, expression(text));
-    blocks_.push_back({is_repeat, line_, test, {}});
+    blocks_.push_back({name, line_, test, {}});
   }
 
   OpenBlock& innermost(const std::string& command) {
-    const bool wants_repeat = command == "endrepeat";
-    if (blocks_.empty() || blocks_.back().is_repeat != wants_repeat) {
-      fail(fmt::format("\\{} without a matching \\{}", command, wants_repeat ? "repeat" : "if"));
+    const std::string wanted = command.starts_with("end") ? command.substr(3) : command == "catch" ? "try" : "if";
+    if (blocks_.empty() || blocks_.back().name != wanted) {
+      fail(fmt::format("\\{} without a matching \\{}", command, wanted));
     }
     return blocks_.back();
+  }
+
+  void add_handler(const std::string& command, std::string_view sqlstates) {
+    constexpr std::size_t kSqlstateLength = 5;
+    OpenBlock& block = innermost(command);
+    if (!block.test) {
+      fail("a \\try has only one \\catch; list all of its SQLSTATEs there");
+    }
+    block.exits.push_back(emit(Opcode::kJump));
+    ErrorHandler handler{block.line,
+                         *block.test,
+                         script_.instructions.size(),
+                         static_cast<std::size_t>(std::ranges::count(blocks_, "repeat", &OpenBlock::name)),
+                         {}};
+    while (!sqlstates.empty()) {
+      const std::string& code = handler.sqlstates.emplace_back(sim::upper_case(take_word(sqlstates)));
+      if (code.size() != kSqlstateLength || !std::ranges::all_of(code, continues_name)) {
+        fail(fmt::format("\\catch takes SQLSTATEs of five characters between spaces, such as 55P03 57014, not \"{}\"",
+                         code));
+      }
+    }
+    script_.handlers.push_back(std::move(handler));
+    block.test.reset();
   }
 
   OpenBlock& end_branch(const std::string& command) {
@@ -169,7 +197,10 @@ class ScriptParser {
 
   void close_block(const std::string& command) {
     const OpenBlock& block = innermost(command);
-    if (block.is_repeat) {
+    if (block.name == "try" && block.test) {
+      add_handler(command, "");
+    }
+    if (block.name == "repeat") {
       emit(Opcode::kEndRepeat, *block.test + 1);
     }
     if (block.test) {

@@ -43,10 +43,20 @@ struct Instruction {
   Expression expression;
 };
 
+/// A \try block, by its instructions.
+struct ErrorHandler {
+  int line = 1;
+  std::size_t first = 0;
+  std::size_t end = 0;  ///< Past the last that it guards; an error goes on from here.
+  std::size_t open_loops = 0;
+  std::vector<std::string> sqlstates;  ///< Empty for any.
+};
+
 struct Script {
   std::string file;
   std::vector<Instruction> instructions;
   std::vector<SqlCommand> commands;
+  std::vector<ErrorHandler> handlers{};  ///< An inner one comes before those around it.
 
   /// The first instruction of that kind, or null.
   [[nodiscard]] const Instruction* find(Opcode opcode) const;

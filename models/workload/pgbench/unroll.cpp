@@ -122,6 +122,11 @@ std::string unroll_repeats(const std::string& file, std::string_view text,
     names.define(parameter.first);
   }
   const Script script = parse_script(file, text, names);
+  if (!script.handlers.empty()) {
+    throw sim::InputError{
+        sim::SourceLocation{file, script.handlers[0].line},
+        "pgbench cannot go on after an error; for a real server, write this \\try as a DO block with EXCEPTION"};
+  }
   if (script.find(Opcode::kRepeat) == nullptr) {
     return std::string{text};
   }

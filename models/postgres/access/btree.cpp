@@ -1,0 +1,40 @@
+#include "xactsim/postgres/access/btree.hpp"
+
+#include "xactsim/postgres/backend.hpp"
+
+namespace xactsim::postgres {
+namespace {
+
+/// Each index is a file of its own, with a number that no table has.
+Pin pin_index_page(Backend& backend, const Table& table, int index, BlockNumber block) {
+  constexpr int kIndexBits = 11;
+  return {backend, 1U << 31 | table.id() << kIndexBits | (index & ((1 << kIndexBits) - 1)), block};
+}
+
+}  // namespace
+
+sim::Task<Pin> descend_to_leaf(Backend& backend, Table& table, int index, std::int64_t leaf, LwMode mode) {
+  const BTreeShape& shape = table.indexes()[index].shape();
+  const int levels = shape.levels();
+  const bool remembers_leaf = mode == LwMode::exclusive && levels > 2 && shape.is_last(leaf);
+  for (int height = remembers_leaf ? 0 : levels - 1;; --height) {
+    Pin pin = pin_index_page(backend, table, index, BTreeShape::page_above(leaf, height));
+    co_await pin.content_lock().acquire(backend, height == 0 ? mode : LwMode::shared);
+    if (height == 0) {
+      co_return pin;
+    }
+    co_await pin.content_lock().release(backend);
+  }
+}
+
+sim::Task<Pin> step_to_leaf(Backend& backend, Table& table, int index, std::int64_t leaf) {
+  Pin pin = pin_index_page(backend, table, index, BTreeShape::page_above(leaf, 0));
+  co_await pin.content_lock().acquire(backend, LwMode::shared);
+  co_return pin;
+}
+
+std::int64_t leaf_of(Table& table, int index, const Key& key) {
+  return table.indexes()[index].shape().leaf_of(key.empty() ? Datum{} : key[0]);
+}
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,18 @@
+// The buffers that a B-tree's readers and writers pin and lock on their way to a key.
+#pragma once
+
+#include "xactsim/postgres/heap/buffer.hpp"
+#include "xactsim/postgres/heap/table.hpp"
+
+namespace xactsim::postgres {
+
+/// Models _bt_search(): takes each page from the root down in turn, and returns with the leaf locked in `mode`.
+/// A writer whose key belongs on the last leaf of a tall tree goes straight there.
+sim::Task<Pin> descend_to_leaf(Backend& backend, Table& table, int index, std::int64_t leaf, LwMode mode);
+
+/// Pins and locks a leaf without a descent, as a scan does that moves on from its neighbour.
+sim::Task<Pin> step_to_leaf(Backend& backend, Table& table, int index, std::int64_t leaf);
+
+std::int64_t leaf_of(Table& table, int index, const Key& key);
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,78 @@
+#include "xactsim/postgres/heap/btree_shape.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace xactsim::postgres {
+
+BTreeShape::BTreeShape(const TableDef& table, int column) : entries_{table.row_count()} {
+  constexpr std::int64_t kSamples = 16;
+  for (const RowRun& run : table.rows) {
+    if (run.vacuumed || run.count == 0 || column < 0) {
+      continue;
+    }
+    // An odd stride, so as not to keep step with a column that repeats.
+    for (std::int64_t n = 0; n < run.count; n += run.count / kSamples | 1) {
+      widen_range(value_in_row(run.columns[column], n));
+    }
+    widen_range(value_in_row(run.columns[column], run.count - 1));
+  }
+}
+
+void BTreeShape::widen_range(const Datum& key) {
+  if (key.is_null()) {
+    return;
+  }
+  if (least_.is_null() || compare(key, least_) < 0) {
+    least_ = key;
+  }
+  if (greatest_.is_null() || compare(key, greatest_) > 0) {
+    greatest_ = key;
+  }
+}
+
+void BTreeShape::add(const Datum& key) {
+  ++entries_;
+  widen_range(key);
+}
+
+std::int64_t BTreeShape::leaf_of(const Datum& key) const {
+  const std::int64_t count = leaves();
+  if (count == 1 || greatest_.is_null() || compare(key, greatest_) >= 0) {
+    return count - 1;
+  }
+  if (key.is_number() && least_.is_number() && greatest_.is_number()) {
+    // Subtracting as integers keeps the low digits of very large keys.
+    const auto above_least = [this](const Datum& value) {
+      return value.is_integer() && least_.is_integer()
+                 ? static_cast<double>(static_cast<std::uint64_t>(value.as_integer()) -
+                                       static_cast<std::uint64_t>(least_.as_integer()))
+                 : value.as_real() - least_.as_real();
+    };
+    const double share = compare(key, least_) <= 0 ? 0 : above_least(key) / above_least(greatest_);
+    return share < 1 ? static_cast<std::int64_t>(share * static_cast<double>(count)) : count - 1;
+  }
+  std::uint64_t hash = key.is_number() ? std::bit_cast<std::uint64_t>(key.as_real()) : 0;
+  for (const char c : key.type() == Datum::Type::text ? std::string_view{key.as_text()} : "") {
+    hash = hash * 131 + static_cast<unsigned char>(c);
+  }
+  return static_cast<std::int64_t>((hash * 0x9e3779b97f4a7c15 >> 16) % static_cast<std::uint64_t>(count));
+}
+
+int BTreeShape::levels() const {
+  int levels = 1;
+  for (std::int64_t pages = leaves(); pages > 1; pages = (pages + kChildrenPerPage - 1) / kChildrenPerPage) {
+    ++levels;
+  }
+  return levels;
+}
+
+BlockNumber BTreeShape::page_above(std::int64_t leaf, int height) {
+  constexpr int kHeightShift = 29;
+  for (int level = 0; level < height; ++level) {
+    leaf /= kChildrenPerPage;
+  }
+  return static_cast<BlockNumber>(height) << kHeightShift | static_cast<BlockNumber>(leaf);
+}
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+
+#include "xactsim/postgres/heap/catalog.hpp"
+#include "xactsim/postgres/heap/tuple.hpp"
+
+namespace xactsim::postgres {
+
+/// Which pages of a B-tree a key is under, worked out from the number of entries and their range, so that no page
+/// takes memory. Integer keys lie evenly between the least and the greatest, and others are scattered. A key that is
+/// the greatest so far is on the last leaf.
+class BTreeShape {
+ public:
+  /// With the table's initial rows, by their value in `column`.
+  BTreeShape(const TableDef& table, int column);
+
+  void add(const Datum& key);
+  void remove() { --entries_; }
+
+  std::int64_t leaf_of(const Datum& key) const;
+  bool is_last(std::int64_t leaf) const { return leaf + 1 == leaves(); }
+  /// 1 while the root is the only leaf.
+  int levels() const;
+  /// The page that is `height` levels above a leaf.
+  static BlockNumber page_above(std::int64_t leaf, int height);
+
+ private:
+  /// Of a 4- or 8-byte key, at the default fillfactors.
+  static constexpr std::int64_t kEntriesPerLeaf = 366;
+  static constexpr std::int64_t kChildrenPerPage = 285;
+
+  std::int64_t leaves() const { return std::max<std::int64_t>(entries_, 0) / kEntriesPerLeaf + 1; }
+  void widen_range(const Datum& key);
+
+  std::int64_t entries_;
+  Datum least_;  ///< Both are null until there is a key that is not.
+  Datum greatest_;
+};
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,128 @@
+// What a statement locks and pays before it reads its first row.
+#include <algorithm>
+
+#include "xactsim/postgres/server.hpp"
+#include "xactsim/sql/exec/executor.hpp"
+#include "xactsim/sql/query/pruning.hpp"
+
+namespace xactsim::pgsql {
+namespace {
+
+using postgres::LockTag;
+
+/// What the time to plan and start a statement grows with, once its parameters are known.
+struct PlanWork {
+  std::int64_t further_indexes = 0;
+  std::int64_t planned_partitions = 0;
+  std::int64_t started_partitions = 0;
+};
+
+using LockList = boost::container::small_vector<std::pair<LockTag, postgres::LockMode>, 8>;
+
+void add_indexes_used(const Table& table, const AccessPath& path, postgres::LockMode mode, LockList& locks) {
+  if (path.index) {
+    locks.emplace_back(LockTag::of_index(table.id, *path.index), mode);
+  }
+  for (const AccessPath& alternative : path.alternatives) {
+    add_indexes_used(table, alternative, mode, locks);
+  }
+}
+
+void add_all_indexes(const Table& table, postgres::LockMode mode, LockList& locks, PlanWork& work) {
+  for (std::size_t i = 0; i < table.indexes.size(); ++i) {
+    locks.emplace_back(LockTag::of_index(table.id, i), mode);
+  }
+  work.further_indexes += std::max<std::int64_t>(std::ssize(table.indexes) - 1, 0);
+}
+
+/// The planner opens every index of each table that it can't prune. A kept plan locks all of its tables, but only the
+/// indexes that it goes on to scan.
+void add_scan_locks(Frame& frame, const Source& source, bool plans, LockList& locks, PlanWork& work) {
+  const auto add_indexes = [&](const Source& scan) {
+    plans ? add_all_indexes(*scan.table, source.mode, locks, work)
+          : add_indexes_used(*scan.table, scan.path, source.mode, locks);
+  };
+  if (!source.expands ||
+      (plans && source.table->partitioning && frame.backend.server().version.plans_with_partitioned_indexes)) {
+    add_indexes(source);
+  }
+  if (!source.expands) {
+    return;
+  }
+  const std::vector<KeyLimit> when_planned =
+      key_limits(frame, source, plans ? KeyFilter::Known::kWithParameters : KeyFilter::Known::kAlways);
+  const std::vector<KeyLimit> when_started = key_limits(frame, source, KeyFilter::Known::kWithParameters);
+  for (const Source& member : source.members) {
+    if (!may_hold(*member.table, when_planned)) {
+      continue;
+    }
+    for (const Table* table = member.table; table != nullptr && table != source.table; table = table->partition_of) {
+      locks.emplace_back(LockTag::of_relation(table->id), source.mode);
+    }
+    ++work.planned_partitions;
+    if (plans || may_hold(*member.table, when_started)) {
+      ++work.started_partitions;
+      add_indexes(member);
+    }
+  }
+}
+
+void charge_preparation(postgres::Backend& backend, const QueryStatement& statement, bool parses, bool plans,
+                        bool binds, const PlanWork& work) {
+  // UPDATE and DELETE are a scan with a second plan node on top.
+  const std::int64_t nodes = std::max<std::int64_t>(std::ssize(statement.tables), 1) +
+                             (statement.query->modification && !statement.query->from.empty() ? 1 : 0);
+  backend.charge(Cost::parse, parses ? 1 : 0);
+  if (plans) {
+    backend.charge(Cost::plan, nodes);
+    backend.charge(Cost::plan_operator, std::max<std::int64_t>(statement.size.operators - nodes, 0));
+    backend.charge(Cost::plan_upper_node, statement.size.upper_nodes);
+    backend.charge(Cost::plan_index, work.further_indexes);
+    backend.charge(Cost::plan_partition, work.planned_partitions);
+  }
+  backend.charge(Cost::bind, binds ? 1 : 0);
+  backend.charge(Cost::executor_start, nodes);
+  backend.charge(Cost::partition_start, work.started_partitions);
+  // Further tables and operators run mostly the same code on the same memory, which is refilled only once.
+  if (plans) {
+    backend.process().refill_caches({Cost::parse, Cost::plan, Cost::executor_start});
+  } else {
+    backend.process().refill_caches({Cost::bind, Cost::executor_start});
+  }
+}
+
+}  // namespace
+
+Task<> prepare_statement(Frame& frame, const QueryStatement& statement, Preparation preparation) {
+  postgres::Backend& backend = frame.backend;
+  const bool is_prepared = !statement.prepared_name.empty();
+  const bool parses = (preparation == Preparation::kSimple || preparation == Preparation::kExtended) && !is_prepared;
+  const postgres::PlanCacheMode mode = backend.settings.plan_cache_mode;
+  const bool plans = parses || statement.is_one_shot || mode == postgres::PlanCacheMode::force_custom_plan ||
+                     (mode == postgres::PlanCacheMode::automatic && statement.prunes_by_parameters);
+  LockList locks;
+  PlanWork work;
+  for (const std::size_t view : statement.views) {
+    locks.emplace_back(LockTag::of_view(view), postgres::LockMode::access_share);
+  }
+  for (const TableUse& use : statement.tables) {
+    if (!use.table->private_name) {
+      if (use.mode != postgres::LockMode::access_share) {
+        check_writable(frame.executor, statement.tag);
+      }
+      locks.emplace_back(LockTag::of_relation(use.table->id), use.mode);
+    }
+  }
+  for (const Source* source : statement.scans) {
+    add_scan_locks(frame, *source, plans, locks, work);
+  }
+  for (const auto& lock : locks) {
+    co_await backend.transaction().lock(lock.first, lock.second);
+  }
+  for (const TableUse& use : statement.tables) {
+    check_not_dropped(frame.executor, *use.table);
+  }
+  charge_preparation(backend, statement, parses, plans, preparation != Preparation::kSimple || is_prepared, work);
+}
+
+}  // namespace xactsim::pgsql
