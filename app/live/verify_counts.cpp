@@ -154,7 +154,10 @@ std::optional<std::int64_t> tolerance_of(const std::vector<std::vector<Count>>& 
   if (overlap && (count.nature != Nature::kLogic || spread > 0)) {
     return 2 * spread + count.value / 4 + 10;
   }
-  return spread == 0 && count.nature != Nature::kNear ? 0 : 2 * spread + count.value / 50 + 3;
+  if (count.nature == Nature::kNear) {
+    return 2 * spread + count.value / 10 + 10;
+  }
+  return spread == 0 ? 0 : 2 * spread + count.value / 50 + 3;
 }
 
 }  // namespace

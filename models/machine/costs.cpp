@@ -106,6 +106,8 @@ constexpr std::array<CostInfo, kCostCount> kCosts{{
      "the private part of ending a subtransaction"},
     {Cost::subxact_level, "subxact_level_ns", software, Symbol::subtransaction,
      "each open subtransaction that is passed while a backend looks for an xid among its own"},
+    {Cost::page_extend, "page_extend_ns", hardware, Symbol::kernel_file_io,
+     "adding 8 kB to a file, and freeing a buffer for it"},
     {Cost::lock_table, "lock_table_ns", software, Symbol::lock_manager,
      "finding, adding or removing a heavyweight lock, under its partition's lock"},
     {Cost::index_descent, "index_descent_ns", software, Symbol::index, "descending a B-tree to a leaf"},

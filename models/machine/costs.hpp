@@ -96,6 +96,7 @@ enum class Cost : std::uint8_t {
   subxact_notify,
   subxact_end,
   subxact_level,
+  page_extend,
   lock_table,
   // Tables.
   index_descent,

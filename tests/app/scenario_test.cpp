@@ -74,7 +74,8 @@ TEST_CASE_FIXTURE(ScenarioFixture, "other spellings of a value give the same sce
   CHECK(load(R"("duration": 0.5, "strategy": {"subtrans": "Always_Set"}, "postgres": {"version": "15.4"})",
              {"clients.web.count=\"64\"", "clients.web.builtin=SELECT"})
             .document.dump() ==
-        load(R"("duration": "500ms", "postgres": {"version": 15})", {"clients.web.count=64"}).document.dump());
+        load(R"("duration": "500ms", "postgres": {"version": 15, "minor_version": 4})", {"clients.web.count=64"})
+            .document.dump());
 }
 
 TEST_CASE_FIXTURE(ScenarioFixture, "an error names the file, the line, the key and the fix") {

@@ -171,9 +171,12 @@ def compare(program, seeds, folder, *options):
 
 
 def differences(comparison):
-    """The judged counts that are not equal, whatever their tolerance: these cases have no timing and no chance."""
+    """The judged counts that are not equal, whatever their tolerance: these cases have no timing and no chance.
+
+    Only clog's accesses keep their tolerance, as a real server also looks up the rows of its catalogs there."""
     return {name: (count["real"], count["simulated"]) for name, count in comparison["counts"].items()
-            if count["tolerance"] is not None and count["real"] != count["simulated"]}
+            if count["tolerance"] is not None and count["real"] != count["simulated"]
+            and not (name == "transaction SLRU accesses" and count["match"])}
 
 
 def main():

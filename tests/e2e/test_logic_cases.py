@@ -94,7 +94,8 @@ def test_ddl_blocks_whom_its_lock_level_does(xactsim, number, blocked):
 
 
 def test_a_deadlock_of_two_upgrades_is_found_at_once(xactsim):
-    assert bench(xactsim, "upgrade-deadlock", "-c", 2, "-T", 5)["groups"]["clients"]["tps"] == pytest.approx(206, rel=0.5)
+    # Two real machines gave 206 and 359.
+    assert 150 < bench(xactsim, "upgrade-deadlock", "-c", 2, "-T", 5)["groups"]["clients"]["tps"] < 500
 
 
 def test_inserters_queue_to_extend_a_table_and_less_so_from_16(xactsim):
@@ -118,7 +119,7 @@ def test_a_client_that_catches_errors_piles_up_subxids(xactsim):
     def repack(tries):
         result = run(xactsim, "retry-after-error", "clients.repack.script=catching.sql", f"tries={tries}",
                      "clients.app.count=1", "warmup=0s", "duration=1ms")
-        return result["groups"]["repack"]["scripts"][0], [finding["kind"] for finding in result["diagnosis"]]
+        return result["groups"]["repack"]["scripts"][0], [finding["kind"] for finding in result["findings"]]
     script, kinds = repack(60)
     assert script["peak_cached_subxids"] == 60 and "subxid_overflow" not in kinds
     assert "subxid_overflow" in repack(70)[1]

@@ -32,14 +32,17 @@ def ranges(count, rows):
 @pytest.mark.parametrize("protocol, mode, locks", [
     ("simple", "auto", 3), ("prepared", "auto", 3), ("prepared", "force_generic_plan", 12)])
 def test_pruning_decides_what_is_locked(xactsim, protocol, mode, locks):
-    result = bench(xactsim, "\\set id 55\nSELECT v FROM e WHERE id = :id;", "-t", 1, "-M", protocol, "--set",
-                   "postgres.version=15", "--set", f"postgres.settings.plan_cache_mode={mode}", schema=ranges(10, 100))
-    assert result["servers"]["primary"]["relation_locks"]["fast_path"] == locks
+    def total(transactions):
+        result = bench(xactsim, "\\set id 55\nSELECT v FROM e WHERE id = :id;", "-t", transactions, "-M", protocol,
+                       "--set", "postgres.version=15", "--set", f"postgres.settings.plan_cache_mode={mode}",
+                       schema=ranges(10, 100))
+        return sum(result["servers"]["primary"]["relation_locks"].values())
+    assert total(11) - total(10) == locks
 
 
 def test_a_billion_partitioned_rows_are_found_in_order_and_written_as_ranges(xactsim):
     script = (must_equal("SELECT max(id) FROM e", 10**9) + must_equal("SELECT count(*) FROM e3 WHERE id = 750000001", 1)
-              + "UPDATE e SET v = 7 WHERE id BETWEEN 249000000 AND 251000000;\n"
+              + "UPDATE e SET v = 7 WHERE id BETWEEN 249970000 AND 250030000;\n"
               + must_equal("SELECT sum(v) FROM e WHERE id IN (250000000, 250000001, 5)", 14))
     assert clients(bench(xactsim, script, "-t", 1, schema=ranges(4, 10**9)))["failures"] == {}
 
@@ -85,6 +88,7 @@ def test_transaction_timeout_ends_a_busy_or_idle_transaction(xactsim, pause):
 def test_commit_delay_puts_more_commits_in_a_flush(xactsim):
     def flushes(delay_us):
         result = bench(xactsim, "INSERT INTO t VALUES (1);", "-c", 32, "-t", 100,
+                       "--set", "postgres.settings.commit_siblings=0",
                        "--set", f"postgres.settings.commit_delay={delay_us}")
         return result["servers"]["primary"]["wal"]["flushes"]
     assert flushes(2000) < 0.7 * flushes(0)

@@ -10,7 +10,7 @@ namespace {
 /// Returns the first of the new pages, and offers the rest to everyone.
 sim::Task<BlockNumber> add_pages(Backend& backend, Table& table, std::size_t pages, std::size_t writes) {
   backend.begin_wait(WaitEvent::data_file_extend);
-  backend.charge(Cost::page_write, static_cast<std::int64_t>(writes));
+  backend.charge(Cost::page_extend, static_cast<std::int64_t>(writes));
   co_await backend.process().sync();
   backend.end_wait();
   const BlockNumber first = table.extend();

@@ -65,7 +65,11 @@ sim::Task<Lockers> RowClaim::blockers(Xmax xmax) {
     if (backend_.transaction().is_own(locker.xid)) {
       is_member_ = true;
       already_held_ |= !request_.updates && locker.mode >= request_.mode;
-    } else if (conflicts(request_.mode, locker.mode)) {
+    }
+  }
+  // One who has the lock already asks about nobody else, which also leaves its cache of finished xids as it is.
+  for (const Locker& locker : lockers) {
+    if (!already_held_ && conflicts(request_.mode, locker.mode) && !backend_.transaction().is_own(locker.xid)) {
       bool running = !xmax.is_multi;  // A plain xmax has just been tested.
       if (!running) {
         running = co_await is_in_progress(backend_, locker.xid);

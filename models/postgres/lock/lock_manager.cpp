@@ -50,6 +50,13 @@ std::size_t LockManager::capacity() const {
                                   static_cast<double>(settings.max_locks_per_transaction * server_.max_backends()));
 }
 
+void LockManager::touch_entries(Backend& backend, LockTag tag) {
+  backend.charge(Cost::lock_table);
+  for (machine::CacheLine& line : entry_lines_[partition_number(tag)]) {
+    backend.process().store(line, Symbol::lock_manager);
+  }
+}
+
 bool LockManager::is_in_own_list(const Backend& backend, LockTag tag, LockMode mode) {
   return std::ranges::any_of(backend.proc.locks,
                              [&](const HeldLock& lock) { return lock.tag == tag && lock.mode == mode; });
@@ -115,7 +122,7 @@ sim::Task<bool> LockManager::acquire_in_table(Backend& backend, HeldLock request
   }
   LwLock& partition = partition_of(request.tag);
   co_await partition.acquire(backend, LwMode::exclusive);
-  backend.charge(Cost::lock_table);
+  touch_entries(backend, request.tag);
   std::exception_ptr error;
   bool granted = false;
   if (table_.size() >= capacity() && !table_.contains(request.tag)) {
@@ -224,7 +231,7 @@ sim::Task<bool> LockManager::is_deadlocked(Backend& backend) {
 }
 
 void LockManager::remove_from_table(Backend& backend, const HeldLock& lock) {
-  backend.charge(Cost::lock_table);
+  touch_entries(backend, lock.tag);
   wake_granted(backend, table_.release(backend, lock.tag, lock.mode));
   retract_if_strong(lock);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <unordered_map>
 #include <vector>
 
@@ -43,6 +44,8 @@ class LockManager {
   /// False if the lock must go to the shared table.
   bool acquire_weak(Backend& backend, HeldLock request);
   std::size_t capacity() const;
+  /// The work under a partition's lock.
+  void touch_entries(Backend& backend, LockTag tag);
   void announce_strong_lock(Backend& locker, LockTag relation);
   void retract_if_strong(const HeldLock& lock);
   sim::Task<bool> acquire_in_table(Backend& backend, HeldLock request, WaitPolicy policy);
@@ -58,6 +61,8 @@ class LockManager {
   Server& server_;
   LockTable table_;
   std::vector<LwLock> partitions_;
+  /// A bucket and an entry in each of two hash tables, LOCK and PROCLOCK, which the last to come has written.
+  std::array<std::array<machine::CacheLine, 4>, kPartitions> entry_lines_;
   std::size_t fast_path_groups_;                                ///< A power of two.
   std::unordered_map<LockTag, int, LockTagHash> strong_locks_;  ///< Held or awaited, by relation.
 };

@@ -174,6 +174,7 @@ FrameLease::FrameLease(Executor& executor, const FrameLayout& layout, std::span<
   }
   frame.variables = variables;
   frame.snapshot = nullptr;
+  frame.plans_made = &executor.plans_made;
 }
 
 std::span<Datum> Output::add_row(const sim::SourceLocation& where) const {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "xactsim/sim/random.hpp"
@@ -20,6 +21,9 @@ using sim::Task;
 
 /// How much of a statement's preparation is paid for on this run. The first three are Protocol's.
 enum class Preparation : std::uint8_t { kSimple, kExtended, kPrepared, kInRoutine, kInStableRoutine };
+
+/// How often each statement that keeps its plan has been planned.
+using PlanCounts = std::unordered_map<const QueryStatement*, int>;
 
 /// The registers of one running command or routine.
 struct Frame : Registers {
@@ -35,6 +39,7 @@ struct Frame : Registers {
   std::vector<std::int64_t> positions;                ///< By cursor: the rows that PL/pgSQL has fetched.
   /// Set while a foreign key's query reads with a newer snapshot than this one, the transaction's.
   const postgres::Snapshot* crosscheck = nullptr;
+  PlanCounts* plans_made = nullptr;  ///< The session's, or a DO block's own.
 };
 
 struct PrivateTable {
@@ -77,6 +82,7 @@ class Executor {
   bool has_several_statements = false;  ///< The running message has, which makes it a block of sorts.
   std::map<std::int64_t, std::int64_t> cached_values;  ///< By sequence: how many follow its current value.
   Listener* listener = nullptr;
+  PlanCounts plans_made;
 
  private:
   friend class FrameLease;

@@ -17,6 +17,9 @@ struct PlanWork {
   std::int64_t started_partitions = 0;
 };
 
+/// A plan is made for the parameters, made without them, or there already.
+enum class Plan : std::uint8_t { kCustom, kGeneric, kKept };
+
 using LockList = boost::container::small_vector<std::pair<LockTag, postgres::LockMode>, 8>;
 
 void add_indexes_used(const Table& table, const AccessPath& path, postgres::LockMode mode, LockList& locks) {
@@ -37,7 +40,8 @@ void add_all_indexes(const Table& table, postgres::LockMode mode, LockList& lock
 
 /// The planner opens every index of each table that it can't prune. A kept plan locks all of its tables, but only the
 /// indexes that it goes on to scan.
-void add_scan_locks(Frame& frame, const Source& source, bool plans, LockList& locks, PlanWork& work) {
+void add_scan_locks(Frame& frame, const Source& source, Plan plan, LockList& locks, PlanWork& work) {
+  const bool plans = plan != Plan::kKept;
   const auto add_indexes = [&](const Source& scan) {
     plans ? add_all_indexes(*scan.table, source.mode, locks, work)
           : add_indexes_used(*scan.table, scan.path, source.mode, locks);
@@ -50,7 +54,7 @@ void add_scan_locks(Frame& frame, const Source& source, bool plans, LockList& lo
     return;
   }
   const std::vector<KeyLimit> when_planned =
-      key_limits(frame, source, plans ? KeyFilter::Known::kWithParameters : KeyFilter::Known::kAlways);
+      key_limits(frame, source, plan == Plan::kCustom ? KeyFilter::Known::kWithParameters : KeyFilter::Known::kAlways);
   const std::vector<KeyLimit> when_started = key_limits(frame, source, KeyFilter::Known::kWithParameters);
   for (const Source& member : source.members) {
     if (!may_hold(*member.table, when_planned)) {
@@ -60,11 +64,23 @@ void add_scan_locks(Frame& frame, const Source& source, bool plans, LockList& lo
       locks.emplace_back(LockTag::of_relation(table->id), source.mode);
     }
     ++work.planned_partitions;
-    if (plans || may_hold(*member.table, when_started)) {
-      ++work.started_partitions;
+    const bool starts = may_hold(*member.table, when_started);
+    work.started_partitions += starts ? 1 : 0;
+    if (plans || starts) {
       add_indexes(member);
     }
   }
+}
+
+/// Models choose_custom_plan(): five plans for the parameters given, and then the generic one, which is kept.
+bool makes_early_plan(Frame& frame, const QueryStatement& statement) {
+  constexpr int kCustomPlans = 5;
+  const bool tries_custom =
+      statement.has_parameters && frame.backend.settings.plan_cache_mode == postgres::PlanCacheMode::automatic;
+  int& made = (*frame.plans_made)[&statement];
+  const bool plans = made <= (tries_custom ? kCustomPlans : 0);
+  made += plans ? 1 : 0;
+  return plans;
 }
 
 void charge_preparation(postgres::Backend& backend, const QueryStatement& statement, bool parses, bool plans,
@@ -98,7 +114,8 @@ Task<> prepare_statement(Frame& frame, const QueryStatement& statement, Preparat
   const bool is_prepared = !statement.prepared_name.empty();
   const bool parses = (preparation == Preparation::kSimple || preparation == Preparation::kExtended) && !is_prepared;
   const postgres::PlanCacheMode mode = backend.settings.plan_cache_mode;
-  const bool plans = parses || statement.is_one_shot || mode == postgres::PlanCacheMode::force_custom_plan ||
+  const bool plans = parses || statement.is_one_shot ||
+                     (mode == postgres::PlanCacheMode::force_custom_plan && statement.has_parameters) ||
                      (mode == postgres::PlanCacheMode::automatic && statement.prunes_by_parameters);
   LockList locks;
   PlanWork work;
@@ -113,8 +130,10 @@ Task<> prepare_statement(Frame& frame, const QueryStatement& statement, Preparat
       locks.emplace_back(LockTag::of_relation(use.table->id), use.mode);
     }
   }
+  // A session's early plans take their locks. Their time is left out, as a short run stands for a long one.
+  const bool plans_early = !plans && !statement.scans.empty() && makes_early_plan(frame, statement);
   for (const Source* source : statement.scans) {
-    add_scan_locks(frame, *source, plans, locks, work);
+    add_scan_locks(frame, *source, plans ? Plan::kCustom : plans_early ? Plan::kGeneric : Plan::kKept, locks, work);
   }
   for (const auto& lock : locks) {
     co_await backend.transaction().lock(lock.first, lock.second);

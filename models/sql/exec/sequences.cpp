@@ -36,8 +36,10 @@ Task<> change_sequence(Executor& executor, std::int64_t number, Change change) {
 }
 
 Task<bool> lock_sequence(Executor& executor, std::int64_t number) {
-  return executor.backend.transaction().lock(postgres::LockTag::of_sequence(static_cast<std::size_t>(number)),
-                                             postgres::LockMode::row_exclusive);
+  // The top level owns it, so it outlasts a savepoint that is rolled back.
+  const postgres::HeldLock lock{postgres::LockTag::of_sequence(static_cast<std::size_t>(number)),
+                                postgres::LockMode::row_exclusive, false, 1};
+  return executor.backend.server().locks.acquire(executor.backend, lock, postgres::WaitPolicy::block);
 }
 
 Task<Datum> next_value(Executor& executor, std::int64_t number) {

@@ -349,6 +349,8 @@ Task<> call_routine(Frame& caller, const Routine& routine, std::vector<Datum> ar
   std::fill_n(frame.positions.begin(), routine.layout.cursors, std::numeric_limits<std::int64_t>::max());
   frame.snapshot = caller.snapshot;
   frame.where = &routine.where;
+  PlanCounts own_plans;
+  frame.plans_made = routine.is_inline ? &own_plans : frame.plans_made;
   postgres::Snapshot*& portal = caller.executor.portal_snapshot;
   const Override<postgres::Snapshot*> atomic{portal, routine.is_atomic ? nullptr : portal};
   frame.preparation = routine.is_volatile ? Preparation::kInRoutine : Preparation::kInStableRoutine;

@@ -111,6 +111,7 @@ Expr resolve_column(Context& context, const Node& reference) {
     return *value;
   }
   value = variable_named(context, qualifier, name);
+  context.has_parameters = context.has_parameters || value;
   if (!value && qualifier.empty()) {
     value = unqualified_column(context, name, true);
   }

@@ -98,6 +98,7 @@ struct Context {
   std::size_t expression_nodes = 0;
   std::vector<std::size_t> views;  ///< Of the current statement.
   Slot first_statement_slot = 0;   ///< Those before it hold the current statement's parameters.
+  bool has_parameters = false;     ///< The current statement has.
   bool is_one_shot = false;        ///< These two are handed on to each QueryStatement.
   bool sees_new_rows = false;
 

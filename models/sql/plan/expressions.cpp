@@ -137,6 +137,7 @@ Expr plan_constant(const Node& node) {
 
 Expr plan_parameter(Context& context, const Node& node) {
   const std::int64_t number = node["number"].number;
+  context.has_parameters = true;
   if (number >= kFirstVariableParameter && context.program.is_variable(number - kFirstVariableParameter)) {
     return {.op = Op::kVariable, .slot = static_cast<Slot>(number - kFirstVariableParameter)};
   }

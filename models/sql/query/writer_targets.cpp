@@ -82,8 +82,15 @@ Task<postgres::TmResult> Writer::move_row(const RowAction& action) {
     co_return result;
   }
   queue(target_->departure.after_row, WriteKind::kDelete, true);
-  std::vector<TriggerCall> referrers = action.after_row;
-  std::erase_if(referrers, [](const TriggerCall& call) { return call.role != TriggerCall::Role::kParentAction; });
+  // A key that refers to the table named sees an update of that table; any other, one of this partition.
+  std::vector<TriggerCall> referrers;
+  const RowAction& on_named = plan_.when_matched[static_cast<std::size_t>(&action - target_->when_matched.data())];
+  for (const RowAction* each : {&on_named, &action}) {
+    std::ranges::copy_if(each->after_row, std::back_inserter(referrers), [&](const TriggerCall& call) {
+      return call.role == TriggerCall::Role::kParentAction &&
+             is_part_of(*plan_.table, *call.key->parent) == (each == &on_named);
+    });
+  }
   queue(referrers, WriteKind::kUpdate, true);
   co_await enter(route(), true);
   const bool arrives = co_await complete_row(target_->arrival);

@@ -167,6 +167,7 @@ const Routine& plan_do_block(Context& context, const Node& statement) {
   }
   const NestingGuard nesting{context.program, context.at(statement)};
   RoutineBuilder builder{context.program, context.parts.routines.emplace_back(), context.file};
+  builder.routine.is_inline = true;
   builder.add_plpgsql_body(body_of(context.file, options));
   builder.finish();
   return builder.routine;

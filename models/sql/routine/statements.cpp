@@ -204,12 +204,14 @@ QueryStatement plan_query_statement(Context& context, const Node& node) {
   context.tables.clear();
   context.views.clear();
   context.size = {};
+  context.has_parameters = false;
   context.first_statement_slot = context.layout.slots;
   const std::size_t earlier_queries = context.parts.queries.size();
   QueryStatement statement{.query = &plan_query(context, node),
                            .size = context.size,
                            .tag = tag_of(node),
                            .views = context.views,
+                           .has_parameters = context.has_parameters,
                            .is_one_shot = context.is_one_shot,
                            .sees_new_rows = context.sees_new_rows};
   const std::list<Query>& queries = context.parts.queries;

@@ -192,9 +192,7 @@ bool trigger_fires(const Table& table, const Node& trigger, const std::vector<in
 }  // namespace
 
 void add_triggers(Context& context, const Table& table, const std::vector<int>& assigned, RowAction& action) {
-  if (!table.partitioning) {
-    add_key_triggers(context, table, assigned, action);
-  }
+  add_key_triggers(context, table, assigned, action);
   for (const Definition* each : triggers_of(table)) {
     const Definition& trigger = *each;
     const Node& node = trigger.node;

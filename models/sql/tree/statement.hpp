@@ -38,6 +38,7 @@ struct QueryStatement {
   std::string tag;                   ///< Its name in messages, such as "UPDATE".
   std::vector<const Source*> scans;  ///< Of tables, in all its subqueries.
   std::vector<std::size_t> views;
+  bool has_parameters = false;
   bool is_one_shot = false;           ///< Its plan is never kept, as with PL/pgSQL's EXECUTE.
   bool prunes_by_parameters = false;  ///< A custom plan is then far cheaper than the generic one.
   bool sees_new_rows = false;         ///< A foreign key's query, which must not miss rows newer than the transaction.
@@ -193,6 +194,7 @@ struct Routine {
   std::vector<std::string> columns;            ///< Of its result.
   Slot status = 0;                             ///< The first of FOUND, ROW_COUNT, SQLSTATE and SQLERRM.
   std::vector<Step> body;
+  bool is_inline = false;  ///< A DO block, whose plans last only while it runs.
   bool is_atomic = false;  ///< SECURITY DEFINER or a SET clause keeps it from ending its transaction.
 };
 
