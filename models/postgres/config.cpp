@@ -112,6 +112,9 @@ std::vector<std::string> caveats(const ClusterConfig& config) {
   if (on_either([](const ServerConfig& server) { return server.strategy.lwlock != LwLockKind::cas; })) {
     notes.emplace_back("no published run backs an lwlock design other than cas: this result is a prediction only");
   }
+  if (static_cast<Isolation>(config.primary.settings.default_transaction_isolation) == Isolation::serializable) {
+    notes.emplace_back("SERIALIZABLE fails only where REPEATABLE READ would: predicate locks are not modelled");
+  }
   return notes;
 }
 

@@ -15,7 +15,7 @@ RESULTS = ROOT / "results"
 CELLS = RESULTS / "cells.json"
 # Other studies vary what the published run fixed, or are bounds and not predictions.
 COMPARED = ("subxid-overflow", "zipfian-update", "xip-search", "savepoint-writers", "savepoint-writers-2020",
-            "standby-collapse", "snapshot-scalability")
+            "standby-collapse", "snapshot-scalability", "lock-manager")
 
 
 def replace_table(name: str, text: str) -> None:

@@ -33,9 +33,9 @@ static_assert(pgbench::trimmed(" a ") == "a");
 const strategies::Registry kRegistry = strategies::Registry::built_in();
 
 Scenario past_the_cliff() {
-  return load_scenario(
-      "subxid-overflow",
-      {{"nsubx", 80}, {"duration", "300us"}, {"warmup", 0}, parse_override(R"(observed={"tps": 5e8})")}, kRegistry);
+  return load_scenario("subxid-overflow",
+                       {{"nsubx", 80}, {"duration", "2ms"}, {"warmup", 0}, parse_override(R"(observed={"tps": 5e8})")},
+                       kRegistry);
 }
 
 TEST_CASE("a result's JSON has its findings, and the observed figures beside the simulated") {

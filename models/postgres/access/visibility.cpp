@@ -207,6 +207,10 @@ sim::Task<Updatability> satisfies_update(Backend& backend, TupleRef tuple, Comma
     if (locked) {
       co_return Updatability::claimed;
     }
+    // PostgreSQL asks how a lone locker ended, although the answer changes nothing.
+    if (!header.xmax.is_multi) {
+      co_await did_commit(backend, header.xmax.xid);
+    }
     header.xmax_hint = Hint::invalid;
   }
   co_return Updatability::free;

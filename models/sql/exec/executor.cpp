@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "xactsim/postgres/server.hpp"
 #include "xactsim/sql/routine/routines.hpp"
 
 namespace xactsim::pgsql {
@@ -294,6 +295,8 @@ Task<std::int64_t> run_query_statement(Frame& frame, const QueryStatement& state
   const Override<const postgres::Snapshot*> checked{frame.crosscheck, crosscheck ? &crosscheck : nullptr};
   const Override<const postgres::Snapshot*> active{frame.snapshot, &snapshot};
   const Override<postgres::Snapshot*> atomic{executor.portal_snapshot, nullptr};
+  IndexLocks index_locks;
+  const Override<IndexLocks*> own_locks{frame.index_locks, &index_locks};
   const auto earlier_triggers = std::ssize(executor.after_triggers);
   const std::int64_t processed = co_await run_query(frame, *statement.query, output);
   if (std::ssize(executor.after_triggers) > earlier_triggers) {
@@ -301,6 +304,9 @@ Task<std::int64_t> run_query_statement(Frame& frame, const QueryStatement& state
                                   std::make_move_iterator(executor.after_triggers.end()));
     executor.after_triggers.resize(static_cast<std::size_t>(earlier_triggers));
     co_await fire_triggers(executor, std::move(due));
+  }
+  for (; !index_locks.empty(); index_locks.pop_back()) {
+    co_await frame.backend.server().locks.release(frame.backend, index_locks.back(), postgres::LockMode::row_exclusive);
   }
   frame.backend.check_for_interrupts();
   co_return processed;

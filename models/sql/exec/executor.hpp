@@ -5,6 +5,7 @@
 #include <limits>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -25,6 +26,9 @@ enum class Preparation : std::uint8_t { kSimple, kExtended, kPrepared, kInRoutin
 /// How often each statement that keeps its plan has been planned.
 using PlanCounts = std::unordered_map<const QueryStatement*, int>;
 
+/// The indexes that a statement has locked only to add entries, and lets go when it ends.
+using IndexLocks = boost::container::small_vector<postgres::LockTag, 4>;
+
 /// The registers of one running command or routine.
 struct Frame : Registers {
   explicit Frame(Executor& owner);
@@ -39,7 +43,8 @@ struct Frame : Registers {
   std::vector<std::int64_t> positions;                ///< By cursor: the rows that PL/pgSQL has fetched.
   /// Set while a foreign key's query reads with a newer snapshot than this one, the transaction's.
   const postgres::Snapshot* crosscheck = nullptr;
-  PlanCounts* plans_made = nullptr;  ///< The session's, or a DO block's own.
+  IndexLocks* index_locks = nullptr;  ///< The running statement's.
+  PlanCounts* plans_made = nullptr;   ///< The session's, or a DO block's own.
 };
 
 struct PrivateTable {
@@ -83,6 +88,7 @@ class Executor {
   std::map<std::int64_t, std::int64_t> cached_values;  ///< By sequence: how many follow its current value.
   Listener* listener = nullptr;
   PlanCounts plans_made;
+  std::set<const Table*> known_partitions;  ///< Those whose constraint the session has worked out.
 
  private:
   friend class FrameLease;

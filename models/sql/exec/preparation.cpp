@@ -72,15 +72,18 @@ void add_scan_locks(Frame& frame, const Source& source, Plan plan, LockList& loc
   }
 }
 
-/// Models choose_custom_plan(): five plans for the parameters given, and then the generic one, which is kept.
-bool makes_early_plan(Frame& frame, const QueryStatement& statement) {
+/// Models choose_custom_plan(): five plans for the parameters given, and then the generic one. That is kept, and used
+/// from then on unless the parameters prune partitions.
+Plan next_cached_plan(Frame& frame, const QueryStatement& statement) {
   constexpr int kCustomPlans = 5;
-  const bool tries_custom =
-      statement.has_parameters && frame.backend.settings.plan_cache_mode == postgres::PlanCacheMode::automatic;
+  const postgres::PlanCacheMode mode = frame.backend.settings.plan_cache_mode;
+  const bool chooses = statement.has_parameters && mode == postgres::PlanCacheMode::automatic;
+  const int custom_plans = chooses ? kCustomPlans : 0;
   int& made = (*frame.plans_made)[&statement];
-  const bool plans = made <= (tries_custom ? kCustomPlans : 0);
-  made += plans ? 1 : 0;
-  return plans;
+  if (made <= custom_plans) {
+    return made++ < custom_plans ? Plan::kCustom : Plan::kGeneric;
+  }
+  return chooses && statement.prunes_by_parameters ? Plan::kCustom : Plan::kKept;
 }
 
 void charge_preparation(postgres::Backend& backend, const QueryStatement& statement, bool parses, bool plans,
@@ -114,9 +117,13 @@ Task<> prepare_statement(Frame& frame, const QueryStatement& statement, Preparat
   const bool is_prepared = !statement.prepared_name.empty();
   const bool parses = (preparation == Preparation::kSimple || preparation == Preparation::kExtended) && !is_prepared;
   const postgres::PlanCacheMode mode = backend.settings.plan_cache_mode;
-  const bool plans = parses || statement.is_one_shot ||
-                     (mode == postgres::PlanCacheMode::force_custom_plan && statement.has_parameters) ||
-                     (mode == postgres::PlanCacheMode::automatic && statement.prunes_by_parameters);
+  const bool always_plans = parses || statement.is_one_shot ||
+                            (mode == postgres::PlanCacheMode::force_custom_plan && statement.has_parameters);
+  const Plan plan = always_plans              ? Plan::kCustom
+                    : statement.scans.empty() ? Plan::kKept
+                                              : next_cached_plan(frame, statement);
+  // A session's early plans take their locks. Their time is left out, as a short run stands for a long one.
+  const bool plans = always_plans || (plan == Plan::kCustom && statement.prunes_by_parameters);
   LockList locks;
   PlanWork work;
   for (const std::size_t view : statement.views) {
@@ -130,10 +137,8 @@ Task<> prepare_statement(Frame& frame, const QueryStatement& statement, Preparat
       locks.emplace_back(LockTag::of_relation(use.table->id), use.mode);
     }
   }
-  // A session's early plans take their locks. Their time is left out, as a short run stands for a long one.
-  const bool plans_early = !plans && !statement.scans.empty() && makes_early_plan(frame, statement);
   for (const Source* source : statement.scans) {
-    add_scan_locks(frame, *source, plans ? Plan::kCustom : plans_early ? Plan::kGeneric : Plan::kKept, locks, work);
+    add_scan_locks(frame, *source, plan, locks, work);
   }
   for (const auto& lock : locks) {
     co_await backend.transaction().lock(lock.first, lock.second);

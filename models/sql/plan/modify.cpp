@@ -95,6 +95,10 @@ class ModificationPlanner {
       add_rules(*plan.table, *plan.on_conflict);
     }
     if (!statement_.is("DeleteStmt")) {
+      if (!context_.row_number && plan.table == &table_ && std::ranges::any_of(table_.indexes, &Index::unenforced)) {
+        context_.warn(statement_,
+                      fmt::format("a partial or expression index of {} is not enforced as unique", table_.name.name));
+      }
       plan_constraints(plan);
     }
   }

@@ -65,9 +65,6 @@ Task<std::int64_t> Writer::run() {
     warn_once(frame_, &plan_, "CHECK constraints are not tested on rows that are written as one range");
   }
   co_await fire_for_statement(&RowAction::after_statement);
-  if (!index_locks_.empty()) {
-    co_await close_indexes();
-  }
   co_return written_ + join_.rows_written_in_members();
 }
 

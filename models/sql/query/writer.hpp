@@ -51,7 +51,6 @@ class Writer {
   /// Makes a table the one that is written. With `adds_entries`, its indexes are locked until the statement ends.
   Task<> enter(const Table& table, bool adds_entries);
   Task<> open_indexes();
-  Task<> close_indexes();
   /// The partition for the new row; for a table that has none, itself.
   const Table& route();
   /// Deletes the row from its partition, and inserts the new row into another.
@@ -98,7 +97,6 @@ class Writer {
   postgres::Tid new_tid_;
   std::optional<postgres::Tid> old_tid_;
   boost::container::small_vector<const Modification*, 2> opened_;
-  boost::container::small_vector<postgres::LockTag, 4> index_locks_;
 };
 
 [[noreturn]] void throw_outside_partition(const Table& table);

@@ -30,15 +30,16 @@ Task<> Writer::open_indexes() {
     const auto tag = postgres::LockTag::of_index(target_->table->id, i);
     if (!postgres::LockManager::is_in_own_list(frame_.backend, tag, kMode)) {
       co_await transaction.lock(tag, kMode);
-      index_locks_.push_back(tag);
+      frame_.index_locks->push_back(tag);
     }
   }
-}
-
-Task<> Writer::close_indexes() {
-  for (; !index_locks_.empty(); index_locks_.pop_back()) {
-    co_await frame_.backend.server().locks.release(frame_.backend, index_locks_.back(),
-                                                   postgres::LockMode::row_exclusive);
+  // A row that was not routed is tested against its partition's constraint, which is first read from the parents.
+  const bool is_routed = !plan_.target && target_ != &plan_;
+  if (!is_routed && target_->table->partition_of != nullptr &&
+      frame_.executor.known_partitions.insert(target_->table).second) {
+    for (const Table* table = target_->table->partition_of; table != nullptr; table = table->partition_of) {
+      co_await transaction.lock(postgres::LockTag::of_relation(table->id), postgres::LockMode::access_share);
+    }
   }
 }
 

@@ -224,7 +224,8 @@ void DataLoader::write(const std::string& file, const Node& statement) {
   Context context = new_context(file);
   const Query& query = plan_query(context, statement);
   Table& table = *program_.schema.find_table(name_of(statement["relation"]));
-  if (!table.triggers.empty() || !query.writing_ctes.empty()) {
+  const auto has_triggers = [](const Table* member) { return !member->triggers.empty(); };
+  if (!table.triggers.empty() || std::ranges::any_of(table.children, has_triggers) || !query.writing_ctes.empty()) {
     program_.warn(query.where, "triggers and writing CTEs are not run while the schema loads");
   }
   try {

@@ -194,6 +194,9 @@ class TableEditor {
     if (parent_columns.size() != columns.size()) {
       refuse(file_, constraint.line, fmt::format("the foreign key does not match a key of \"{}\"", parent.name.name));
     }
+    if (constraint["fk_matchtype"].text == "f" && columns.size() > 1) {
+      program_.warn({file_, constraint.line}, "MATCH FULL runs as MATCH SIMPLE");
+    }
     last_key_ = &program_.schema.foreign_keys.emplace_back(ForeignKey{constraint_name(constraint, columns, "_fkey"),
                                                                       &table_,
                                                                       &parent,
