@@ -33,13 +33,18 @@ bool LineReader::refill() {
   if (std::ferror(file_.get()) != 0) {
     throw sim::InputError{{path_, 0}, std::string{"cannot read the log: "} + std::strerror(errno)};
   }
-  if (!decoder_) {
+  const bool is_first = !decoder_;
+  if (is_first) {
     if (is_compressed(buffer_)) {
       throw sim::InputError{{path_, 0}, "the log is compressed; unpack it on the way: zcat LOG.gz | xactsim import -"};
     }
     decoder_ = std::make_unique<TextDecoder>(buffer_);
   }
   buffer_ = decoder_->decode(buffer_, buffer_.size() < kBlockBytes);
+  // Elsewhere a lone CR is part of a statement's text.
+  if (is_first && buffer_.find('\n') == std::string::npos && buffer_.find('\r') != std::string::npos) {
+    line_end_ = '\r';
+  }
   at_ = 0;
   return !buffer_.empty();
 }
@@ -48,7 +53,7 @@ bool LineReader::next(std::string& line) {
   line.clear();
   bool ended = false;
   while (!ended && (at_ < buffer_.size() || refill())) {
-    const std::size_t end = std::min(buffer_.find('\n', at_), buffer_.size());
+    const std::size_t end = std::min(buffer_.find(line_end_, at_), buffer_.size());
     line.append(buffer_, at_, std::min(end - at_, kMaxLineBytes - line.size()));
     ended = end < buffer_.size();
     at_ = end + 1;

@@ -13,7 +13,7 @@ namespace xactsim::app::logs {
 /// The rest of a longer line is dropped.
 inline constexpr std::size_t kMaxLineBytes = std::size_t{4} << 20U;
 
-/// Accepts what read_text_file() does: byte-order marks, UTF-16, CRLF and no last newline.
+/// Accepts what read_text_file() does: byte-order marks, UTF-16, CRLF, CR and no last newline.
 class LineReader {
  public:
   /// "-" is standard input. Throws sim::InputError if the file is unreadable or compressed.
@@ -30,6 +30,7 @@ class LineReader {
   std::unique_ptr<TextDecoder> decoder_;  ///< From the first block on.
   std::string buffer_;
   std::size_t at_ = 0;
+  char line_end_ = '\n';
 };
 
 }  // namespace xactsim::app::logs

@@ -121,7 +121,8 @@ def rich_schema(chance):
     lines = [f"{table} PARTITION BY RANGE (id);" if size else f"{table};"]
     lines += [f"CREATE TABLE t_{first} PARTITION OF t FOR VALUES FROM ({first}) TO ({first + size});"
               for first in (range(1, ROWS + 1, size) if size else [])]
-    lines += [f"CREATE INDEX t_w{number} ON t (w);" for number in range(chance.choice([0, 0, 2] if size else [0, 12, 18]))]
+    indexes = chance.choice([0, 0, 2] if size else [0, 12, 18])
+    lines += [f"CREATE INDEX t_w{number} ON t (w);" for number in range(indexes)]
     return "\n".join([
         *lines,
         "CREATE TABLE log (v bigint);",

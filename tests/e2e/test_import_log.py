@@ -79,6 +79,7 @@ ORDER = [(session, sql.format(key=key)) for key in range(1, 21) for sql in [
     lambda text: text.encode("utf-16"),
     lambda text: text.encode("utf-16-be"),
     lambda text: text.replace("\n", "\r\n").encode(),
+    lambda text: text.replace("\n", "\r").encode(),
     lambda text: text.rstrip("\n").encode(),
     lambda text: text.encode("latin-1"),
     lambda text: text.replace("LOG:  ", "LOG:  00000: ").encode(),

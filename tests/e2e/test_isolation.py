@@ -11,7 +11,8 @@ from scratch_server import BINDIR, ScratchServer
 TESTER = BINDIR.parent / "lib" / "pgxs" / "src" / "test" / "isolation" / "isolationtester"
 SPECS = sorted((ROOT / "tests" / "data" / "isolation").glob("*.spec"))
 VERSION = ("--set", f"postgres.version={BINDIR.parent.name}")
-TWO_STEPS = "session a\nstep lock { SELECT pg_advisory_lock(1); }\nsession b\nstep also { SELECT pg_advisory_lock(1); }\n"
+TWO_STEPS = ("session a\nstep lock { SELECT pg_advisory_lock(1); }\n"
+             "session b\nstep also { SELECT pg_advisory_lock(1); }\n")
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +45,8 @@ def test_a_spec_saved_on_windows_gives_the_same(xactsim):
 
 
 def test_what_may_differ_is_warned_of(xactsim):
-    spec = xactsim.write("s.spec", "session a\nstep b { BEGIN ISOLATION LEVEL SERIALIZABLE; }\nstep n { SELECT now(); }")
+    spec = xactsim.write("s.spec",
+                         "session a\nstep b { BEGIN ISOLATION LEVEL SERIALIZABLE; }\nstep n { SELECT now(); }")
     warnings = xactsim("isolation", spec).stderr
     assert "s.spec:2: SERIALIZABLE" in warnings and "s.spec:3: the model does not compute" in warnings
 

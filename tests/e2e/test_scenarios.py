@@ -167,3 +167,12 @@ def test_larger_buffers_end_misses_but_banks_do_not_help_one_page(xactsim):
 def test_read_only_clients_match_the_published_cells_before_and_after_14(xactsim):
     cells = assert_error_has_not_grown("snapshot-scalability", xactsim.jsonl("sweep", "snapshot-scalability"))
     assert sum(abs(cell.error) <= 0.15 for cell in cells) >= 30
+
+
+def test_many_indexes_queue_on_the_lock_manager_until_18(xactsim):
+    results = xactsim.jsonl("sweep", "lock-manager", "--vary", "clients.clients.count=16,224",
+                            "--vary", "postgres.version=17,18")
+    assert_error_has_not_grown("lock-manager", results)
+    few_17, _, many_17, many_18 = tps(results, "clients")
+    assert many_17 < few_17 and many_18 > 10 * many_17
+    assert (results[2]["findings"][0]["cause"], results[3]["findings"][0]["kind"]) == ("locks", "healthy")

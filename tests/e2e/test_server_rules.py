@@ -50,7 +50,8 @@ def test_a_billion_partitioned_rows_are_found_in_order_and_written_as_ranges(xac
 def test_hash_partitions_share_the_rows_and_say_that_the_function_differs(xactsim):
     schema = PARTITIONED.format(key="HASH (id)", rows=1000, partitions="\n".join(
         f"CREATE TABLE e{i} PARTITION OF e FOR VALUES WITH (MODULUS 4, REMAINDER {i});" for i in range(4)))
-    script = must_equal("SELECT count(*) FROM e2", 250) + must_equal("SELECT count(*) FROM e WHERE id IN (1, 6, 999)", 3)
+    script = must_equal("SELECT count(*) FROM e2", 250)
+    script += must_equal("SELECT count(*) FROM e WHERE id IN (1, 6, 999)", 3)
     result = bench(xactsim, script + "INSERT INTO e VALUES (6, 0);", "-t", 1, schema=schema)
     assert clients(result)["failures"] == {"23505": 1}
     assert any("hash function" in warning for warning in result["warnings"])
@@ -59,6 +60,19 @@ def test_hash_partitions_share_the_rows_and_say_that_the_function_differs(xactsi
 def test_a_table_cannot_be_its_own_partition(xactsim):
     schema = "CREATE TABLE e (id int) PARTITION BY LIST (id);\nALTER TABLE e ATTACH PARTITION e DEFAULT;"
     assert "descends from itself" in bench(xactsim, "SELECT 1;", "-t", 1, schema=schema, status=2).stderr
+
+
+def test_a_hierarchy_has_a_limited_depth(xactsim):
+    schema = "CREATE TABLE t0 (v int);" + "".join(f"CREATE TABLE t{i + 1} () INHERITS (t{i});" for i in range(40))
+    assert "over 31 levels" in bench(xactsim, "SELECT 1;", "-t", 1, schema=schema, status=2).stderr
+
+
+@pytest.mark.parametrize("options, failures", [
+    ("MAXVALUE 3", {"2200H": 2}), ("MAXVALUE 3 CACHE 2", {"2200H": 2}), ("MAXVALUE 3 CYCLE", {}),
+    ("INCREMENT -1 START -1 MAXVALUE -1", {})])
+def test_a_sequence_ends_at_its_maximum(xactsim, options, failures):
+    result = bench(xactsim, "SELECT nextval('s');", "-t", 5, schema=f"CREATE SEQUENCE s {options};")
+    assert clients(result)["failures"] == failures
 
 
 def test_an_error_goes_to_the_innermost_catch_that_names_it(xactsim):
@@ -104,8 +118,9 @@ def test_what_follows_from_a_version(xactsim):
         return bench(xactsim, "SELECT 1;", "-t", 1, "--set", f"postgres.version={version}")
     old, new = run(12), run(17)
     assert [result["scenario"]["strategy"]["subxact_start"] for result in (old, new)] == ["eager", "lazy"]
-    assert ["Timeout:SpinDelay" in result["servers"]["primary"]["wait_events"] for result in (old, new)] == [False, True]
-    assert "LWLock:CsnLogSLRU" not in new["servers"]["primary"]["wait_events"]
+    old_events, new_events = (result["servers"]["primary"]["wait_events"] for result in (old, new))
+    assert "Timeout:SpinDelay" not in old_events and "Timeout:SpinDelay" in new_events
+    assert "LWLock:CsnLogSLRU" not in new_events
     assert any("15.5" in warning for warning in run("15.5")["warnings"])
     refusal = bench(xactsim, "SELECT 1;", "-t", 1, "--set", "postgres.version=9.6", status=2).stderr
     assert "9.6 is not modelled; choose a version from 12 to 18" in refusal

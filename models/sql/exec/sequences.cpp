@@ -27,7 +27,8 @@ Task<> change_sequence(Executor& executor, std::int64_t number, Change change) {
   backend.charge(Cost::heap_lock);
   const bool is_logged = change(sequence) && sequence.logged;
   if (is_logged) {
-    co_await backend.server().wal.insert(backend, kSequenceRecordBytes, postgres::WalPayload{});
+    postgres::WalPayload unread;
+    co_await backend.server().wal.insert(backend, kSequenceRecordBytes, std::move(unread));
   }
   co_await pin.content_lock().release(backend);
   if (is_logged) {

@@ -227,8 +227,8 @@ class JoinPlanner {
     }
     if (follows_key || leaves_one) {
       use_index_order(parent, choices, members);
-    } else if (first && (query_.limit || query_.grouped) && query_.from.empty() &&
-               choices[0].rank < AccessChoice::kUniqueList) {
+    } else if (first && !members[0].source.table->indexes.empty() && (query_.limit || query_.grouped) &&
+               query_.from.empty() && choices[0].rank < AccessChoice::kUniqueList) {
       context_.program.warn(query_.where,
                             fmt::format("all matching rows of {} are read to find the first in order, where "
                                         "PostgreSQL might merge its partitions' indexes",

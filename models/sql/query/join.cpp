@@ -194,7 +194,8 @@ Task<bool> Join::read_from_members(const Source& source, Cursor& cursor) {
     }
     cursor.reader.open(frame_, *cursor.member);
     if (member_write_) {
-      const std::int64_t written = co_await write_range(cursor.reader, *member_write_);
+      postgres::RangeWrite write = *member_write_;
+      const std::int64_t written = co_await write_range(cursor.reader, std::move(write));
       written_in_members_ += written;
     }
   }

@@ -20,7 +20,7 @@ Datum bound_value(Program& program, const Table& child, const Column& column, co
   Context context{.program = program, .parts = parts, .file = child.where.file};
   const Expr expr = plan_in_scope(context, Scope{}, node);
   try {
-    const Datum value = expr.waits ? Datum::unknown() : convert(evaluate(expr, {}), column.type.value);
+    Datum value = expr.waits ? Datum::unknown() : convert(evaluate(expr, {}), column.type.value);
     if (!value.is_unknown()) {
       return value;
     }
@@ -68,6 +68,14 @@ int depth_below(const Table& table, int limit) {
     depth = std::max(depth, 1 + depth_below(*table.children[i], limit - 1));
   }
   return depth;
+}
+
+void check_depth(const Table& table) {
+  if (depth_below(table, kMaxHierarchyDepth) == kMaxHierarchyDepth) {
+    refuse(table.where.file, table.where.line,
+           fmt::format("{} descends from itself, or has descendants over {} levels deep", table.name.name,
+                       kMaxHierarchyDepth - 1));
+  }
 }
 
 bool begins_with_columns_of(const Table& child, const Table& parent) {
@@ -170,10 +178,7 @@ void attach_child(Program& program, Table& parent, Table& child, const Node& bou
     return;
   }
   parent.children.push_back(&child);
-  if (depth_below(parent, kMaxHierarchyDepth) == kMaxHierarchyDepth) {
-    refuse(child.where.file, child.where.line,
-           fmt::format("{} descends from itself, or through over {} levels", child.name.name, kMaxHierarchyDepth - 1));
-  }
+  check_depth(parent);
   if (bound) {
     child.bound = read_bound(program, parent, child, bound);
     child.partition_of = &parent;
@@ -189,6 +194,7 @@ void detach_child(Table& parent, Table& child) {
 void complete_hierarchies(Program& program) {
   for (Table& table : program.schema.tables) {
     if (!table.dropped) {
+      check_depth(table);
       drop_unusable_children(program, table);
     }
   }
