@@ -91,12 +91,27 @@ void add_to(Json& object, std::string_view key, double amount) {
   object.set(key, (object[key].is_null() ? 0 : object[key].as_number()) + amount);
 }
 
+/// No released server has these locks.
+bool is_of_proposed_design(postgres::WaitEvent event) {
+  return event >= postgres::WaitEvent::csn_slru && event <= postgres::WaitEvent::subtrans_hash;
+}
+
+bool uses_proposed_locks(const ServerStats& stats) {
+  for (std::size_t tranche = 0; tranche < postgres::kTrancheCount; ++tranche) {
+    const postgres::LwLockStats& lock = stats.lwlocks[tranche];
+    if (is_of_proposed_design(static_cast<postgres::WaitEvent>(tranche)) && lock.shared + lock.exclusive > 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
 Json wait_events_json(const ServerStats& stats, int version, bool with_zeros) {
   Json json = Json::object();
   for (std::size_t event = 0; event < postgres::kWaitEventCount; ++event) {
     const auto which = static_cast<postgres::WaitEvent>(event);
-    const bool is_released = which < postgres::WaitEvent::csn_slru || which > postgres::WaitEvent::subtrans_hash;
-    if (is_reported(which, version) && (stats.wait_s[event] > 0 || (with_zeros && is_released))) {
+    const bool is_listed = with_zeros && (!is_of_proposed_design(which) || uses_proposed_locks(stats));
+    if (is_reported(which, version) && (stats.wait_s[event] > 0 || is_listed)) {
       add_to(json, name_of(which, version), stats.wait_s[event]);
     }
   }

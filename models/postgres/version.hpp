@@ -20,6 +20,7 @@ struct Version {
   int first_minor_to_compress_often;
   bool plans_with_partitioned_indexes =
       major >= 16;  ///< Planning also locks the indexes of a partitioned table itself.
+  bool has_merge = major >= 15;
   bool has_transaction_timeout = major >= 17;
 };
 

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Seeded random workloads, and their comparison with a real server through `xactsim verify`.
 
-Seeds from 10,000 also draw foreign keys, MERGE, sequences, partitions and many indexes.
+Seeds from 10,000 also draw foreign keys, MERGE, sequences, partitions and many indexes; they need PostgreSQL 15.
 CI runs 200 cases in test_random_workloads.py. For a longer run:
 
     tests/e2e/random_workloads.py --cases 5000 [--bindir DIR] [--keep FOLDER]

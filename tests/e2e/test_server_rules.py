@@ -92,6 +92,12 @@ def test_a_malformed_try_is_refused(xactsim, script, message):
     assert message in bench(xactsim, script, "-t", 1, status=2).stderr
 
 
+def test_a_script_that_catches_errors_is_not_given_to_pgbench(xactsim):
+    xactsim.write("w.sql", "SELECT 1;\n\\try\nSELECT 2;\n\\endtry\n")
+    scenario = xactsim.write("s.json", {"clients": {"w": {"script": "w.sql", "transactions": 1}}})
+    assert "w.sql:2: pgbench cannot go on after an error" in xactsim("export", scenario, status=2).stderr
+
+
 @pytest.mark.parametrize("pause", ["\\sleep 2 s", "SELECT pg_sleep(2);"])
 def test_transaction_timeout_ends_a_busy_or_idle_transaction(xactsim, pause):
     result = bench(xactsim, f"BEGIN;\n{pause}\nCOMMIT;", "-t", 1, "--set", "postgres.settings.transaction_timeout=1s")
@@ -121,9 +127,18 @@ def test_what_follows_from_a_version(xactsim):
     old_events, new_events = (result["servers"]["primary"]["wait_events"] for result in (old, new))
     assert "Timeout:SpinDelay" not in old_events and "Timeout:SpinDelay" in new_events
     assert "LWLock:CsnLogSLRU" not in new_events
+    csn = bench(xactsim, "INSERT INTO t VALUES (1);", "-t", 1, "--set", "strategy.subtrans=csn")
+    assert csn["servers"]["primary"]["wait_events"]["LWLock:CsnLogSLRU"] == 0
     assert any("15.5" in warning for warning in run("15.5")["warnings"])
     refusal = bench(xactsim, "SELECT 1;", "-t", 1, "--set", "postgres.version=9.6", status=2).stderr
     assert "9.6 is not modelled; choose a version from 12 to 18" in refusal
+
+
+@pytest.mark.parametrize("version, warns", [(14, True), (15, False)])
+def test_merge_is_warned_of_before_15(xactsim, version, warns):
+    merge = "MERGE INTO t USING (VALUES (1)) AS s (v) ON t.v = s.v WHEN NOT MATCHED THEN INSERT VALUES (s.v);"
+    result = bench(xactsim, merge, "-t", 1, "--set", f"postgres.version={version}")
+    assert any("only from version 15" in warning for warning in result["warnings"]) == warns
 
 
 def test_more_clients_than_max_connections_get_a_warning(xactsim):

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "xactsim/postgres/server.hpp"
 #include "xactsim/sql/schema/partitions.hpp"
 
 namespace xactsim::pgsql {
@@ -47,6 +48,9 @@ std::function<void(postgres::Values&)> deferred_assignments(const Frame& frame, 
 using postgres::TmResult;
 
 Task<std::int64_t> Writer::run() {
+  if (plan_.is_merge && !frame_.backend.server().version.has_merge) {
+    warn_once(frame_, &plan_.is_merge, "MERGE is run here, but a real server has it only from version 15");
+  }
   co_await fire_for_statement(&RowAction::before_statement);
   if (can_write_range(plan_) &&
       std::ranges::all_of(plan_.members, [this](const Modification& member) { return can_write_range(member); })) {

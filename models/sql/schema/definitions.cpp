@@ -344,7 +344,7 @@ void alter_sequence(Sequence& sequence, const Node& options) {
   sequence.increment = std::max<std::int64_t>(integer_option(options, "increment").value_or(sequence.increment), 1);
   sequence.cache = std::clamp<std::int64_t>(integer_option(options, "cache").value_or(sequence.cache), 1, INT32_MAX);
   sequence.maximum = options.has_option("maxvalue") ? integer_option(options, "maxvalue") : sequence.maximum;
-  if (integer_option(options, "increment").value_or(1) < 0) {
+  if (integer_option(options, "increment").value_or(1) < 1) {
     sequence.maximum.reset();  // The model counts upwards, and would pass it at once.
   }
   sequence.minimum = integer_option(options, "minvalue").value_or(sequence.minimum);
