@@ -321,6 +321,10 @@ SlruAccesses RealCluster::measure_baseline(RealServer& server, std::int64_t conn
       "UNION ALL SELECT FROM pg_inherits UNION ALL SELECT FROM pg_attrdef UNION ALL SELECT FROM pg_sequence "
       "UNION ALL SELECT FROM pg_proc UNION ALL SELECT FROM pg_namespace UNION ALL SELECT FROM pg_partitioned_table) AS "
       "catalogs";
+  // Otherwise what our own connection has counted so far would be published at some moment of the run.
+  if (sandbox_.major_version() >= 15) {
+    server.admin().run("SELECT pg_stat_force_next_flush()");
+  }
   server.connect_as_guest().run(kReadCatalogs);
   const SlruAccesses before = settled_accesses(server);
   server.connect_as_guest().run(kReadCatalogs);
