@@ -1,7 +1,6 @@
 #include "xactsim/app/live/real_cluster.hpp"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +10,7 @@
 #include <set>
 #include <span>
 
+#include "xactsim/app/study/parallel.hpp"
 #include "xactsim/app/text/words.hpp"
 #include "xactsim/sim/error.hpp"
 
@@ -21,11 +21,6 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr std::int64_t kLargestRealScale = 1000;
-
-int usable_processors() {
-  cpu_set_t usable;
-  return sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
-}
 
 double number_after(const std::string& report, std::string_view label) {
   const std::size_t at = report.rfind(label);
