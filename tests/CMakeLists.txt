@@ -33,6 +33,12 @@ add_executable(xactsim-flat ${PROJECT_SOURCE_DIR}/examples/flat_parents.cpp)
 target_link_libraries(xactsim-flat PRIVATE xactsim::cli)
 add_test(NAME example COMMAND xactsim-flat check savepoint-writers --set strategy.subtrans=flat --seeds 3)
 
+# The machine model with no PostgreSQL in the loop, for scripts/results and the tests of its figures.
+add_executable(lockhammer ${PROJECT_SOURCE_DIR}/scripts/validation/lockhammer.cpp)
+target_link_libraries(lockhammer PRIVATE xactsim::scenario)
+set_target_properties(lockhammer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+xactsim_compile(lockhammer)
+
 # These run the built program as a user does; each file is one test.
 file(GLOB end_to_end CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/e2e/test_*.py)
 foreach(file IN LISTS end_to_end)

@@ -112,6 +112,7 @@ CauseWeights weights_of_symbol(Symbol symbol, const postgres::ServerStats& stats
     case lwlock_release:
     case lwlock_queue:
     case lwlock_wakeup:
+    case lwlock_wait_list:
       return lwlock_weights(stats);
     case slru:
     case kernel_file_io:

@@ -31,17 +31,10 @@ std::string conf_for_sharing(const Json& conf) {
   return text;
 }
 
-void add_warning(Scenario& scenario, const std::string& warning) {
-  if (!warning.empty() && std::ranges::find(scenario.warnings, warning) == scenario.warnings.end()) {
-    scenario.warnings.push_back(warning);
-  }
-}
-
-/// A real file is full of settings that do not matter here, but one typed into a scenario was meant to.
 void warn_of_unused(const Json& typed, Scenario& scenario) {
   for (const auto& [name, value] : typed.members()) {
     if (!value.is_null() && find_setting(lower_case(name)) == nullptr) {
-      add_warning(scenario, fmt::format("the setting {} is not modelled, and has no effect", lower_case(name)));
+      scenario.warn(fmt::format("the setting {} is not modelled, and has no effect", lower_case(name)));
     }
   }
 }
@@ -71,10 +64,10 @@ void warn_of_connections(Scenario& scenario, workload::Target server, const post
     connections += group.server == server ? std::min(group.count, group.pool.value_or(group.count)) : 0;
   }
   if (connections > settings.max_connections) {
-    add_warning(scenario,
-                fmt::format("there are more clients than max_connections ({}); all connect here, but a real server "
-                            "would refuse the rest unless that setting is raised",
-                            settings.max_connections));
+    scenario.warn(
+        fmt::format("there are more clients than max_connections ({}); all connect here, but a real server "
+                    "would refuse the rest unless that setting is raised",
+                    settings.max_connections));
   }
 }
 
@@ -84,7 +77,7 @@ Json read_postgres(Json input, Scenario& scenario) {
   if (!input["conf"].is_null()) {
     conf = read_conf(input["conf"], *scenario.files, scenario.warnings);
     if (conf.members().empty()) {
-      add_warning(scenario, input["conf"].as_string() + " holds no settings");
+      scenario.warn(input["conf"].as_string() + " holds no settings");
     }
     scenario.embedded[input["conf"].as_string()] = conf_for_sharing(conf);
   }
@@ -122,7 +115,7 @@ Json read_postgres(Json input, Scenario& scenario) {
 
 Json read_server_strategy(const Json& input, postgres::ServerConfig& server, Scenario& scenario) {
   Json keys = read_strategy(input, *scenario.registry, server);
-  add_warning(scenario, scenario.registry->find(keys["subtrans"].as_string())->caveat);
+  scenario.warn(scenario.registry->find(keys["subtrans"].as_string())->caveat);
   return keys;
 }
 

@@ -42,7 +42,8 @@ const Fields& machine_fields() {
       {"vcpus", kInteger, "Hardware threads, as a cloud counts them, in place of cores.", {}, 1, 8192},
       {"threads_per_core", kInteger, "Hardware threads on each core.", {}, 1, 8},
       {"sockets", kInteger, "Cache lines move more slowly between sockets.", {}, 1, 64},
-      choice_field("cas_retry", "Whether a failed compare-and-swap keeps the cache line for its retry.", {},
+      {"cores_per_cache", kInteger, "Cores that share an outer cache, if not all those of a socket.", {}, 1, 4096},
+      choice_field("cas_retry", "Whether a failed compare-and-swap may keep the cache line for its retry.", {},
                    {"keep-line", "requeue"}),
       {"costs", kObject, "Single costs in place of the profile's."},
   };

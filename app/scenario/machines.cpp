@@ -30,8 +30,22 @@ Json find_profile(const Json& name, Scenario& scenario) {
 
 void check_profile(const Json& profile) {
   check_format(profile);
-  profile.allow_keys({"format", "name", "description", "cores", "threads_per_core", "sockets", "cas_retry", "costs"});
-  profile["costs"].allow_keys(names_of(cost_fields()));
+  profile.allow_keys({"format", "name", "description", "cores", "threads_per_core", "sockets", "cores_per_cache",
+                      "cas_retry", "costs"});
+}
+
+/// Checks the names of the costs, and leaves the retired ones out.
+Json current_costs(const Json& costs, Scenario& scenario) {
+  Json current = costs;
+  for (const machine::RetiredCost& retired : machine::retired_costs()) {
+    if (costs.is_object() && !costs[retired.key].is_null()) {
+      scenario.warn(fmt::format("the cost {} is retired, and has no effect; it is replaced by {}", retired.key,
+                                retired.replacement));
+      current.erase(retired.key);
+    }
+  }
+  current.allow_keys(names_of(cost_fields()));
+  return current;
 }
 
 /// A profile's entry: {"value", "unit", "basis", "source"}, or only the value.
@@ -68,7 +82,7 @@ const Json& from_profile(const Json& profile, const std::string& key) {
 
 Json topology(const Json& given, const Json& profile) {
   Json merged = given;
-  for (const char* key : {"cores", "threads_per_core", "sockets", "cas_retry"}) {
+  for (const char* key : {"cores", "threads_per_core", "sockets", "cores_per_cache", "cas_retry"}) {
     if (merged[key].is_null()) {
       merged.set(key, from_profile(profile, key));
     }
@@ -114,7 +128,9 @@ const Fields& cost_fields() {
                      std::string{info.meaning},
                      {},
                      ratio ? 0.001 : least,
-                     ratio ? 1000 : 1e10});
+                     info.cost == machine::Cost::cas_keeps_line ? 1
+                     : ratio                                    ? 1000
+                                                                : 1e10});
     }
     return all;
   }();
@@ -137,15 +153,19 @@ LoadedMachine read_machine(const Json& input, Scenario& scenario) {
   const Json given = filled(input, machine_fields());
   const Json profile = find_profile(given["profile"], scenario);
   check_profile(profile);
+  current_costs(profile["costs"], scenario);
 
   LoadedMachine loaded{.document = topology(given, profile)};
   loaded.config.cores = static_cast<int>(loaded.document["cores"].as_integer());
   loaded.config.threads_per_core = static_cast<int>(loaded.document["threads_per_core"].as_integer());
   loaded.config.sockets = static_cast<int>(loaded.document["sockets"].as_integer());
+  if (const Json& sharing = loaded.document["cores_per_cache"]; !sharing.is_null()) {
+    loaded.config.cores_per_cache = static_cast<int>(sharing.as_integer());
+  }
   loaded.config.cas_retry =
       loaded.document["cas_retry"] == "requeue" ? machine::CasRetry::requeue : machine::CasRetry::keep_line;
 
-  const Json changed = filled(given["costs"], cost_fields());
+  const Json changed = filled(current_costs(given["costs"], scenario), cost_fields());
   Json values = Json::object();
   for (const machine::CostInfo& info : machine::cost_table()) {
     const Field& field = cost_fields()[static_cast<std::size_t>(info.cost)];

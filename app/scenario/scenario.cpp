@@ -162,6 +162,12 @@ Json find_scenario(const std::string& name, ScenarioFiles::Place& place) {
 
 }  // namespace
 
+void Scenario::warn(const std::string& warning) {
+  if (!warning.empty() && std::ranges::find(warnings, warning) == warnings.end()) {
+    warnings.push_back(warning);
+  }
+}
+
 Scenario Scenario::with(const std::vector<Override>& overrides) const {
   return checked_scenario({.name = name, .input = input, .files = files, .registry = registry}, overrides);
 }

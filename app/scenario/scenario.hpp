@@ -57,6 +57,8 @@ struct Scenario {
   /// The text of each file that `document` names, by that name.
   std::map<std::string, std::string> embedded;
 
+  /// Adds to `warnings`, unless it is empty or there already.
+  void warn(const std::string& warning);
   /// The same input with further overrides. Defaults are worked out anew. Throws sim::InputError.
   Scenario with(const std::vector<Override>& overrides) const;
 

@@ -27,6 +27,13 @@ Fields strategy_fields(const strategies::Registry& registry) {
       {"max_cached_subxids", kInteger, "The size of each backend's subxid cache.", defaults.max_cached_subxids, 1,
        65536},
       choice_field("lwlock", "How an LWLock is taken.", "cas", {"cas", "fetch-add", "fair"}),
+      {"fast_path_slots",
+       kInteger,
+       "Each backend's slots for weak locks, in groups of 16; by default the version's.",
+       {},
+       postgres::kFastPathSlotsPerGroup,
+       postgres::kMostFastPathSlots},
+      {"lock_partitions", kInteger, "The partitions of the shared lock table.", defaults.lock_partitions, 1, 1024},
   };
   for (const strategies::Design& design : registry.designs()) {
     if (!design.switches.empty()) {
@@ -74,6 +81,13 @@ Json read_strategy(const Json& input, const strategies::Registry& registry, post
   config.clog_group_update = keys["clog_group_update"].as_bool();
   config.max_cached_subxids = static_cast<int>(keys["max_cached_subxids"].as_integer());
   config.lwlock = chosen_enum<postgres::LwLockKind>(keys, fields, "lwlock");
+  if (const Json& slots = keys["fast_path_slots"]; !slots.is_null()) {
+    if (slots.as_integer() % postgres::kFastPathSlotsPerGroup != 0) {
+      slots.fail("must be a multiple of 16, as the slots come in groups");
+    }
+    config.fast_path_slots = static_cast<int>(slots.as_integer());
+  }
+  config.lock_partitions = static_cast<int>(keys["lock_partitions"].as_integer());
   return filled(keys, fields);
 }
 

@@ -44,11 +44,12 @@ enum class Symbol : std::uint8_t {
   redo,
   standby_release_locks,
   standby_release_old_locks,
+  lwlock_wait_list,
   count
 };
 constexpr std::size_t kSymbolCount = static_cast<std::size_t>(Symbol::count);
 
-/// The name that perf would show.
+/// The name of the PostgreSQL function that perf would show, or a plain label for a phase that spans many.
 std::string_view name_of(Symbol symbol);
 
 /// Every number that turns work into time. `cost_table` says what each one means.
@@ -59,13 +60,20 @@ enum class Cost : std::uint8_t {
   cross_socket_factor,
   cold_slowdown,
   cached_backends_per_core,
+  all_core_slowdown,
+  same_cache_factor,
+  cas_keeps_line,
+  scan_restart_factor,
   // Hardware and operating system.
   cache_line_transfer,
   cache_line_request,
   atomic,
-  scan_miss,
+  pause,
   wake_call,
   wake_latency,
+  latch_wake,
+  latch_sleep,
+  sleep_overshoot,
   deep_idle_after,
   deep_idle_wake,
   context_switch,
@@ -100,6 +108,7 @@ enum class Cost : std::uint8_t {
   lock_table,
   // Tables.
   index_descent,
+  index_key,
   index_entry,
   index_insert,
   buffer_lookup,
@@ -109,6 +118,7 @@ enum class Cost : std::uint8_t {
   prune_tuple,
   // Logs.
   wal_record,
+  wal_copy,
   wal_kilobyte,
   slru_slot,
   slru_hash_lookup,
@@ -129,6 +139,8 @@ enum class Cost : std::uint8_t {
   // Replay.
   redo_record,
   standby_lock_scan,
+  // Retired: `cost_table` leaves these out, and their values are not read.
+  scan_miss,
   count
 };
 constexpr std::size_t kCostCount = static_cast<std::size_t>(Cost::count);
@@ -150,6 +162,12 @@ struct CostInfo {
 /// In the order of `Cost`.
 std::span<const CostInfo> cost_table();
 
+struct RetiredCost {
+  std::string_view key;
+  std::string_view replacement;
+};
+std::span<const RetiredCost> retired_costs();
+
 /// The value of each cost, in nanoseconds or as a ratio. A new one has ratios of 1 and takes no time.
 class Costs {
  public:
@@ -166,8 +184,8 @@ class Costs {
 
 /// What a compare-and-swap that found the word changed does next.
 enum class CasRetry : std::uint8_t {
-  keep_line,  ///< Retries while its core still owns the line, and so succeeds.
-  requeue,    ///< Queues for the line again.
+  keep_line,  ///< Retries at once, which succeeds if its core still has the line: see `Cost::cas_keeps_line`.
+  requeue,    ///< Always queues for the line again.
 };
 
 struct MachineConfig {
@@ -178,6 +196,7 @@ struct MachineConfig {
   Costs costs;
   /// The chance that a process stalls for a random time before a shared access. It shakes out rare interleavings.
   double perturbation = 0;
+  int cores_per_cache = 0;  ///< That share an outer cache; 0 for all those of a socket.
 };
 
 }  // namespace xactsim::machine

@@ -4,19 +4,12 @@
 #include <utility>
 
 namespace xactsim::machine {
-namespace {
-
-sim::Duration scaled(sim::Duration span, double factor) {
-  return sim::Duration{static_cast<std::int64_t>(static_cast<double>(span.count()) * factor)};
-}
-
-}  // namespace
 
 Process::Process(Machine& machine)
     : machine_{machine}, simulator_{machine.simulator()}, perturbed_{machine.config().perturbation > 0} {}
 
 void Process::charge_time(Symbol symbol, sim::Duration work) {
-  spend(symbol, shares_core() ? scaled(work, machine_.config().costs[Cost::smt_slowdown]) : work);
+  spend(symbol, scaled(work, machine_.slowdown_on(core_)));
 }
 
 void Process::charge_about(Cost cost) {
@@ -32,12 +25,73 @@ void Process::refill_caches(std::initializer_list<Cost> steps) {
   }
 }
 
-void Process::rouse_peer(sim::Duration idle) {
-  const sim::Duration wake = machine_.time_of(Cost::deep_idle_wake);
-  if (wake > sim::Duration::zero() && machine_.idle_cores_ > 0 &&
-      idle > scaled(machine_.time_of(Cost::deep_idle_after), 0.5 + machine_.random().uniform())) {
-    clock_ = now() + wake;
+// A load that another core's write overtakes makes the processor discard the work that it had done ahead.
+void Process::scan(std::span<CacheLine> lines, Symbol symbol) {
+  if (fast_forward_) {
+    return;
   }
+  sim::Duration waited{};
+  for (CacheLine& line : lines) {
+    waited += machine_.coherence_.read(line, core_, simulator_.now());
+  }
+  spend(symbol, scaled(waited, machine_.config().costs[Cost::scan_restart_factor]));
+}
+
+sim::Duration Process::time_to_rouse(sim::Duration idle) {
+  const sim::Duration after = machine_.time_of(Cost::deep_idle_after);
+  const bool is_deep = idle > after / 2 && idle > scaled(after, 0.5 + machine_.random().uniform());
+  return is_deep ? machine_.time_of(Cost::deep_idle_wake) : sim::Duration::zero();
+}
+
+void Process::rouse_peer(sim::Duration idle) {
+  if (machine_.scheduler_.has_idle_core()) {
+    clock_ = now() + time_to_rouse(idle);
+  }
+}
+
+Process::Exchange Process::exchange_with(Process& peer, Cost work) {
+  peer_ = &peer;
+  peer_work_ = work;
+  if (!fast_forward_ && peer.thread_ != thread_) {
+    charge(Cost::wake_call);
+  }
+  return {*this};
+}
+
+// The peer has slept longest, so it does not queue: with no thread to spare, it takes the sender's.
+void Process::send_to_peer() {
+  Scheduler& scheduler = machine_.scheduler_;
+  const Symbol symbol = price_of(peer_work_).symbol;
+  if (const std::optional<int> apart = scheduler.choose_apart(peer_->thread_)) {
+    peer_->occupy(*apart, machine_.time_of(Cost::wake_latency), symbol);
+    peer_->charge_to(symbol, Cost::wake_call);
+    release_thread();
+  } else {
+    scheduler.switch_in_place();
+    peer_->place_on(thread_, sim::Duration::zero(), symbol);
+    on_thread_ = false;
+  }
+  peer_->charge_about(peer_work_);
+  schedule<&Process::receive_from_peer>(peer_->clock_);
+}
+
+void Process::receive_from_peer() {
+  Scheduler& scheduler = machine_.scheduler_;
+  peer_has_answered_ = true;
+  if (scheduler.has_queue()) {
+    scheduler.enqueue(*this);
+    peer_->release_thread();
+    return;
+  }
+  if (const std::optional<int> apart = scheduler.choose_apart(thread_)) {
+    occupy(*apart, machine_.time_of(Cost::wake_latency));
+    peer_->release_thread();
+  } else {
+    scheduler.switch_in_place();
+    place_on(peer_->thread_, sim::Duration::zero());
+    peer_->on_thread_ = false;
+  }
+  waiter_.resume();
 }
 
 void Process::perturb() {
@@ -48,14 +102,27 @@ void Process::perturb() {
   }
 }
 
-void Process::place_on(int core) {
-  core_ = core;
+void Process::place_on(int thread, sim::Duration latency, Symbol symbol) {
+  thread_ = thread;
+  core_ = machine_.scheduler_.core_of(thread);
   on_thread_ = true;
-  clock_ = simulator_.now() + std::exchange(unfinished_work_, sim::Duration::zero());
-  charge(Cost::context_switch);
+  clock_ = simulator_.now() + latency;
+  charge_to(symbol, Cost::context_switch);
   // A slice always outlasts the switch, so that some work gets done in it.
-  slice_end_ = simulator_.now() + machine_.time_of(Cost::context_switch) +
-               std::max(machine_.time_of(Cost::time_slice), sim::Duration{std::chrono::microseconds{1}});
+  slice_end_ = clock_ + std::max(machine_.time_of(Cost::time_slice), sim::Duration{std::chrono::microseconds{1}});
+  clock_ += std::exchange(unfinished_work_, sim::Duration::zero());
+}
+
+void Process::occupy(int thread, sim::Duration latency, Symbol symbol) {
+  place_on(thread, latency + time_to_rouse(machine_.scheduler_.occupy(thread)), symbol);
+}
+
+void Process::release_thread() {
+  on_thread_ = false;
+  if (Process* next = machine_.scheduler_.release(thread_)) {
+    next->place_on(thread_, sim::Duration::zero());
+    next->continue_later();
+  }
 }
 
 void Process::schedule_slice_end() {
@@ -69,9 +136,10 @@ void Process::end_slice() {
     return;
   }
   unfinished_work_ = now() - simulator_.now();
-  if (machine_.should_reschedule(core_)) {
-    on_thread_ = false;
-    machine_.release_thread(*this);
+  if (machine_.scheduler_.should_reschedule(core_)) {
+    release_thread();
+    // It leaves a core that it shares for one that is idle.
+    thread_ = Scheduler::kNoThread;
     become_runnable();
     return;
   }
@@ -97,8 +165,8 @@ void Process::fall_asleep() {
     continue_later();
     return;
   }
-  if (std::exchange(on_thread_, false)) {
-    machine_.release_thread(*this);
+  if (on_thread_) {
+    release_thread();
   }
   if (!wakeable_) {
     schedule<&Process::become_runnable>(deadline_);
@@ -114,8 +182,11 @@ void Process::fall_asleep() {
 }
 
 void Process::become_runnable() {
-  if (machine_.claim_thread(*this)) {
+  if (const std::optional<int> thread = machine_.scheduler_.choose(thread_)) {
+    occupy(*thread, sim::Duration::zero());
     continue_later();
+  } else {
+    machine_.scheduler_.enqueue(*this);
   }
 }
 
@@ -158,9 +229,8 @@ void Process::post(sim::Instant at) {
 sim::Task<> Process::leave() {
   if (on_thread_) {
     co_await catch_up();
-    on_thread_ = false;
     slice_end_ = sim::Instant{};
-    machine_.release_thread(*this);
+    release_thread();
   }
 }
 

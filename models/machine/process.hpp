@@ -4,6 +4,7 @@
 #include <coroutine>
 #include <cstdint>
 #include <initializer_list>
+#include <span>
 #include <utility>
 
 #include "xactsim/machine/machine.hpp"
@@ -15,7 +16,9 @@ namespace xactsim::machine {
 ///
 /// Private work only moves the process's own clock ahead. `sync` lets the rest of the world catch up, and must
 /// come before anything that others can see. An access to a cache line takes effect when it joins the line's
-/// queue, which is the order in which the line serves it; the wait is added to the process's clock.
+/// queue, which is the order in which the line serves it; the wait is added to the process's clock. An access whose
+/// order matters is awaited. Any other joins the queue as that stands, without an event, and so up to a burst of
+/// private work early.
 class Process : private sim::Event {
  public:
   struct Sync {
@@ -25,10 +28,23 @@ class Process : private sim::Event {
     Process& process;
   };
   struct Access : Sync {
-    void await_resume() const { process.queue_for(line, symbol, cost_if_owned); }
+    void await_resume() const { process.queue_for(line, symbol, writes); }
     CacheLine& line;
     Symbol symbol;
-    sim::Duration cost_if_owned;
+    bool writes;
+  };
+  struct Exchange {
+    bool await_ready() const noexcept { return process.fast_forward_; }
+    void await_suspend(std::coroutine_handle<> caller) const {
+      process.sends_when_resumed_ = true;
+      process.suspend(caller);
+    }
+    void await_resume() const {
+      if (!std::exchange(process.peer_has_answered_, false)) {
+        process.charge_about(process.peer_work_);
+      }
+    }
+    Process& process;
   };
   struct Block {
     bool await_ready() const noexcept { return false; }
@@ -60,8 +76,11 @@ class Process : private sim::Event {
   /// Adds what these steps take longer if other processes have evicted this one's private memory from the CPU's caches.
   void refill_caches(std::initializer_list<Cost> steps);
 
-  /// Waits for the core of a peer that has been idle for `idle`, if there are cores to spare for it to have its own.
+  /// Waits for the core of a peer that has been idle for `idle` and is not simulated. `exchange_with` does so itself.
   void rouse_peer(sim::Duration idle);
+  /// Sends `peer` a message and sleeps until it has answered, for which it takes about `work`. Nothing else drives
+  /// `peer`. The sender's part is charged at once, and the sleep begins when the result is awaited.
+  Exchange exchange_with(Process& peer, Cost work);
 
   Sync sync() { return {*this}; }
   /// As `sync`, in fast-forward too.
@@ -69,29 +88,42 @@ class Process : private sim::Event {
     must_catch_up_ = true;
     return {*this};
   }
-  /// A chance for the scheduler to run another process here, as when this one hands over to its peer on a socket.
+  /// A chance for the scheduler to run another process here.
   Sync yield() {
-    if (machine_.should_reschedule(core_) && !fast_forward_) {
+    if (machine_.scheduler_.should_reschedule(core_) && !fast_forward_) {
       slice_end_ = sim::Instant{};
     }
     return {*this};
   }
 
-  Access load(CacheLine& line, Symbol symbol) { return {{*this}, line, symbol, sim::Duration::zero()}; }
-  Access atomic(CacheLine& line, Symbol symbol) { return {{*this}, line, symbol, machine_.time_of(Cost::atomic)}; }
+  Access load(CacheLine& line, Symbol symbol) { return {{*this}, line, symbol, false}; }
+  Access atomic(CacheLine& line, Symbol symbol) { return {{*this}, line, symbol, true}; }
+  /// After a compare-and-swap has failed: whether the line is still here for the retry.
+  bool keeps_line() { return machine_.coherence_.keeps_line(); }
   /// A further atomic operation, straight after an access and before the line can leave.
   void atomic_again(CacheLine& line, Symbol symbol) {
     spend(symbol, machine_.time_of(Cost::atomic));
     line.free_at += fast_forward_ ? sim::Duration::zero() : machine_.time_of(Cost::atomic);
   }
-  /// A write that pays for moving the line but does not queue: for data that a lock already serializes.
-  void store(CacheLine& line, Symbol symbol) {
-    if (line.owner != core_) {
-      const Machine::Move& move = machine_.move_between(line.owner, core_);
-      spend(symbol, move.request + move.transfer);
-      line.owner = core_;
+
+  /// Accesses whose order does not matter: to data that a lock serializes, or that the model does not keep.
+  void read(CacheLine& line, Symbol symbol) {
+    if (!fast_forward_) {
+      spend(symbol, machine_.coherence_.read(line, core_, simulator_.now()));
     }
   }
+  void store(CacheLine& line, Symbol symbol) {
+    if (!fast_forward_) {
+      spend(symbol, machine_.coherence_.write(line, core_, simulator_.now(), sim::Duration::zero()));
+    }
+  }
+  /// A compare-and-swap loop.
+  void update(CacheLine& line, Symbol symbol) {
+    const sim::Duration atomic = machine_.time_of(Cost::atomic);
+    spend(symbol, fast_forward_ ? atomic : machine_.coherence_.update(line, core_, simulator_.now(), atomic));
+  }
+  /// Reads a whole array.
+  void scan(std::span<CacheLine> lines, Symbol symbol);
 
   /// Takes a thread. A sleep does so too.
   Block start() { return sleep_until(now()); }
@@ -99,8 +131,17 @@ class Process : private sim::Event {
   Block sleep_until(sim::Instant at) { return {*this, at, false}; }
   /// Sleeps on the process's semaphore until it is posted, or until `deadline`.
   Block block(sim::Instant deadline = sim::Instant::never()) { return {*this, deadline, true}; }
-  /// Posts another process's semaphore, at this one's expense.
+  /// The same on its latch, which costs both sides more.
+  Block block_on_latch(sim::Instant deadline = sim::Instant::never()) {
+    charge(Cost::latch_sleep);
+    return block(deadline);
+  }
+  /// Posts another process's semaphore, or sets its latch, at this one's expense.
   void wake(Process& sleeper);
+  void set_latch(Process& sleeper) {
+    charge(Cost::latch_wake);
+    wake(sleeper);
+  }
   /// Posts this process's semaphore from outside the machine.
   void post(sim::Instant at);
   /// Gives up the thread once the work charged so far is done. Only `start` or a sleep may follow.
@@ -114,12 +155,13 @@ class Process : private sim::Event {
   void atomic_at_once(Symbol symbol) { spend(symbol, machine_.time_of(Cost::atomic)); }
 
  private:
-  friend class Machine;
-
+  static sim::Duration scaled(sim::Duration span, double factor) {
+    return sim::Duration{static_cast<std::int64_t>(static_cast<double>(span.count()) * factor)};
+  }
   const Machine::Price& price_of(Cost cost) const { return machine_.prices_[static_cast<std::size_t>(cost)]; }
-  bool shares_core() const { return machine_.cores_[core_].busy_threads > 1; }
   sim::Duration time_of(Cost cost) const {
-    return shares_core() ? price_of(cost).beside_sibling : price_of(cost).alone;
+    const Machine::Price& price = price_of(cost);
+    return price.is_work ? scaled(price.alone, machine_.slowdown_on(core_)) : price.alone;
   }
   void spend(Symbol symbol, sim::Duration time) {
     clock_ = now() + time;
@@ -137,23 +179,14 @@ class Process : private sim::Event {
     return clock_ < slice_end_ && simulator_.try_advance(clock_);
   }
 
-  void queue_for(CacheLine& line, Symbol symbol, sim::Duration cost_if_owned) {
+  void queue_for(CacheLine& line, Symbol symbol, bool writes) {
+    const sim::Duration atomic = machine_.time_of(Cost::atomic);
     if (fast_forward_) {
-      spend(symbol, cost_if_owned);
-      return;
-    }
-    const sim::Instant arrival = now();
-    if (line.previous_owner == core_ && arrival < line.request_arrives) {
-      clock_ = arrival + cost_if_owned;
-    } else if (line.owner == core_) {
-      clock_ = line.free_at = std::max(arrival, line.free_at) + cost_if_owned;
+      spend(symbol, writes ? atomic : sim::Duration::zero());
     } else {
-      const Machine::Move& move = machine_.move_between(line.owner, core_);
-      line.previous_owner = std::exchange(line.owner, core_);
-      line.request_arrives = arrival + move.request;
-      clock_ = line.free_at = std::max(line.request_arrives, line.free_at) + move.transfer;
+      const Coherence& coherence = machine_.coherence_;
+      spend(symbol, writes ? coherence.write(line, core_, now(), atomic) : coherence.read(line, core_, now()));
     }
-    machine_.profile_[static_cast<std::size_t>(symbol)] += clock_ - arrival;
   }
 
   void suspend(std::coroutine_handle<> caller) {
@@ -173,9 +206,21 @@ class Process : private sim::Event {
     simulator_.schedule(*this, when);
   }
 
-  void resume() { waiter_.resume(); }
+  void resume() {
+    if (std::exchange(sends_when_resumed_, false)) {
+      send_to_peer();
+    } else {
+      waiter_.resume();
+    }
+  }
   void perturb();
-  void place_on(int core);
+  sim::Duration time_to_rouse(sim::Duration idle);
+  /// `latency` passes before it runs there.
+  void place_on(int thread, sim::Duration latency, Symbol symbol = Symbol::kernel_schedule);
+  void occupy(int thread, sim::Duration latency, Symbol symbol = Symbol::kernel_schedule);
+  void release_thread();
+  void send_to_peer();
+  void receive_from_peer();
   void schedule_slice_end();
   void end_slice();
   void begin_block(std::coroutine_handle<> caller, sim::Instant deadline, bool wakeable);
@@ -189,11 +234,16 @@ class Process : private sim::Event {
   sim::Instant clock_;
   sim::Instant slice_end_;
   CacheResidents::Place cache_place_;
+  int thread_ = Scheduler::kNoThread;  ///< The one that it has, or last had.
   int core_ = 0;
   bool on_thread_ = false;
   bool fast_forward_ = false;
   bool must_catch_up_ = false;
   bool perturbed_;
+  Process* peer_ = nullptr;
+  Cost peer_work_{};
+  bool sends_when_resumed_ = false;
+  bool peer_has_answered_ = false;  ///< Not in fast-forward, where the sender does its work.
 
   bool wakeable_ = false;
   bool asleep_ = false;  ///< On the semaphore, with no event of its own pending.

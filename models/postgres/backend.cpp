@@ -9,6 +9,7 @@ Backend::Backend(Server& server, int id)
       id_{id},
       in_recovery_{server.role == Role::standby},
       process_{server.machine},
+      client_{server.machine},
       transaction_{*this} {
   using std::chrono::milliseconds;
   caches.wal_insert_lock = static_cast<std::size_t>(id);

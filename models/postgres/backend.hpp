@@ -31,6 +31,8 @@ struct PgProc {
   bool recovery_conflict = false;  ///< Replay has given up waiting for it.
   bool holds_up_replay = false;    ///< With a lock, which only the end of its transaction releases.
   std::vector<HeldLock> locks;
+  machine::CacheLine line;         ///< With its links in wait lists, which others write.
+  machine::CacheLine subxid_line;  ///< The one that holds the latest of `subxids`.
 };
 
 /// What a backend remembers in order to stay out of shared memory.
@@ -47,6 +49,7 @@ struct LocalCaches {
   std::vector<BufferDesc*> pins;
   std::size_t wal_insert_lock = 0;
   std::vector<std::pair<std::uint32_t, BlockNumber>> insert_targets;  ///< By table id.
+  int spins_per_delay = 100;
 };
 
 /// The settings that a session may change. They start as the server's; a zero timeout is off.
@@ -65,10 +68,10 @@ struct SessionSettings {
 class Backend {
  public:
   /// The time between two statements when the client shares the server's cores.
-  struct RoundTrip : machine::Process::Sync {
+  struct RoundTrip : machine::Process::Exchange {
     void await_resume() const {
+      Exchange::await_resume();
       backend.end_wait();
-      backend.message_read_at_ = backend.now();
     }
     Backend& backend;
   };
@@ -83,12 +86,11 @@ class Backend {
   sim::Instant now() const { return process_.now(); }
   void charge(Cost cost, std::int64_t times = 1) { process_.charge(cost, times); }
 
-  /// Charges the client's CPU under ClientRead, and lets others have the thread if they are waiting for one.
+  /// Sends the reply to the client, which is a process too, and waits in ClientRead for its next message.
   RoundTrip round_trip() {
+    const RoundTrip trip{process_.exchange_with(client_, Cost::client_statement), *this};
     begin_wait(WaitEvent::client_read);
-    process_.rouse_peer(now() - message_read_at_);
-    process_.charge_about(Cost::client_statement);
-    return {process_.yield(), *this};
+    return trip;
   }
   /// Leaves the CPU for `span`, or until replay cancels a query that sleeps or a transaction that idles.
   sim::Task<> sleep(sim::Duration span, WaitEvent event);
@@ -147,12 +149,12 @@ class Backend {
   bool in_recovery_;
   WaitEvent wait_event_ = WaitEvent::none;
   sim::Instant waiting_since_;
-  sim::Instant message_read_at_;
   sim::Instant statement_deadline_ = sim::Instant::never();
   sim::Instant transaction_deadline_ = sim::Instant::never();
   bool sleeps_on_latch_ = false;
   sim::Duration row_lock_wait_{};
   machine::Process process_;
+  machine::Process client_;
   Transaction transaction_;
 };
 

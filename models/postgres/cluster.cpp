@@ -44,6 +44,7 @@ ServerStats Cluster::stats(Role role) const {
           sim::to_seconds(simulator_.now() - backend.waiting_since());
     }
   }
+  stats.context_switches = source.machine.context_switches();
   std::ranges::transform(source.machine.profile(), stats.cpu_s.begin(), sim::to_seconds);
   return stats;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 namespace xactsim::postgres {
@@ -85,6 +86,13 @@ XipSearch ServerConfig::xip_search() const {
   return strategy.xip_search.value_or(version_of(version).simd_xip_search ? XipSearch::simd : XipSearch::linear);
 }
 
+int ServerConfig::fast_path_slots() const {
+  const std::uint64_t wanted =
+      std::clamp<std::int64_t>(settings.max_locks_per_transaction, kFastPathSlotsPerGroup, kMostFastPathSlots);
+  return strategy.fast_path_slots.value_or(
+      version_of(version).fast_path_groups ? static_cast<int>(std::bit_ceil(wanted)) : kFastPathSlotsPerGroup);
+}
+
 std::vector<std::string> caveats(const ClusterConfig& config) {
   const auto on_either = [&](auto holds) {
     return holds(config.primary) || (config.standby && holds(*config.standby));
@@ -103,6 +111,9 @@ std::vector<std::string> caveats(const ClusterConfig& config) {
     }
     if (!primary.is_at_least_minor(version.first_minor_to_reset_overflow)) {
       note += " and never resets lastOverflowedXid";
+    }
+    if (!primary.is_at_least_minor(version.first_minor_to_dequeue_directly)) {
+      note += "; a backend searches an LWLock's wait list in order to leave it";
     }
     notes.push_back(std::move(note));
   }

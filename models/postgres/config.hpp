@@ -100,7 +100,12 @@ struct StrategyConfig {
   bool clog_group_update = true;
   int max_cached_subxids = 64;
   LwLockKind lwlock = LwLockKind::cas;
+  std::optional<int> fast_path_slots;  ///< In whole groups. Empty: the version's.
+  int lock_partitions = 16;
 };
+
+constexpr int kFastPathSlotsPerGroup = 16;
+constexpr int kMostFastPathSlots = 1024 * kFastPathSlotsPerGroup;
 
 struct ServerConfig {
   machine::MachineConfig machine;
@@ -110,6 +115,7 @@ struct ServerConfig {
   std::optional<int> minor_version;  ///< Empty: the latest.
 
   XipSearch xip_search() const;
+  int fast_path_slots() const;
   bool is_at_least_minor(int minor) const { return minor_version.value_or(minor) >= minor; }
 };
 

@@ -58,6 +58,7 @@ class Server {
   Wal wal;
   LockManager locks;
   BufferTable buffers;
+  PageLines page_lines;
 
  private:
   std::vector<std::unique_ptr<Table>> tables_;

@@ -10,11 +10,26 @@ namespace {
 template <typename Combine>
 void for_each_counter(ServerStats& mine, const ServerStats& theirs, Combine combine) {
   using S = ServerStats;
-  for (const auto counter :
-       {&S::top_xids, &S::subxids, &S::multixacts, &S::multixact_members, &S::overflowed_transactions, &S::parents_set,
-        &S::snapshots, &S::snapshots_reused, &S::snapshots_overflowed, &S::assignment_records, &S::updates,
-        &S::hot_updates, &S::versions_checked, &S::prunes, &S::deadlocks, &S::wal_bytes, &S::wal_flushes,
-        &S::fast_path_locks, &S::missed_fast_path_locks}) {
+  for (const auto counter : {&S::top_xids,
+                             &S::subxids,
+                             &S::multixacts,
+                             &S::multixact_members,
+                             &S::overflowed_transactions,
+                             &S::parents_set,
+                             &S::snapshots,
+                             &S::snapshots_reused,
+                             &S::snapshots_overflowed,
+                             &S::assignment_records,
+                             &S::updates,
+                             &S::hot_updates,
+                             &S::versions_checked,
+                             &S::prunes,
+                             &S::deadlocks,
+                             &S::wal_bytes,
+                             &S::wal_flushes,
+                             &S::fast_path_locks,
+                             &S::missed_fast_path_locks,
+                             &S::context_switches}) {
     combine(mine.*counter, theirs.*counter);
   }
   for (std::size_t i = 0; i < kSlruCount; ++i) {

@@ -62,6 +62,7 @@ struct ServerStats {
   /// By `WaitEvent`, summed over backends. Seconds, as the sum can pass the range of a `Duration`.
   std::array<double, kWaitEventCount> wait_s{};
   std::array<double, machine::kSymbolCount> cpu_s{};  ///< By `machine::Symbol`.
+  std::int64_t context_switches = 0;                  ///< Of the whole machine.
 
   SlruStats& of(SlruKind kind) { return slru[static_cast<std::size_t>(kind)]; }
   const SlruStats& of(SlruKind kind) const { return slru[static_cast<std::size_t>(kind)]; }

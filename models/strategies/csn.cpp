@@ -17,10 +17,7 @@ class Csn final : public Strategy {
 
  public:
   explicit Csn(Server& server)
-      : server_{server},
-        clog_first_{server.config.strategy.switches.at("clog_first") != 0},
-        log_{server},
-        counters_seen_(server.config.machine.cores) {}
+      : server_{server}, clog_first_{server.config.strategy.switches.at("clog_first") != 0}, log_{server} {}
 
   bool caches_subxids() const override { return false; }
   bool snapshots_overflowed() const override { return false; }
@@ -53,12 +50,7 @@ class Csn final : public Strategy {
   }
 
   sim::Task<> take_snapshot(Backend& backend, SnapshotData& snapshot) override {
-    // Readers share the counters' line, and miss only when a transaction has ended since their core last looked.
-    machine::Process& process = backend.process();
-    co_await process.sync();
-    if (std::exchange(counters_seen_[process.core()], counters_version()) != counters_version()) {
-      co_await process.load(counters_line_, Symbol::snapshot);
-    }
+    co_await backend.process().load(server_.proc_array.variables_line, Symbol::snapshot);
     snapshot.xmin = log_.oldest_active();
     snapshot.xmax = server_.proc_array.xmax();
     snapshot.completions = next_csn_;
@@ -108,8 +100,6 @@ class Csn final : public Strategy {
   sim::Task<> redo_finish(Backend& startup, const Outcome& outcome) override { return finish(startup, outcome); }
 
  private:
-  std::uint64_t counters_version() const { return server_.proc_array.completions() + next_csn_; }
-
   /// A running subtransaction's fate is its top transaction's.
   sim::Task<Entry> deciding_entry(Backend& backend, Xid xid) {
     Entry entry = co_await log_.get(backend, xid);
@@ -126,7 +116,7 @@ class Csn final : public Strategy {
   }
 
   sim::Task<> raise_xmax(Backend& backend, const Outcome& outcome) {
-    co_await backend.process().atomic(counters_line_, Symbol::end_transaction);
+    co_await backend.process().atomic(server_.proc_array.variables_line, Symbol::end_transaction);
     server_.proc_array.note_completion(outcome.latest());
   }
 
@@ -160,8 +150,6 @@ class Csn final : public Strategy {
   CsnLog log_;
   LwLock commit_lock_{WaitEvent::commit_seq_no};
   std::uint64_t next_csn_ = 1;
-  machine::CacheLine counters_line_;
-  std::vector<std::uint64_t> counters_seen_;  ///< By core.
 };
 
 }  // namespace

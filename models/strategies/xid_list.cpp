@@ -42,6 +42,7 @@ sim::Task<> XidListStrategy::finish(Backend& backend, const Outcome& outcome) {
 sim::Task<> XidListStrategy::take_snapshot(Backend& backend, SnapshotData& snapshot) {
   ProcArray& procs = server_.proc_array;
   co_await procs.lock.acquire(backend, LwMode::shared);
+  backend.process().read(procs.variables_line, Symbol::snapshot);
   if (server_.version.dense_proc_array && snapshot.completions == procs.completions()) {
     ++server_.stats.snapshots_reused;
   } else {
@@ -74,7 +75,7 @@ void XidListStrategy::list_running(Backend& backend, SnapshotData& snapshot) con
   snapshot.xmin = std::min(snapshot.xmax, procs.oldest_xid());
   snapshot.suboverflowed = false;
   std::vector<Xid>& subxip = snapshot.subxip.xids;
-  for (const Backend* other : procs.running()) {
+  for (Backend* other : procs.running()) {
     const PgProc& proc = other->proc;
     // From xmax on everything counts as running anyway, so such a backend's overflow does not matter either.
     if (other == &backend || proc.xid >= snapshot.xmax) {
@@ -83,6 +84,7 @@ void XidListStrategy::list_running(Backend& backend, SnapshotData& snapshot) con
     snapshot.xip.xids.push_back(proc.xid);
     snapshot.suboverflowed |= proc.overflowed;
     if (!proc.subxids.empty() && (!snapshot.suboverflowed || searches_subxip_when_overflowed_)) {
+      backend.process().read(other->proc.subxid_line, Symbol::snapshot);
       subxip.insert(subxip.end(), proc.subxids.begin(), proc.subxids.end());
     }
   }
@@ -140,6 +142,7 @@ const Backend* XidListStrategy::find_in_proc_array(Backend& backend, Xid xid) co
 sim::Task<bool> XidListStrategy::is_in_progress(Backend& backend, Xid xid) {
   ProcArray& procs = server_.proc_array;
   co_await procs.lock.acquire(backend, LwMode::shared);
+  backend.process().read(procs.variables_line, Symbol::xid_in_progress);
   const bool is_listed = xid >= procs.xmax() || (backend.in_recovery() ? known_assigned_.contains(xid)
                                                                        : find_in_proc_array(backend, xid) != nullptr);
   // Those whose subxids are not all listed, and might include this one.

@@ -1,10 +1,24 @@
-"""Simulated throughput beside published throughput."""
+"""Simulated throughput beside published throughput, and beside a plain guess."""
 
+import json
+import math
+import os
 import statistics
-from dataclasses import dataclass
-from typing import Any, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from typing import Iterable
 
-from .studies import Result
+from .data_sets import CLIENTS, Curve, DataSet, Settings
+from .studies import PROGRAM, ROOT, Result, xactsim
+from .workloads import write_scenarios
+
+RECORD = ROOT / "results" / "cells.json"
+GOOD_GUESS = 0.15
+
+
+def error(one: float, other: float) -> float:
+    """The larger over the smaller, less one."""
+    return max(one, other) / min(one, other) - 1 if min(one, other) > 0 else math.inf
 
 
 @dataclass(frozen=True)
@@ -12,21 +26,24 @@ class Cell:
     series: str
     x: float
     published_tps: float
+    guessed_tps: float
     simulated_tps: float
-    fitted: bool
+    cpu_scale: float
+    gives_speed: bool
+    published_switches: float | None
+    simulated_switches: float
 
     @property
     def error(self) -> float:
-        return self.simulated_tps / self.published_tps - 1
+        return error(self.simulated_tps, self.published_tps)
 
+    @property
+    def guess_error(self) -> float:
+        return error(self.guessed_tps, self.published_tps)
 
-def value_at(scenario: Result, key: str) -> Any:
-    if key in scenario["parameters"]:
-        return scenario["parameters"][key]
-    value = scenario
-    for part in key.split("."):
-        value = value[part]
-    return value
+    @property
+    def takes_a_model(self) -> bool:
+        return self.guess_error > GOOD_GUESS and not self.gives_speed
 
 
 def tps_at(result: Result, group: str, time_s: float) -> float:
@@ -34,25 +51,93 @@ def tps_at(result: Result, group: str, time_s: float) -> float:
     return float(step["groups"][group]["tps"])
 
 
-def cells_of(results: Iterable[Result]) -> list[Cell]:
-    """A cell for each published point that one of the results stands for."""
-    cells = []
-    for result in results:
-        scenario = result["scenario"]
-        for series in scenario.get("published") or []:
-            if any(value_at(scenario, key) != value for key, value in series["where"].items()):
-                continue
-            for x, published in series["points"]:
-                if series["x"] == "time_s":
-                    simulated = tps_at(result, series["group"], x)
-                elif x == value_at(scenario, series["x"]):
-                    simulated = result["groups"][series["group"]]["tps"]
-                else:
-                    continue
-                cells.append(Cell(series["label"], x, published, round(simulated, 1), x in series["fitted"]))
-    return cells
+class Bench:
+    """Runs the cells of one data set."""
+
+    def __init__(self, data_set: DataSet) -> None:
+        self.data_set = data_set
+        self.curves = {curve.label: curve for curve in data_set.curves}
+        self.paths = write_scenarios(PROGRAM.parent / "validation")
+        self.timelines: dict[str, Result] = {}
+
+    def settings_of(self, curve: Curve, x: float) -> Settings:
+        if self.data_set.x_key == "time_s":
+            return {"duration": f"{5 if x == curve.base_x else 300}s"}
+        settings = curve.settings | {self.data_set.x_key: x}
+        if self.data_set.sized_by_pace:
+            # Long enough for 8 transactions of each client and 200 in all, and for the scheduler to settle.
+            seconds = max(0.02, max(8 * x, 200) / curve.points[x])
+            settings |= {"warmup": f"{1e6 * seconds / 2:.0f}us", "duration": f"{1e6 * seconds:.0f}us"}
+        return settings
+
+    def run(self, curve: Curve, x: float, cpu_scale: float, seed: int = 1) -> Result:
+        settings = self.settings_of(curve, x) | {"machine.costs.cpu_scale": cpu_scale, "seed": seed}
+        key = json.dumps(settings)
+        if key in self.timelines:
+            return self.timelines[key]
+        words = [f"--set={key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in settings.items()]
+        result: Result = json.loads(xactsim("run", self.paths.get(curve.scenario, curve.scenario), *words, "--format=json"))
+        if self.data_set.x_key == "time_s":
+            self.timelines[key] = result
+        return result
+
+    def tps_of(self, result: Result, x: float) -> float:
+        group = self.data_set.group
+        return tps_at(result, group, x) if self.data_set.x_key == "time_s" else float(result["groups"][group]["tps"])
+
+    def match_speed(self, curve: Curve) -> float:
+        """The cpu_scale at which the curve's uncontended cell is as published. Time is nearly linear in it."""
+        def miss(scale: float) -> float:
+            return curve.points[curve.base_x] / self.tps_of(self.run(curve, curve.base_x, scale), curve.base_x) - 1
+
+        first = miss(1)
+        scale = 1 / (1 + first)
+        second = miss(scale)
+        return round(scale if abs(second) < 0.01 else scale - second * (scale - 1) / (second - first), 3)
+
+    def source_of(self, curve: Curve) -> Curve:
+        return self.curves[curve.speed_from or curve.label]
+
+    def guess(self, curve: Curve, x: float, result: Result) -> float:
+        base = curve if self.source_of(curve).base_x in curve.points else self.source_of(curve)
+        base_x = self.source_of(curve).base_x
+        if self.data_set.x_key != CLIENTS:
+            return base.points[base_x]
+        shape = result["scenario"]["machine"]
+        return float(base.points[base_x] / base_x * min(x, shape["cores"] * shape["threads_per_core"]))
+
+    def cell(self, curve: Curve, x: float, cpu_scale: float) -> Cell:
+        results = [self.run(curve, x, cpu_scale, seed + 1) for seed in range(self.data_set.seeds)]
+        switches = sum(result["servers"]["primary"]["context_switches"] for result in results)
+        transactions = sum(result["groups"][self.data_set.group]["transactions"] for result in results)
+        return Cell(curve.label, x, curve.points[x], round(self.guess(curve, x, results[0]), 1),
+                    round(statistics.mean(self.tps_of(result, x) for result in results), 1), cpu_scale,
+                    self.source_of(curve) is curve and x == curve.base_x, curve.switches.get(x),
+                    round(switches / max(transactions, 1), 2))
+
+    def pool(self) -> ThreadPoolExecutor:
+        # The cells of a timeline share one run.
+        return ThreadPoolExecutor(1 if self.data_set.x_key == "time_s" else len(os.sched_getaffinity(0)))
+
+    def all_cells(self) -> list[Cell]:
+        sources = [curve for curve in self.data_set.curves if self.source_of(curve) is curve]
+        with self.pool() as pool:
+            speeds = dict(zip((curve.label for curve in sources), pool.map(self.match_speed, sources)))
+            jobs = [pool.submit(self.cell, curve, x, speeds[self.source_of(curve).label])
+                    for curve in self.data_set.curves for x in curve.points]
+        return [job.result() for job in jobs]
+
+    def again(self, cells: Iterable[Cell]) -> list[Cell]:
+        """These cells as the program gives them now, at their recorded speeds."""
+        with self.pool() as pool:
+            return list(pool.map(lambda cell: self.cell(self.curves[cell.series], cell.x, cell.cpu_scale), cells))
 
 
-def median_error(cells: Iterable[Cell]) -> float:
-    """Over the predicted cells only."""
-    return statistics.median(abs(cell.error) for cell in cells if not cell.fitted)
+def recorded_cells() -> dict[str, list[Cell]]:
+    return {name: [Cell(**cell) for cell in cells] for name, cells in json.loads(RECORD.read_text()).items()}
+
+
+def record_cells(cells: dict[str, list[Cell]]) -> None:
+    lists = (f'"{name}": [\n' + ",\n".join(json.dumps(asdict(cell)) for cell in each) + "\n]"
+             for name, each in cells.items())
+    RECORD.write_text("{\n" + ",\n".join(lists) + "\n}\n")

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("XACTSIM", ROOT / "build" / "xactsim")).resolve()
 Result = dict[str, Any]
 
 
 def xactsim(*arguments: str) -> str:
-    program = os.environ.get("XACTSIM", str(ROOT / "build" / "xactsim"))
-    done = subprocess.run([program, *arguments], capture_output=True, text=True)
+    done = subprocess.run([PROGRAM, *arguments], capture_output=True, text=True)
     if done.returncode != 0:
         raise RuntimeError(done.stderr)
     return done.stdout
@@ -69,8 +69,6 @@ STUDIES = [
     built_in("clog-group-update"),
     built_in("exception-loop"),
     built_in("savepoint-writers"),
-    Study("savepoint-writers-2020", "savepoint-writers",
-          ("--set", "steps=60", "--set", "published=published-2020.json", "--vary", "savepoints=60"), has_plot=False),
     Study("standby-collapse", "standby-collapse", is_timeline=True),
     built_in("lock-replay"),
     built_in("multixact-pileup"),

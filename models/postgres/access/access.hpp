@@ -39,6 +39,7 @@ struct KeyRange {
   std::optional<Bound> low;
   std::optional<Bound> high;
   bool backward = false;
+  bool has_sequel = false;  ///< The scan will `restart` with another.
 };
 
 /// What one statement does to every row of a range.
@@ -71,6 +72,9 @@ class Scan {
   /// untouched rows at once, in constant memory, and returns how many. `next` then yields only the others.
   sim::Task<std::int64_t> write_untouched(RangeWrite write);
 
+  /// Goes on to the next key of an IN list, in the same index. It keeps its pin on the table's page.
+  void restart(KeyRange range);
+
  private:
   /// Pages that `write_untouched` wrote or made.
   struct Skipped {
@@ -98,6 +102,7 @@ class Scan {
   BlockNumber end_block_ = 0;
   std::optional<OffsetNumber> only_offset_;
   std::int64_t leaf_ = -1;  ///< The last one read.
+  bool is_positioned_ = false;
   Key key_;
   std::optional<Tid> resume_after_;  ///< Set while `key_` has entries beyond this batch.
   std::vector<Skipped> skipped_;

@@ -21,6 +21,11 @@ sim::Task<Pin> descend_to_leaf(Backend& backend, Table& table, int index, std::i
     Pin pin = pin_index_page(backend, table, index, BTreeShape::page_above(leaf, height));
     co_await pin.content_lock().acquire(backend, height == 0 ? mode : LwMode::shared);
     if (height == 0) {
+      if (mode == LwMode::exclusive) {
+        pin.write_header();
+      } else {
+        pin.read_header();
+      }
       co_return pin;
     }
     co_await pin.content_lock().release(backend);
@@ -30,6 +35,7 @@ sim::Task<Pin> descend_to_leaf(Backend& backend, Table& table, int index, std::i
 sim::Task<Pin> step_to_leaf(Backend& backend, Table& table, int index, std::int64_t leaf) {
   Pin pin = pin_index_page(backend, table, index, BTreeShape::page_above(leaf, 0));
   co_await pin.content_lock().acquire(backend, LwMode::shared);
+  pin.read_header();
   co_return pin;
 }
 

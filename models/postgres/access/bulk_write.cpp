@@ -115,6 +115,7 @@ sim::Task<std::int64_t> Scan::write_untouched(RangeWrite write) {
     backend_.charge(write.kind == RangeWrite::Kind::update ? Cost::heap_write : Cost::heap_lock, rows);
     backend_.charge(Cost::index_insert, records - rows);
     backend_.charge(Cost::wal_record, table_.is_logged() ? records : 0);
+    backend_.charge(Cost::wal_copy, table_.is_logged() ? records : 0);
     total += rows;
   }
   std::erase_if(skipped_, [](const Skipped& pages) { return pages.first == pages.end; });

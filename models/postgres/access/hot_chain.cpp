@@ -7,6 +7,7 @@ namespace xactsim::postgres {
 sim::Task<ChainSearch> search_hot_chain(Backend& backend, Table& table, Tid root, const Pin& pin,
                                         const Snapshot* snapshot) {
   co_await pin.content_lock().acquire(backend, LwMode::shared);
+  pin.read_header();
   ChainSearch search;
   Tid tid = root;
   ItemView item = table.view(tid);

@@ -29,6 +29,27 @@ std::uint64_t wal_bytes(const Table& table, const HeapChange& change) {
   return std::holds_alternative<IndexInsertion>(change) ? kIndexRecordBytes : kHeapRecordBytes;
 }
 
+void write_lines(Backend& backend, const Table& table, const HeapChange& change) {
+  PageLines& lines = backend.server().page_lines;
+  const auto write_header = [&](BlockNumber block) {
+    lines.write(backend, PageLines::Address{page_tag(table.id(), block)}, Symbol::heap_write);
+  };
+  const auto write_version = [&](Tid tid) {
+    write_header(tid.block);
+    lines.write(backend, {table.id(), tid}, Symbol::heap_write);
+  };
+  if (const auto* update = std::get_if<VersionUpdate>(&change)) {
+    write_version(update->old.tid);
+    write_version(update->next.tid);
+  } else if (const auto* version = std::get_if<NewVersion>(&change)) {
+    write_version(version->tid);
+  } else if (const auto* xmax = std::get_if<NewXmax>(&change)) {
+    write_version(xmax->tid);
+  } else if (const std::optional<BlockNumber> block = block_of(change)) {
+    write_header(*block);
+  }
+}
+
 }  // namespace
 
 std::int64_t record_count(const Table& table, const HeapChange& change) {
@@ -59,6 +80,7 @@ std::optional<BlockNumber> block_of(const HeapChange& change) {
 
 sim::Task<> change_table(Backend& backend, Table& table, HeapChange change) {
   table.apply(change);
+  write_lines(backend, table, change);
   if (!table.is_logged()) {
     co_return;
   }

@@ -27,6 +27,14 @@ Scan::Scan(Backend& backend, Table& table, const Snapshot& snapshot, Tid tid)
       end_block_{tid.block < table.block_count() ? tid.block + 1 : 0},
       only_offset_{tid.offset} {}
 
+void Scan::restart(KeyRange range) {
+  range_ = std::move(range);
+  batch_.clear();
+  position_ = 0;
+  started_ = is_positioned_ = false;
+  resume_after_.reset();
+}
+
 Datum Scan::column(int number) const { return table_.column(tid_, number); }
 
 Values Scan::values() const { return table_.values(tid_); }
@@ -133,14 +141,17 @@ sim::Task<> Scan::read_leaf(std::int64_t leaf) {
 }
 
 sim::Task<bool> Scan::next_in_index() {
-  if (leaf_ < 0) {
-    backend_.charge(Cost::index_descent);
+  if (!std::exchange(is_positioned_, true)) {
     const std::optional<KeyRange::Bound>& start = range_.backward ? range_.high : range_.low;
     const BTreeShape& shape = table_.indexes()[index_].shape();
-    co_await read_leaf(!range_.equal.empty() ? shape.leaf_of(range_.equal[0])
-                       : start               ? shape.leaf_of(start->value)
-                       : range_.backward     ? shape.leaf_of(Datum{})
-                                             : 0);
+    const std::int64_t leaf = !range_.equal.empty() ? shape.leaf_of(range_.equal[0])
+                              : start               ? shape.leaf_of(start->value)
+                              : range_.backward     ? shape.leaf_of(Datum{})
+                                                    : 0;
+    if (leaf != leaf_ || !backend_.server().version.scans_arrays_in_one_descent) {
+      backend_.charge(std::exchange(leaf_, -1) < 0 ? Cost::index_descent : Cost::index_key);
+      co_await read_leaf(leaf);
+    }
   }
   while (position_ < batch_.size() || refill_from_index()) {
     if (position_ == batch_.size()) {
@@ -170,7 +181,9 @@ sim::Task<bool> Scan::next_in_index() {
       table_.kill_entry(index_, key_, entry);
     }
   }
-  pin_ = {};
+  if (!range_.has_sequel) {
+    pin_ = {};
+  }
   co_return false;
 }
 

@@ -11,10 +11,11 @@ enum class Fate : std::uint8_t { own, running, committed, aborted };
 /// Models SetHintBits(): a commit is not hinted before its WAL is on disk, unless the page must wait for later WAL
 /// anyway.
 void set_hint(Backend& backend, const TupleRef& tuple, Hint& hint, Xid xid, bool committed) {
-  const Server& server = backend.server();
+  Server& server = backend.server();
   const Lsn commit = committed ? server.clog.commit_lsn(xid) : 0;
   if (commit <= server.wal.flushed() || commit <= tuple.table.lsn_of(tuple.tid.block)) {
     hint = committed ? Hint::committed : Hint::invalid;
+    server.page_lines.write(backend, {tuple.table.id(), tuple.tid}, Symbol::visibility);
   }
 }
 
@@ -85,7 +86,8 @@ sim::Task<Fate> own_row_deleter_fate(Backend& backend, TupleRef tuple) {
   co_return is_own ? Fate::own : Fate::aborted;
 }
 
-void count_check(Backend& backend) {
+void count_check(Backend& backend, const TupleRef& tuple) {
+  backend.server().page_lines.read(backend, {tuple.table.id(), tuple.tid}, Symbol::visibility);
   backend.charge(Cost::tuple_check);
   ++backend.server().stats.versions_checked;
 }
@@ -178,13 +180,13 @@ sim::Task<Lockers> lockers_of(Backend& backend, Xmax xmax) {
 }
 
 sim::Task<bool> satisfies_mvcc(Backend& backend, TupleRef tuple, const Snapshot& snapshot) {
-  count_check(backend);
+  count_check(backend, tuple);
   const bool is_untouched = tuple.header.xmin == kFrozenXid && !tuple.header.xmax.updates;
   return is_untouched ? sim::Task<bool>::ready(true) : test_mvcc(backend, tuple, snapshot);
 }
 
 sim::Task<Updatability> satisfies_update(Backend& backend, TupleRef tuple, CommandId command) {
-  count_check(backend);
+  count_check(backend, tuple);
   TupleHeader& header = tuple.header;
   const Fate inserter = co_await inserter_fate(backend, tuple);
   if (inserter == Fate::own && header.cmin >= command) {
@@ -217,7 +219,7 @@ sim::Task<Updatability> satisfies_update(Backend& backend, TupleRef tuple, Comma
 }
 
 sim::Task<DirtyVerdict> satisfies_dirty(Backend& backend, TupleRef tuple) {
-  count_check(backend);
+  count_check(backend, tuple);
   const Fate inserter = co_await inserter_fate(backend, tuple);
   if (inserter == Fate::aborted || inserter == Fate::running) {
     co_return inserter == Fate::running ? DirtyVerdict{true, tuple.header.xmin} : DirtyVerdict{};

@@ -6,8 +6,8 @@
 
 namespace xactsim::postgres {
 
-BufferDesc& BufferTable::find(TableId table, BlockNumber block) {
-  const std::uint64_t tag = std::uint64_t{table} << 32 | block;
+BufferDesc& BufferTable::find(TableId table, BlockNumber block, int core) {
+  const std::uint64_t tag = page_tag(table, block);
   BufferDesc& head = buckets_[(tag * 0x9e3779b97f4a7c15) >> (64 - kBucketBits)];
   BufferDesc* spare = nullptr;
   for (BufferDesc* buffer = &head; buffer != nullptr; buffer = buffer->next) {
@@ -21,22 +21,23 @@ BufferDesc& BufferTable::find(TableId table, BlockNumber block) {
     spare->next = std::exchange(head.next, spare);
   }
   spare->tag = tag;
-  spare->content_lock.line() = {};
+  // Fetching a descriptor that no core has used lately is part of the cost of a lookup.
+  spare->content_lock.line() = {.owner = core};
   return *spare;
 }
 
-// The count changes by an atomic on the content lock's line, which is paid for but does not queue.
+// The count changes by a compare-and-swap loop on the content lock's line.
 Pin::Pin(Backend& backend, TableId table, BlockNumber block)
-    : backend_{&backend}, buffer_{&backend.server().buffers.find(table, block)} {
+    : backend_{&backend}, buffer_{&backend.server().buffers.find(table, block, backend.process().core())} {
   std::vector<BufferDesc*>& pins = backend.caches.pins;
   backend.charge(Cost::buffer_lookup);
-  // No page is ever evicted, so the mapping lock is only ever shared, and costs only the move of its line.
+  // No page is ever evicted, so the mapping lock is only ever shared, and costs only the moves of its line.
   Server& server = backend.server();
   ++server.stats.lwlocks[static_cast<std::size_t>(WaitEvent::buffer_mapping)].shared;
-  backend.process().store(server.buffers.mapping_line(*buffer_), Symbol::buffer_pin);
+  backend.process().update(server.buffers.mapping_line(*buffer_), Symbol::buffer_pin);
   if (std::ranges::find(pins, buffer_) == pins.end()) {
     ++buffer_->pins;
-    backend.process().store(buffer_->content_lock.line(), Symbol::buffer_pin);
+    backend.process().update(buffer_->content_lock.line(), Symbol::buffer_pin);
   }
   pins.push_back(buffer_);
 }
@@ -46,8 +47,16 @@ void Pin::unpin() {
   pins.erase(std::ranges::find(pins, buffer_));
   if (std::ranges::find(pins, buffer_) == pins.end()) {
     --buffer_->pins;
-    backend_->process().store(buffer_->content_lock.line(), Symbol::buffer_pin);
+    backend_->process().update(buffer_->content_lock.line(), Symbol::buffer_pin);
   }
+}
+
+void Pin::read_header() const {
+  backend_->server().page_lines.read(*backend_, PageLines::Address{buffer_->tag}, Symbol::buffer_pin);
+}
+
+void Pin::write_header() const {
+  backend_->server().page_lines.write(*backend_, PageLines::Address{buffer_->tag}, Symbol::index);
 }
 
 bool Pin::is_sole() const { return buffer_->pins == 1 && std::ranges::count(backend_->caches.pins, buffer_) == 1; }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "xactsim/postgres/heap/catalog.hpp"
+#include "xactsim/postgres/heap/page_lines.hpp"
 #include "xactsim/postgres/heap/tuple.hpp"
 #include "xactsim/postgres/lock/lwlock.hpp"
 
@@ -24,7 +25,7 @@ struct BufferDesc {
 /// which keeps memory flat however many pages are read.
 class BufferTable {
  public:
-  BufferDesc& find(TableId table, BlockNumber block);
+  BufferDesc& find(TableId table, BlockNumber block, int core);
   /// That of the lock on the page's partition of the buffer mapping table.
   machine::CacheLine& mapping_line(const BufferDesc& buffer) {
     return mapping_lines_[(buffer.tag * 0x9e3779b97f4a7c15 >> 32) % mapping_lines_.size()];
@@ -54,6 +55,9 @@ class Pin {
   }
 
   bool holds(BlockNumber block) const { return buffer_ != nullptr && static_cast<BlockNumber>(buffer_->tag) == block; }
+  /// Pays for the line with the page's header and line pointers.
+  void read_header() const;
+  void write_header() const;
   LwLock& content_lock() const { return buffer_->content_lock; }
   /// Whether nothing else, in this backend or another, is looking at the page.
   bool is_sole() const;

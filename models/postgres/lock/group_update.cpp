@@ -3,6 +3,8 @@
 namespace xactsim::postgres {
 
 sim::Task<bool> GroupUpdate::join(Backend& backend, const Outcome& request) {
+  backend.process().store(backend.proc.line, Symbol::end_transaction);
+  co_await backend.process().load(line_, Symbol::end_transaction);
   co_await backend.process().atomic(line_, Symbol::end_transaction);
   backend.proc.group_request = &request;
   members_.push_back(&backend);
@@ -19,9 +21,9 @@ sim::Task<bool> GroupUpdate::join(Backend& backend, const Outcome& request) {
 
 sim::Task<std::vector<Backend*>> GroupUpdate::detach(Backend& leader) {
   co_await leader.process().atomic(line_, Symbol::end_transaction);
-  // Each follower's request is in its own PGPROC, on a line that its core last wrote.
-  leader.process().charge_to(Symbol::end_transaction, Cost::cache_line_transfer,
-                             static_cast<std::int64_t>(members_.size()) - 1);
+  for (Backend* member : members_) {
+    leader.process().store(member->proc.line, Symbol::end_transaction);
+  }
   co_return std::exchange(members_, {});
 }
 

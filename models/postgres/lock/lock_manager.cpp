@@ -1,7 +1,6 @@
 #include "xactsim/postgres/lock/lock_manager.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "xactsim/postgres/server.hpp"
 #include "xactsim/postgres/transam/xid_status.hpp"
@@ -25,7 +24,8 @@ WaitEvent wait_event_of(LockTag tag) {
 
 void wake_granted(Backend& waker, const std::vector<Backend*>& granted) {
   for (Backend* sleeper : granted) {
-    waker.process().wake(sleeper->process());
+    waker.process().store(sleeper->proc.line, Symbol::lock_manager);
+    waker.process().set_latch(sleeper->process());
   }
 }
 
@@ -35,12 +35,10 @@ std::exception_ptr lock_error(std::string_view sqlstate, const char* message) {
 
 }  // namespace
 
-LockManager::LockManager(Server& server) : server_{server}, partitions_(kPartitions, LwLock{WaitEvent::lock_manager}) {
-  constexpr std::size_t kMostGroups = 1024;
-  const auto wanted = static_cast<std::size_t>(server.config.settings.max_locks_per_transaction);
-  const std::size_t groups = std::bit_ceil((wanted + kFastPathSlotsPerGroup - 1) / kFastPathSlotsPerGroup);
-  fast_path_groups_ = server.version.fast_path_groups ? std::min(groups, kMostGroups) : 1;
-}
+LockManager::LockManager(Server& server)
+    : server_{server},
+      partitions_(server.config.strategy.lock_partitions, LwLock{WaitEvent::lock_manager}),
+      fast_path_groups_{static_cast<std::size_t>(server.config.fast_path_slots() / kFastPathSlotsPerGroup)} {}
 
 std::size_t LockManager::capacity() const {
   // The table is sized for every possible process, and then grows into the spare shared memory.
@@ -52,7 +50,9 @@ std::size_t LockManager::capacity() const {
 
 void LockManager::touch_entries(Backend& backend, LockTag tag) {
   backend.charge(Cost::lock_table);
-  for (machine::CacheLine& line : entry_lines_[partition_number(tag)]) {
+  const std::size_t hash = LockTagHash{}(tag);
+  backend.process().store(free_list_lines_[hash % free_list_lines_.size()], Symbol::lock_manager);
+  for (machine::CacheLine& line : entry_lines_[hash % entry_lines_.size()]) {
     backend.process().store(line, Symbol::lock_manager);
   }
 }
@@ -73,8 +73,8 @@ bool LockManager::acquire_weak(Backend& backend, HeldLock request) {
     slots_in_use += lock.fast_path && !lock.shares_slot && fast_path_group(lock.tag) == group ? 1 : 0;
   }
   // PostgreSQL asks for a free slot before it looks whether the relation has one already.
-  request.fast_path =
-      slots_in_use < kFastPathSlotsPerGroup && (strong_locks_.empty() || !strong_locks_.contains(request.tag));
+  request.fast_path = std::cmp_less(slots_in_use, kFastPathSlotsPerGroup) &&
+                      (strong_locks_.empty() || !strong_locks_.contains(request.tag));
   ++(request.fast_path ? server_.stats.fast_path_locks : server_.stats.missed_fast_path_locks);
   if (request.fast_path) {
     backend.proc.locks.push_back(request);
@@ -99,9 +99,8 @@ void LockManager::announce_strong_lock(Backend& locker, LockTag relation) {
   if (strong_locks_[relation]++ > 0 || (relation.id == 0 && !server_.has_table(relation.relation))) {
     return;
   }
-  // Each backend's slots are behind a lock of its own, on a line that its core has.
-  locker.process().charge_to(Symbol::lock_manager, Cost::cache_line_transfer, server_.proc_array.connections() - 1);
   for (Backend& backend : server_.backends()) {
+    locker.process().store(backend.proc.line, Symbol::lock_manager);  // Its slots are behind a lock of its own.
     for (HeldLock& lock : backend.proc.locks) {
       if (lock.fast_path && lock.tag == relation) {
         lock.fast_path = !table_.try_grant(backend, lock.tag, lock.mode);
@@ -170,8 +169,9 @@ sim::Task<std::exception_ptr> LockManager::wait(Backend& backend, LockTag tag) {
   sim::Instant check_at = backend.now() + backend.settings.deadlock_timeout;
   do {
     backend.begin_wait(wait_event_of(tag));
-    const bool woken = co_await backend.process().block(std::min(deadline, check_at));
+    const bool woken = co_await backend.process().block_on_latch(std::min(deadline, check_at));
     backend.end_wait();
+    backend.process().refill_caches({Cost::executor_start});
     if ((!woken && deadline <= check_at) || backend.proc.recovery_conflict) {
       const bool gave_up = co_await give_up_waiting(backend, tag);
       if (gave_up && (deadline != lock_deadline || backend.proc.recovery_conflict)) {
@@ -214,7 +214,7 @@ sim::Task<bool> LockManager::is_deadlocked(Backend& backend) {
     const LockTable::Cycle cycle = table_.find_cycle(backend);
     if (cycle.only_queued != nullptr) {
       table_.grant_out_of_turn(*cycle.only_queued);
-      backend.process().wake(cycle.only_queued->process());
+      backend.process().set_latch(cycle.only_queued->process());
       continue;
     }
     // Replay cannot fail; it goes on waiting for the query to find the cycle.
@@ -278,7 +278,7 @@ sim::Task<> LockManager::release_all_from(Backend& backend, int nesting_level) {
   });
   const bool in_batches = nesting_level <= 1;
   if (in_batches && shared.size() > 1) {
-    std::ranges::stable_sort(shared, {}, [](const HeldLock& lock) { return partition_number(lock.tag); });
+    std::ranges::stable_sort(shared, {}, [this](const HeldLock& lock) { return partition_number(lock.tag); });
   }
   for (auto lock = shared.begin(); lock != shared.end();) {
     LwLock& partition = partition_of(lock->tag);
@@ -338,7 +338,7 @@ sim::Task<bool> xact_lock_table_wait(Backend& backend, Xid xid, WaitPolicy polic
       if (server.observer != nullptr) {
         server.observer->row_wait_began(backend, holder, kInvalidXid);
       }
-      co_await backend.process().sleep(std::chrono::milliseconds{1});
+      co_await backend.process().sleep(std::chrono::milliseconds{1} + server.machine.oversleep());
       backend.check_for_interrupts();
     }
     xid = co_await server.strategy().xid_to_wait_for(backend, xid);

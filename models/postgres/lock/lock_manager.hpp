@@ -9,7 +9,7 @@
 
 namespace xactsim::postgres {
 
-/// Heavyweight locks as backends pay for them: 16 partitions, the fast path for weak relation locks, sleeping,
+/// Heavyweight locks as backends pay for them: the partitions, the fast path for weak relation locks, sleeping,
 /// timeouts and the deadlock check.
 class LockManager {
  public:
@@ -33,14 +33,10 @@ class LockManager {
   static void reassign_to_parent(Backend& backend, int nesting_level);
 
  private:
-  static constexpr std::size_t kPartitions = 16;
-
-  static constexpr std::size_t kFastPathSlotsPerGroup = 16;
-
-  static std::size_t partition_number(LockTag tag) { return LockTagHash{}(tag) % kPartitions; }
+  std::size_t partition_number(LockTag tag) const { return LockTagHash{}(tag) % partitions_.size(); }
   LwLock& partition_of(LockTag tag) { return partitions_[partition_number(tag)]; }
   /// Relations that were made one after another fall into the groups in turn, as their OIDs do.
-  std::size_t fast_path_group(LockTag tag) const { return (tag.relation + tag.id) & (fast_path_groups_ - 1); }
+  std::size_t fast_path_group(LockTag tag) const { return (tag.relation + tag.id) % fast_path_groups_; }
   /// False if the lock must go to the shared table.
   bool acquire_weak(Backend& backend, HeldLock request);
   std::size_t capacity() const;
@@ -61,9 +57,10 @@ class LockManager {
   Server& server_;
   LockTable table_;
   std::vector<LwLock> partitions_;
-  /// A bucket and an entry in each of two hash tables, LOCK and PROCLOCK, which the last to come has written.
-  std::array<std::array<machine::CacheLine, 4>, kPartitions> entry_lines_;
-  std::size_t fast_path_groups_;                                ///< A power of two.
+  /// By a tag's hash: its LOCK's key, that LOCK's counts and a PROCLOCK, which come from one of dynahash's free lists.
+  std::vector<std::array<machine::CacheLine, 3>> entry_lines_ = std::vector<std::array<machine::CacheLine, 3>>(1024);
+  std::array<machine::CacheLine, 32> free_list_lines_;
+  std::size_t fast_path_groups_;
   std::unordered_map<LockTag, int, LockTagHash> strong_locks_;  ///< Held or awaited, by relation.
 };
 

@@ -7,7 +7,11 @@
 namespace xactsim::postgres {
 namespace {
 
-constexpr int kSpinsPerDelay = 100;
+constexpr int kLeastSpins = 10;
+constexpr int kMostSpins = 1000;
+constexpr int kSpinsAdded = 100;
+constexpr sim::Duration kShortestDelay = std::chrono::milliseconds{1};
+constexpr sim::Duration kLongestDelay = std::chrono::seconds{1};
 
 LwLockStats& lwlock_stats(Backend& backend, WaitEvent tranche) {
   return backend.server().stats.lwlocks[static_cast<std::size_t>(tranche)];
@@ -19,6 +23,7 @@ sim::Task<> sleep_until_chosen(Backend& backend) {
   do {
     co_await backend.process().block();
   } while (backend.proc.lw_waiting);
+  backend.process().read(backend.proc.line, Symbol::lwlock_queue);
 }
 
 }  // namespace
@@ -52,7 +57,7 @@ sim::Task<bool> LwLock::attempt(Backend& backend, LwMode mode) {
       break;
     }
     ++lwlock_stats(backend, tranche_).retries;
-    if (process.machine().config().cas_retry == machine::CasRetry::keep_line) {
+    if (process.keeps_line()) {
       process.atomic_again(line_, Symbol::lwlock_attempt);
       break;
     }
@@ -140,43 +145,75 @@ sim::Task<> LwLock::let_go(Backend& backend) {
 
 /// Models LWLockWaitListLock().
 sim::Task<> LwLock::lock_wait_list(Backend& backend) {
-  machine::Process& process = backend.process();
-  for (int spins = 0;;) {
-    co_await process.atomic(line_, Symbol::lwlock_queue);
+  for (;;) {
+    co_await backend.process().atomic(line_, Symbol::lwlock_wait_list);
     if ((state_ & kListLocked) == 0) {
       state_ |= kListLocked;
       co_return;
     }
-    while ((state_ & kListLocked) != 0) {
-      if (++spins % kSpinsPerDelay == 0) {
-        ++lwlock_stats(backend, tranche_).spin_delays;
-        co_await backend.sleep(std::chrono::milliseconds{1}, WaitEvent::spin_delay);
-      }
-      process.charge_to(Symbol::lwlock_queue, Cost::cache_line_transfer);  // About as long as a pause instruction.
-      co_await process.catch_up();
-      co_await process.load(line_, Symbol::lwlock_queue);
-    }
+    co_await spin_on_wait_list(backend);
   }
 }
 
+/// Models perform_spin_delay() and finish_spin_delay(): a backend spins longer once spinning has paid.
+sim::Task<> LwLock::spin_on_wait_list(Backend& backend) {
+  machine::Process& process = backend.process();
+  int& spins_per_delay = backend.caches.spins_per_delay;
+  sim::Duration delay{};
+  for (int spins = 1; (state_ & kListLocked) != 0; ++spins) {
+    if (spins % spins_per_delay == 0) {
+      ++lwlock_stats(backend, tranche_).spin_delays;
+      const sim::Duration longer =
+          delay + sim::from_seconds(sim::to_seconds(delay) * process.machine().random().uniform());
+      delay = delay == sim::Duration::zero() || longer > kLongestDelay ? kShortestDelay : longer;
+      co_await backend.sleep(delay + process.machine().oversleep(), WaitEvent::spin_delay);
+    }
+    process.charge(Cost::pause);
+    co_await process.catch_up();
+    co_await process.load(line_, Symbol::lwlock_wait_list);
+  }
+  spins_per_delay =
+      std::clamp(spins_per_delay + (delay == sim::Duration::zero() ? kSpinsAdded : -1), kLeastSpins, kMostSpins);
+}
+
 sim::Task<> LwLock::queue_self(Backend& backend, LwMode mode) {
+  machine::Process& process = backend.process();
   co_await lock_wait_list(backend);
   state_ |= kHasWaiters;
-  backend.process().atomic_again(line_, Symbol::lwlock_queue);
+  process.atomic_again(line_, Symbol::lwlock_queue);
   backend.proc.lw_waiting = true;
-  waiters_.insert(mode == LwMode::wait_until_free ? waiters_.begin() : waiters_.end(), {&backend, mode});
-  co_await backend.process().atomic(line_, Symbol::lwlock_queue);
+  const bool goes_first = mode == LwMode::wait_until_free;
+  if (!waiters_.empty()) {
+    process.store((goes_first ? waiters_.front() : waiters_.back()).backend->proc.line, Symbol::lwlock_queue);
+  }
+  process.store(backend.proc.line, Symbol::lwlock_queue);
+  waiters_.insert(goes_first ? waiters_.begin() : waiters_.end(), {&backend, mode});
+  co_await process.atomic(line_, Symbol::lwlock_queue);
   state_ &= ~kListLocked;
 }
 
 /// True if a releaser had already chosen this backend, whose wake-up is then absorbed.
 sim::Task<bool> LwLock::dequeue_self(Backend& backend) {
+  machine::Process& process = backend.process();
   co_await lock_wait_list(backend);
-  const bool was_listed = std::erase_if(waiters_, [&](const Waiter& waiter) { return waiter.backend == &backend; }) > 0;
+  const auto own = std::ranges::find(waiters_, &backend, &Waiter::backend);
+  const bool was_listed = own != waiters_.end();
+  // Older releases walk the list to find themselves on it, while everyone else spins.
+  const Server& server = backend.server();
+  if (!server.config.is_at_least_minor(server.version.first_minor_to_dequeue_directly)) {
+    std::for_each(waiters_.begin(), own,
+                  [&](const Waiter& waiter) { process.read(waiter.backend->proc.line, Symbol::lwlock_queue); });
+  }
+  if (was_listed) {
+    if (own != waiters_.begin()) {
+      process.store(std::prev(own)->backend->proc.line, Symbol::lwlock_queue);
+    }
+    waiters_.erase(own);
+  }
   if (waiters_.empty()) {
     state_ &= ~kHasWaiters;
   }
-  co_await backend.process().atomic(line_, Symbol::lwlock_queue);
+  co_await process.atomic(line_, Symbol::lwlock_queue);
   state_ &= ~kListLocked;
   if (was_listed) {
     backend.proc.lw_waiting = false;
@@ -224,14 +261,25 @@ sim::Task<> LwLock::wake_waiters(Backend& backend) {
   co_await lock_wait_list(backend);
   const std::vector<Waiter> chosen =
       lwlock_kind(backend) == LwLockKind::fair ? choose_in_order() : choose_as_released();
+  machine::Process& process = backend.process();
+  for (const Waiter& waiter : chosen) {
+    process.store(waiter.backend->proc.line, Symbol::lwlock_wakeup);
+  }
   if (waiters_.empty()) {
     state_ &= ~kHasWaiters;
+  } else if (chosen.empty() || chosen.back().mode == LwMode::exclusive) {
+    process.store(waiters_.front().backend->proc.line, Symbol::lwlock_wakeup);
+  } else {
+    // The search for shared waiters has passed all the others.
+    for (const Waiter& waiter : waiters_) {
+      process.read(waiter.backend->proc.line, Symbol::lwlock_wakeup);
+    }
   }
-  co_await backend.process().atomic(line_, Symbol::lwlock_wakeup);
+  co_await process.atomic(line_, Symbol::lwlock_wakeup);
   state_ &= ~kListLocked;
   for (const Waiter& waiter : chosen) {
     waiter.backend->proc.lw_waiting = false;
-    backend.process().wake(waiter.backend->process());
+    process.wake(waiter.backend->process());
   }
 }
 

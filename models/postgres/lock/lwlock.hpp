@@ -50,6 +50,7 @@ class LwLock {
   sim::Task<bool> attempt(Backend& backend, LwMode mode);
   sim::Task<bool> attempt_or_sleep(Backend& backend, LwMode mode, LwMode queue_as);
   sim::Task<> lock_wait_list(Backend& backend);
+  sim::Task<> spin_on_wait_list(Backend& backend);
   sim::Task<> queue_self(Backend& backend, LwMode mode);
   sim::Task<bool> dequeue_self(Backend& backend);
   sim::Task<> wake_waiters(Backend& backend);

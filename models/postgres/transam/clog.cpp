@@ -123,6 +123,9 @@ sim::Task<> Clog::update_locked_page(Backend& backend, PageUpdate update) {
   }
   std::ranges::for_each(update.subxids, set);
   slru_.modify(backend, update.page(), std::ssize(update.subxids) + 1);
+  if (update.lsn != 0) {
+    backend.process().store(group_lsn_line_, Symbol::slru);
+  }
 }
 
 }  // namespace xactsim::postgres

@@ -51,6 +51,7 @@ class Clog {
   GroupUpdate group_{WaitEvent::xact_group_update};
   XidMap<XidStatus> statuses_;
   XidMap<Lsn> group_lsns_;
+  machine::CacheLine group_lsn_line_;  ///< Recent xids share one.
 };
 
 }  // namespace xactsim::postgres

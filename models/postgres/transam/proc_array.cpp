@@ -6,37 +6,27 @@
 
 namespace xactsim::postgres {
 
-void ChangedLines::write(std::size_t line) {
-  while (lines_.size() <= line) {
-    lines_.push_back(written_at_.insert(written_at_.end(), 0));
-  }
-  written_at_.splice(written_at_.begin(), written_at_, lines_[line]);
-  written_at_.front() = ++writes_;
-}
+ProcArray::ProcArray(Server& server) : server_{server}, latest_completed_{server.xids.next() - 1} {}
 
-std::int64_t ChangedLines::scan(int core) {
-  const std::uint64_t seen = std::exchange(seen_[core], writes_);
-  std::int64_t changed = 0;
-  for (auto line = written_at_.begin(); line != written_at_.end() && *line > seen; ++line) {
-    ++changed;
-  }
-  return changed;
-}
+/// A line holds 16 xids, or five PGXACTs of 12 bytes.
+std::size_t ProcArray::entries_per_line() const { return server_.version.dense_proc_array ? 16 : 5; }
 
-ProcArray::ProcArray(Server& server)
-    : server_{server}, latest_completed_{server.xids.next() - 1}, changed_{server.config.machine.cores} {}
+void ProcArray::add_connection() {
+  ++connections_;
+  lines_.resize(entries_++ / entries_per_line() + 1);
+}
 
 void ProcArray::charge_scan(Backend& backend, Symbol symbol) {
   machine::Process& process = backend.process();
   process.charge_to(symbol, server_.version.dense_proc_array ? Cost::procarray_entry : Cost::pgxact_entry,
                     connections_);
-  process.charge_to(symbol, Cost::scan_miss, changed_.scan(process.core()));
+  process.scan(lines_, symbol);
 }
 
 void ProcArray::write_entry(Backend& writer, const Backend& owner) {
-  // A line holds 16 xids, or five PGXACTs of 12 bytes. Those who scanned it last have to give it up.
-  changed_.write(static_cast<std::size_t>(owner.id()) / (server_.version.dense_proc_array ? 16 : 5));
-  writer.charge(Cost::scan_miss, connections_ > 1 ? 1 : 0);
+  if (owner.id() >= 0) {
+    writer.process().store(lines_[static_cast<std::size_t>(owner.id()) / entries_per_line()], Symbol::end_transaction);
+  }
 }
 
 void ProcArray::note_completion(Xid latest) {
@@ -55,6 +45,7 @@ void ProcArray::publish_subxid(Backend& backend, Xid xid) {
   PgProc& proc = backend.proc;
   if (std::ssize(proc.subxids) < server_.config.strategy.max_cached_subxids) {
     proc.subxids.push_back(xid);
+    backend.process().store(proc.subxid_line, Symbol::end_transaction);
   } else if (!std::exchange(proc.overflowed, true)) {
     ++server_.stats.overflowed_transactions;
     ++backend.transaction().marks.overflows;
@@ -103,6 +94,7 @@ sim::Task<> ProcArray::end_transaction(Backend& backend, const Outcome& outcome)
   if (alone) {
     clear_xid(backend, backend);
     note_completion(outcome.latest());
+    backend.process().store(variables_line, Symbol::end_transaction);
     co_await lock.release(backend);
     co_return;
   }
@@ -114,6 +106,7 @@ sim::Task<> ProcArray::end_transaction(Backend& backend, const Outcome& outcome)
       clear_xid(backend, *member);
       note_completion(member->proc.group_request->latest());
     }
+    backend.process().store(variables_line, Symbol::end_transaction);
     co_await lock.release(backend);
     GroupUpdate::wake(backend, members);
   }
@@ -124,6 +117,7 @@ sim::Task<> ProcArray::remove_subxids(Backend& backend, const Outcome& outcome) 
   // Every later subxid is a descendant. The overflow flag stays.
   std::erase_if(backend.proc.subxids, [&](Xid subxid) { return subxid >= outcome.xid; });
   note_completion(outcome.latest());
+  backend.process().store(variables_line, Symbol::end_transaction);
   write_entry(backend, backend);
   co_await lock.release(backend);
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <limits>
-#include <list>
 #include <span>
 #include <vector>
 
@@ -11,21 +10,6 @@
 
 namespace xactsim::postgres {
 
-/// Which lines of a shared array have been written since each core last read them all.
-class ChangedLines {
- public:
-  explicit ChangedLines(int cores) : seen_(cores) {}
-  void write(std::size_t line);
-  /// How many lines `core` finds changed.
-  std::int64_t scan(int core);
-
- private:
-  std::uint64_t writes_ = 0;
-  std::list<std::uint64_t> written_at_;  ///< One for each line, latest first.
-  std::vector<std::list<std::uint64_t>::iterator> lines_;
-  std::vector<std::uint64_t> seen_;
-};
-
 /// The shared state of storage/ipc/procarray.c: what each backend advertises, and what scanning it all costs.
 /// Snapshots are made from it by the strategies.
 class ProcArray {
@@ -34,7 +18,7 @@ class ProcArray {
 
   explicit ProcArray(Server& server);
 
-  void add_connection() { ++connections_; }
+  void add_connection();
   void remove_connection() { --connections_; }
   std::int64_t connections() const { return connections_; }
 
@@ -66,8 +50,11 @@ class ProcArray {
   sim::Task<> remove_subxids(Backend& backend, const Outcome& outcome);
 
   LwLock lock{WaitEvent::proc_array};
+  /// TransamVariables: the next xid, the latest completed one and the count of completions share this line.
+  machine::CacheLine variables_line;
 
  private:
+  std::size_t entries_per_line() const;
   void write_entry(Backend& writer, const Backend& owner);
 
   Server& server_;
@@ -78,7 +65,8 @@ class ProcArray {
   Xid standby_xmin_ = kNone;
   Xid latest_completed_;
   std::uint64_t completions_ = 1;
-  ChangedLines changed_;
+  std::size_t entries_ = 0;  ///< One for each connection that there has been.
+  std::vector<machine::CacheLine> lines_;
   GroupUpdate group_{WaitEvent::procarray_group_update};
 };
 

@@ -5,13 +5,16 @@
 namespace xactsim::postgres {
 namespace {
 
-/// Page numbers and states are two arrays, so a change to a slot dirties a line of each.
-constexpr std::int64_t kLinesPerSlot = 2;
-constexpr std::int64_t kStampsPerLine = 16;
-
-std::uint64_t core_bit(Backend& backend) { return std::uint64_t{1} << backend.process().core() % 64; }
+constexpr std::size_t kSlotsPerLine = 16;
 
 }  // namespace
+
+Slru::Bank::Bank(const SlruOptions& options, int size)
+    : lock{options.lock_tranche},
+      slots(size, Slot{options.buffer_tranche}),
+      page_lines((size - 1) / kSlotsPerLine + 1),
+      state_lines(page_lines),
+      stamp_lines(page_lines) {}
 
 Slru::Slru(Server& server, const SlruOptions& options)
     : stats_{server.stats.of(options.kind)},
@@ -36,31 +39,41 @@ Slru::Slot* Slru::find(Bank& bank, SlruPage page) {
 
 Slru::Slot* Slru::search(Backend& backend, Bank& bank, SlruPage page) const {
   Slot* slot = find(bank, page);
-  if ((bank.known_to & core_bit(backend)) == 0) {
-    bank.known_to |= core_bit(backend);
-    backend.process().charge_to(Symbol::slru, Cost::cache_line_transfer, kLinesPerSlot);
+  const std::size_t last = slot != nullptr ? bank.number_of(*slot) : bank.slots.size() - 1;
+  for (std::size_t line = hashed_lookup_ ? last / kSlotsPerLine : 0; line <= last / kSlotsPerLine; ++line) {
+    backend.process().read(bank.page_lines[line], Symbol::slru);
   }
+  backend.process().read(bank.state_lines[last / kSlotsPerLine], Symbol::slru);
   if (hashed_lookup_) {
     backend.charge(Cost::slru_hash_lookup);
   } else {
-    backend.charge(Cost::slru_slot, slot != nullptr ? slot - bank.slots.data() + 1 : std::ssize(bank.slots));
+    backend.charge(Cost::slru_slot, static_cast<std::int64_t>(last) + 1);
   }
   return slot;
 }
 
 void Slru::set_state(Backend& backend, Bank& bank, Slot& slot, State state) {
-  slot.state = state;
-  if (std::exchange(bank.known_to, core_bit(backend)) != core_bit(backend)) {
-    backend.process().charge_to(Symbol::slru, Cost::cache_line_transfer, kLinesPerSlot);
+  const std::size_t line = bank.number_of(slot) / kSlotsPerLine;
+  if (state == State::reading) {
+    backend.process().store(bank.page_lines[line], Symbol::slru);
   }
+  slot.state = state;
+  backend.process().store(bank.state_lines[line], Symbol::slru);
 }
 
 /// Models SlruRecentlyUsed(): repeated hits on one page write nothing.
 void Slru::use(Backend& backend, Bank& bank, Slot& slot) const {
+  machine::Process& process = backend.process();
+  machine::CacheLine& stamp_line = bank.stamp_lines[bank.number_of(slot) / kSlotsPerLine];
   if (slot.used_at != bank.clock) {
     slot.used_at = ++bank.clock;
-    backend.process().store(bank.clock_line, Symbol::slru);
+    process.store(bank.clock_line, Symbol::slru);
+    process.store(stamp_line, Symbol::slru);
+  } else {
+    process.read(bank.clock_line, Symbol::slru);
+    process.read(stamp_line, Symbol::slru);
   }
+  process.read(slot.data_line, Symbol::slru);
   backend.charge(Cost::slru_entry);
 }
 
@@ -103,8 +116,9 @@ sim::Task<> Slru::read_page(Backend& backend, SlruPage page, bool write_ok) {
 
 void Slru::modify(Backend& backend, SlruPage page, std::int64_t entries) {
   Bank& bank = bank_of(page);
-  find(bank, page)->dirty = true;
-  backend.process().store(bank.data_line, Symbol::slru);
+  Slot& slot = *find(bank, page);
+  slot.dirty = true;
+  backend.process().store(slot.data_line, Symbol::slru);
   backend.charge(Cost::slru_entry, entries - 1);
 }
 
@@ -134,9 +148,10 @@ sim::Task<Slru::Slot*> Slru::select_slot(Backend& backend, Bank& bank, SlruPage 
     }
     ++bank.clock;
     backend.charge(Cost::slru_slot, std::ssize(bank.slots));
-    if (bank.clock_line.owner != backend.process().core()) {
-      backend.process().charge_to(Symbol::slru, Cost::cache_line_transfer, std::ssize(bank.slots) / kStampsPerLine);
-      backend.process().store(bank.clock_line, Symbol::slru);
+    backend.process().store(bank.clock_line, Symbol::slru);
+    for (std::size_t line = 0; line < bank.stamp_lines.size(); ++line) {
+      backend.process().read(bank.state_lines[line], Symbol::slru);
+      backend.process().read(bank.stamp_lines[line], Symbol::slru);
     }
     Slot& victim = least_recently_used(bank);
     if (victim.state == State::reading || victim.state == State::writing) {
@@ -168,6 +183,9 @@ sim::Task<> Slru::transfer(Backend& backend, Bank& bank, Slot& slot, State direc
   backend.begin_wait(writing ? WaitEvent::slru_write : WaitEvent::slru_read);
   backend.charge(writing ? Cost::page_write : Cost::page_read);
   backend.end_wait();
+  if (!writing) {
+    slot.data_line = {.owner = backend.process().core()};
+  }
   stats_.blks_written += writing ? 1 : 0;
   if (evicting && syncs_evicted_pages_) {
     co_await backend.sleep(backend.process().machine().time_of(Cost::fsync), WaitEvent::slru_sync);

@@ -56,17 +56,19 @@ class Slru {
     bool dirty = false;
     std::int64_t used_at = 0;
     LwLock io_lock;
+    machine::CacheLine data_line;  ///< The part of the page that was written last.
   };
   struct Bank {
-    Bank(const SlruOptions& options, int size)
-        : lock{options.lock_tranche}, slots(size, Slot{options.buffer_tranche}) {}
+    Bank(const SlruOptions& options, int size);
+    std::size_t number_of(const Slot& slot) const { return static_cast<std::size_t>(&slot - slots.data()); }
     LwLock lock;
     std::vector<Slot> slots;
     std::int64_t clock = 0;
     machine::CacheLine clock_line;
-    machine::CacheLine data_line;
-    /// The cores, modulo 64, that have looked at the slots since one last changed.
-    std::uint64_t known_to = 0;
+    /// The slots' page numbers, states and times of use are three arrays.
+    std::vector<machine::CacheLine> page_lines;
+    std::vector<machine::CacheLine> state_lines;
+    std::vector<machine::CacheLine> stamp_lines;
   };
 
   Bank& bank_of(SlruPage page) { return banks_[banks_.size() == 1 ? 0 : page % banks_.size()]; }

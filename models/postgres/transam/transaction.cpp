@@ -126,6 +126,7 @@ sim::Task<> Transaction::record_end(bool committed) {
     co_await server.wal.flush(backend_, lsn);
   } else if (committed) {
     outcome.async_lsn = lsn;
+    server.wal.note_async_commit(backend_);
   }
   co_await server.strategy().finish(backend_, outcome);
   if (server.observer != nullptr) {

@@ -27,11 +27,13 @@ sim::Task<Lsn> Wal::insert(Backend& backend, std::uint64_t bytes, WalPayload pay
 
   // A backend stays with its lock until it finds that busy, and then moves on to the next.
   machine::Process& process = backend.process();
+  backend.charge(Cost::wal_record);
   LwLock& lock = insert_locks_[backend.caches.wal_insert_lock % kInsertLocks];
   backend.caches.wal_insert_lock += lock.is_held() ? 1 : 0;
   co_await lock.acquire(backend, LwMode::exclusive);
   co_await process.atomic(position_line_, Symbol::wal_insert);
-  backend.charge(Cost::wal_record);
+  backend.charge(Cost::wal_copy);
+  process.store(end_line_, Symbol::wal_insert);
   // Anything longer than a page stands for many records, between which the lock would be free.
   const sim::Duration per_byte = server_.machine.time_of(Cost::wal_kilobyte) / 1024;
   process.charge_time(Symbol::wal_insert, per_byte * std::min(bytes, kWalPageBytes));
@@ -50,15 +52,29 @@ bool Wal::delays_commit(const Backend& flusher) const {
          std::ranges::count_if(server_.proc_array.running(), is_sibling) >= settings.commit_siblings;
 }
 
+void Wal::note_async_commit(Backend& backend) { backend.process().store(info_line_, Symbol::wal_insert); }
+
+/// Models WaitXLogInsertionsToFinish(), but for its waiting.
+void Wal::look_at_inserters(Backend& backend) {
+  machine::Process& process = backend.process();
+  process.store(info_line_, Symbol::wal_insert);
+  process.store(position_line_, Symbol::wal_insert);
+  for (LwLock& lock : insert_locks_) {
+    process.read(lock.line(), Symbol::wal_insert);
+  }
+}
+
 sim::Task<> Wal::flush(Backend& backend, Lsn lsn) {
   while (flushed_ < lsn) {
+    look_at_inserters(backend);
     // Whoever gets the lock flushes for all; the others only look again when it is free.
     const bool acquired = co_await write_lock_.acquire_or_wait(backend);
     if (!acquired) {
       continue;
     }
     if (flushed_ < lsn && delays_commit(backend)) {
-      co_await backend.process().sleep(std::chrono::microseconds{server_.config.settings.commit_delay_us});
+      co_await backend.process().sleep(std::chrono::microseconds{server_.config.settings.commit_delay_us} +
+                                       server_.machine.oversleep());
     }
     if (flushed_ < lsn) {
       const Lsn target = inserted_;

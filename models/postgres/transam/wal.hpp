@@ -34,6 +34,8 @@ class Wal {
   /// Returns the record's end. It takes its place in the log before any time passes, so replay meets changes in
   /// the order in which they were made.
   sim::Task<Lsn> insert(Backend& backend, std::uint64_t bytes, WalPayload payload);
+  /// Models XLogSetAsyncXactLSN().
+  void note_async_commit(Backend& backend);
   /// Models XLogFlush().
   sim::Task<> flush(Backend& backend, Lsn lsn);
 
@@ -43,12 +45,15 @@ class Wal {
 
  private:
   bool delays_commit(const Backend& flusher) const;
+  void look_at_inserters(Backend& backend);
 
   Server& server_;
   Lsn inserted_ = 0;
   Lsn flushed_ = 0;
   std::vector<LwLock> insert_locks_;
   machine::CacheLine position_line_;
+  machine::CacheLine end_line_;   ///< A record begins on the line where the one before it ends.
+  machine::CacheLine info_line_;  ///< info_lck, and the positions that it guards.
   LwLock write_lock_{WaitEvent::wal_write_lock};
   WalReceiver* receiver_ = nullptr;
   Backend* writer_ = nullptr;

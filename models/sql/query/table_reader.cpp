@@ -157,7 +157,9 @@ void TableReader::open_index(Frame& frame, const Source& source, const AccessPat
 }
 
 bool TableReader::start_next_scan(Frame& frame, const Source& source) {
-  scan.reset();
+  if (members_.empty()) {
+    scan.reset();
+  }
   if (!members_.empty() && index_ < 0) {
     scan.emplace(frame.backend, *table, *frame.snapshot, key_as_tid(members_.back()));
     members_.pop_back();
@@ -165,7 +167,12 @@ bool TableReader::start_next_scan(Frame& frame, const Source& source) {
     postgres::KeyRange range{.equal = prefix_};
     range.equal.push_back(std::move(members_.back()));
     members_.pop_back();
-    scan.emplace(frame.backend, *table, *frame.snapshot, index_, std::move(range));
+    range.has_sequel = !members_.empty();
+    if (scan) {
+      scan->restart(std::move(range));
+    } else {
+      scan.emplace(frame.backend, *table, *frame.snapshot, index_, std::move(range));
+    }
   } else if (fallback_) {
     warn_once(frame, &source,
               "the model does not know this key's values in the initial rows; assumed to match 1 of them");

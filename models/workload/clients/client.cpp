@@ -12,7 +12,7 @@ bool Client::has_work() const {
 
 sim::Task<> Client::run() {
   const bool takes_turns = config_.rate || config_.pool || config_.think > sim::Duration::zero();
-  co_await group_.simulator().delay(sim::Duration::zero());
+  co_await group_.simulator().delay(group_.start_delay(id_));
   while (has_work()) {
     if (takes_turns || connection_ == nullptr || group_.parked()) {
       const bool has_turn = co_await await_turn();

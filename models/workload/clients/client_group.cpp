@@ -59,6 +59,13 @@ sim::Random ClientGroup::stream(int client) const {
   return sim::Random{world_.seed, static_cast<std::uint64_t>(hash)};
 }
 
+// Real clients drift out of step within seconds. A short run stands for a long one, so here they begin that way.
+sim::Duration ClientGroup::start_delay(int client) const {
+  const bool runs_in_step = config().count > 1 && !config().transactions && !config().rate;
+  return runs_in_step ? sim::from_seconds(sim::to_seconds(world_.start_spread) * stream(-2 - client).uniform())
+                      : sim::Duration::zero();
+}
+
 void ClientGroup::launch() {
   launched_ = true;
   last_slot_ = simulator().now();

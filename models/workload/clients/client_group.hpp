@@ -21,6 +21,7 @@ struct World {
   pgsql::Database& database;
   Tracer* tracer;  ///< Null without a trace.
   std::uint64_t seed;
+  sim::Duration start_spread{};  ///< Clients that run until the end begin at random within this time.
 };
 
 struct StatementStart {
@@ -71,6 +72,7 @@ class ClientGroup {
   // The clients' side.
   [[nodiscard]] sim::Simulator& simulator() const { return world_.simulator; }
   [[nodiscard]] sim::Random stream(int client) const;
+  [[nodiscard]] sim::Duration start_delay(int client) const;
   [[nodiscard]] GroupTally& tally() { return tally_; }
   [[nodiscard]] bool parked() const { return gait_.parked && !stopping_; }
   [[nodiscard]] sim::Duration pace() const { return gait_.parked ? sim::Duration::zero() : gait_.pace; }

@@ -89,6 +89,7 @@ sim::Task<> Connection::idle(sim::Duration span) {
 
 sim::Task<> Connection::pg_sleep(sim::Duration span) {
   span = std::clamp<sim::Duration>(span, sim::Duration::zero(), pgbench::kLongestSleep) + on_sleep();
+  span += span > sim::Duration::zero() ? oversleep() : sim::Duration::zero();
   note_sleep(span);
   if (plan_.group.stop) {
     co_await sleep_unless_interrupted(std::min(span, backend_.statement_deadline() - backend_.now()),

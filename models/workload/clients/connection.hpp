@@ -44,6 +44,8 @@ class Connection {
 
   /// The client sends nothing for `span`. Throws postgres::SqlError if the server or interrupt() ends the session.
   sim::Task<> idle(sim::Duration span);
+  /// How much longer than asked a timed sleep takes.
+  sim::Duration oversleep() { return backend_.process().machine().oversleep(); }
   /// Ends the present sleep and any later one. Only for a group that has a `stop`.
   void interrupt();
 

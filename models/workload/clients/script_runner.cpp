@@ -183,7 +183,7 @@ sim::Task<> ScriptRunner::run_meta_command(Opcode opcode) {
     return steer_pipeline(opcode);
   }
   const sim::Duration span = cursor_.sleep_time() + enter_sleep();
-  return span > sim::Duration::zero() ? connection_->idle(span) : sim::Task<>::ready();
+  return span > sim::Duration::zero() ? connection_->idle(span + connection_->oversleep()) : sim::Task<>::ready();
 }
 
 sim::Duration ScriptRunner::enter_sleep() {

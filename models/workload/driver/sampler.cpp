@@ -37,6 +37,7 @@ void extrapolate_server(const postgres::ServerStats& scaled, bool had_parked, po
   stats.wait_s = scaled.wait_s;
   stats.cpu_s = scaled.cpu_s;
   stats.lwlocks = scaled.lwlocks;
+  stats.context_switches = scaled.context_switches;
   if (!had_parked) {
     return;
   }

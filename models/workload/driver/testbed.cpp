@@ -18,6 +18,11 @@ postgres::Xid oldest_xid_of(const postgres::PgProc& proc) {
   return has_both ? std::min(proc.xid, proc.xmin) : std::max(proc.xid, proc.xmin);
 }
 
+/// Half the warm-up, or failing that so little of the run that its throughput does not show it.
+sim::Duration start_spread(const Experiment& experiment) {
+  return std::max(experiment.warmup / 2, experiment.duration.value_or(sim::Duration::zero()) / 500);
+}
+
 }  // namespace
 
 Testbed::Testbed(const Experiment& experiment) : experiment_{experiment}, database_{experiment.schema} {
@@ -31,7 +36,8 @@ Testbed::Testbed(const Experiment& experiment) : experiment_{experiment}, databa
   cluster_.emplace(simulator_, experiment.cluster, database_.catalog(), experiment.seed,
                    tracer_ ? tracer : experiment.observer);
   for (const GroupPlan& plan : plans_) {
-    groups_.emplace_back(World{simulator_, *cluster_, database_, tracer, experiment.seed}, plan, groups_.size());
+    const World world{simulator_, *cluster_, database_, tracer, experiment.seed, start_spread(experiment)};
+    groups_.emplace_back(world, plan, groups_.size());
   }
 }
 

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "xactsim/machine/topology.hpp"
+#include "xactsim/sim/random.hpp"
+#include "xactsim/sim/time.hpp"
+
+namespace xactsim::machine {
+
+/// 64 bytes of shared memory: modified in its owner's cache, or else shared with the cores that have read it since.
+struct CacheLine {
+  static constexpr std::int32_t kNoOwner = -1;
+  sim::Instant free_at;  ///< When it has served the moves that are queued for it.
+  std::int32_t owner = kNoOwner;
+  /// The owner before, which still has the line until the new one's request reaches it.
+  std::int32_t previous_owner = kNoOwner;
+  sim::Instant request_arrives;
+  CoreSet sharers;
+};
+
+/// The cache coherence protocol. Each call is an access by a core, which joins the line's queue at `arrival`, and
+/// returns how long the core waits for it.
+class Coherence {
+ public:
+  Coherence(const MachineConfig& config, sim::Random& random);
+
+  /// A load of a copy that the core has is free, and disturbs nobody.
+  sim::Duration read(CacheLine& line, int core, sim::Instant arrival) const {
+    return has_copy(line, core) ? sim::Duration::zero() : fetch(line, core, arrival);
+  }
+  /// A write takes every other copy away. It takes `if_owned` if there is none.
+  sim::Duration write(CacheLine& line, int core, sim::Instant arrival, sim::Duration if_owned) const {
+    if (!is_exclusive(line, core)) {
+      return is_on_its_way(line, core, arrival) ? if_owned : take(line, core, arrival);
+    }
+    line.free_at = std::max(arrival, line.free_at) + if_owned;
+    return if_owned;
+  }
+  /// A load and then a compare-and-swap until one succeeds, for a word whose value the model does not keep.
+  sim::Duration update(CacheLine& line, int core, sim::Instant arrival, sim::Duration atomic);
+
+  /// Whether a core still has a contended line for the next instruction that needs it.
+  bool keeps_line() { return keep_chance_ >= 1 || random_.uniform() < keep_chance_; }
+
+ private:
+  /// Only the transfer keeps the line from serving others.
+  struct Move {
+    sim::Duration request;
+    sim::Duration transfer;
+  };
+
+  bool has_copy(const CacheLine& line, int core) const {
+    return line.owner == core || line.sharers[topology_.bit_of(core)];
+  }
+  static bool is_exclusive(const CacheLine& line, int core) { return line.owner == core && line.sharers.none(); }
+  static bool is_on_its_way(const CacheLine& line, int core, sim::Instant arrival) {
+    return line.previous_owner == core && arrival < line.request_arrives;
+  }
+  const Move& move_over(Distance distance) const { return moves_[static_cast<std::size_t>(distance)]; }
+  Distance to_owner(const CacheLine& line, int core) const {
+    return line.owner == CacheLine::kNoOwner ? Distance::same_socket : topology_.between(core, line.owner);
+  }
+  sim::Duration fetch(CacheLine& line, int core, sim::Instant arrival) const;
+  sim::Duration take(CacheLine& line, int core, sim::Instant arrival) const;
+
+  Topology topology_;
+  std::array<Move, 3> moves_;
+  sim::Duration typical_transfer_;  ///< Between two cores picked at random.
+  sim::Duration longest_move_;
+  double keep_chance_;
+  sim::Random& random_;
+};
+
+}  // namespace xactsim::machine

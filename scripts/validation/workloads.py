@@ -1,0 +1,78 @@
+"""The scenarios of the published runs that have no built-in. Their schemas are too repetitive to keep as files."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+Files = dict[str, str]
+SYSBENCH_ROWS = 10_000_000
+SYSBENCH_TABLES = range(1, 9)
+
+
+def scenario(clients: dict[str, Any], settings: dict[str, Any], **keys: Any) -> Files:
+    postgres = {"settings": {"max_connections": 10_000, "shared_buffers": "8GB", **settings}, **keys.pop("postgres", {})}
+    return {"scenario.json": json.dumps({"format": 1, "postgres": postgres, "clients": {"clients": clients}, **keys},
+                                        indent=2)}
+
+
+def scripted(schema: str, script: str, **settings: Any) -> Files:
+    return scenario({"script": "script.sql"}, settings, schema={"file": "schema.sql"}) | {
+        "schema.sql": schema, "script.sql": script}
+
+
+def indexes(count: int) -> Files:
+    columns = [f"c{number}" for number in range(100)]
+    return scripted(
+        f"CREATE TABLE wide (id serial PRIMARY KEY, {', '.join(f'{column} int' for column in columns)});\n"
+        f"INSERT INTO wide SELECT g{', g' * len(columns)} FROM generate_series(1, 100000) AS g;\n"
+        + "".join(f"CREATE INDEX i{number} ON wide ({columns[number % 100]});\n" for number in range(count)),
+        "\\set id random(1, 1000000)\nSELECT * FROM wide WHERE id = :id;\n", max_locks_per_transaction=256)
+
+
+def partitions(count: int) -> Files:
+    return scripted(
+        "CREATE TABLE parted (a int) PARTITION BY RANGE (a);\n"
+        + "".join(f"CREATE TABLE p{n} PARTITION OF parted FOR VALUES FROM ({n}) TO ({n + 1});\n" for n in range(count)),
+        "SELECT count(*) FROM parted;\n", max_locks_per_transaction=256)
+
+
+def sysbench(statement: str, key: str = f"random(1, {SYSBENCH_ROWS})") -> Files:
+    # The fillfactor stands for the room that the earlier tests of a run had left in the pages.
+    schema = "".join(
+        f"CREATE TABLE sbtest{n} (id serial PRIMARY KEY, k int, c char(120), pad char(60)) WITH (fillfactor = 90);\n"
+        f"INSERT INTO sbtest{n} (k, c, pad) SELECT g, repeat('c', 120), repeat('p', 60) "
+        f"FROM generate_series(1, {SYSBENCH_ROWS}) AS g;\nCREATE INDEX ON sbtest{n} (k);\n" for n in SYSBENCH_TABLES)
+    branches = "".join(f"\\{'if' if n == 1 else 'elif'} :n = {n}\n{statement.format(table=f'sbtest{n}')};\n"
+                       for n in SYSBENCH_TABLES)
+    script = f"\\set n random(1, {len(SYSBENCH_TABLES)})\n\\set id {key}\n\\set v random(1, 1000000000)\n{branches}\\endif\n"
+    return scripted(schema, script, synchronous_commit="off")
+
+
+REWRITE = "UPDATE {table} SET c = :v WHERE id = :id"
+# sysbench's exponent is 0.8, which random_zipfian refuses, so this inverts the distribution itself.
+ZIPFIAN = f"int(pow(pow(0.5, 0.2) + random(1, 999999) / 1e6 * (pow({SYSBENCH_ROWS}, 0.2) - pow(0.5, 0.2)), 5) + 0.5)"
+HOT_KEYS = ", ".join(map(str, range(1, 101)))
+
+FILES: dict[str, Files] = {
+    "select-only": scenario({"builtin": "select-only"}, {}),
+    "writers-of-2017": scenario({"builtin": "tpcb-like"}, {"commit_delay": 2}, postgres={"version": "13.0"},
+                                strategy={"clog_group_update": False}, warmup="100ms", duration="150ms"),
+    **{f"{count}-indexes": indexes(count) for count in (0, 10, 100, 1000)},
+    **{f"{count}-partitions": partitions(count) for count in (100, 1000)},
+    "sysbench-point-query": sysbench("SELECT c FROM {table} WHERE id = :id"),
+    "sysbench-hot-points": sysbench(f"SELECT c FROM {{table}} WHERE id IN ({HOT_KEYS})"),
+    "sysbench-update-nonindex": sysbench(REWRITE),
+    "sysbench-update-index": sysbench("UPDATE {table} SET k = k + 1 WHERE id = :id"),
+    "sysbench-update-zipf": sysbench(REWRITE, ZIPFIAN),
+    "sysbench-update-one": sysbench(REWRITE, "1"),
+    "sysbench-insert": sysbench("INSERT INTO {table} (k, c, pad) VALUES (:id, 'c', 'p')"),
+}
+
+
+def write_scenarios(folder: Path) -> dict[str, str]:
+    """Gives the path of each scenario by its name."""
+    for name, files in FILES.items():
+        (folder / name).mkdir(parents=True, exist_ok=True)
+        for file, text in files.items():
+            (folder / name / file).write_text(text)
+    return {name: str(folder / name / "scenario.json") for name in FILES}
