@@ -68,7 +68,9 @@ class Calibration {
       for (const Cost cost : probe.costs) {
         costs[cost] *= factor;
       }
-      return 1e9 / workload::simulate(experiment).groups.back().throughput.tps;
+      // The switch to the client was part of the client's own time.
+      return 1e9 / workload::simulate(experiment).groups.back().throughput.tps -
+             costs[Cost::context_switch] * static_cast<double>(probe.statements.size());
     };
     const double as_is = simulated_ns(1);
     const double factor = std::clamp(1 + (real_ns - as_is) / (simulated_ns(2) - as_is), 0.05, 50.0);
@@ -78,8 +80,22 @@ class Calibration {
     }
   }
 
+  /// Work that no probe shows is taken to be as much faster or slower here as the work that the probes do show.
+  void scale_the_rest(const std::vector<StatementProbe>& probes) {
+    const auto reference_ns = [&](Cost cost) { return reference_.at(static_cast<std::size_t>(cost)).value; };
+    std::vector<double> factors;
+    for (const StatementProbe& probe : probes) {
+      factors.push_back(costs_[probe.costs.front()] / reference_ns(probe.costs.front()));
+    }
+    for (const machine::CostInfo& info : machine::cost_table()) {
+      if (info.kind == machine::CostKind::software && !sources_.contains(info.cost)) {
+        costs_[info.cost] = reference_ns(info.cost) * median(factors);
+      }
+    }
+  }
+
   void note_lock_cycles(std::span<const LockCycle> cycles, int cores) {
-    const LineCosts line = line_costs_for(cycles, cores, costs_[Cost::atomic]);
+    const LineCosts line = line_costs_for(cycles, cores, costs_[Cost::atomic], costs_[Cost::cas_keeps_line]);
     const std::string source = "a micro-benchmark of atomics on one line, matched by simulating it";
     measured(Cost::cache_line_request, line.request_ns, source);
     measured(Cost::cache_line_transfer, line.transfer_ns, source);
@@ -100,7 +116,10 @@ class Calibration {
       const bool is_measured = source != sources_.end();
       cost.value = std::stod(fmt::format("{:.4g}", costs_[info.cost]));
       cost.basis = is_measured ? "measured" : "assumed";
-      cost.source = is_measured ? source->second : "the default profile's value";
+      cost.source = is_measured ? source->second
+                    : info.kind == machine::CostKind::software
+                        ? "the default profile's value, scaled to this machine's speed"
+                        : "the default profile's value";
     }
     return costs;
   }
@@ -137,7 +156,6 @@ MeasuredMachine calibrate_machine(const strategies::Registry& registry, const Ca
   for (std::int64_t round = 0; round < options.rounds; ++round) {
     client_ns.push_back(time_pgbench(cluster, registry));
   }
-  calibration.measured(Cost::client_statement, median(client_ns), "pgbench's CPU time for BEGIN or COMMIT");
   StatementTimer timer{cluster.primary(), probes};
   // A virtual machine's processors are moved about for seconds at a time, so the samples are spread out.
   std::map<Cost, std::vector<double>> hardware;
@@ -152,13 +170,21 @@ MeasuredMachine calibrate_machine(const strategies::Registry& registry, const Ca
     timer.run_round();
     if (one_socket.size() > 1) {
       timer.run_round_from(one_socket[1]);
+      // A simulation chases pointers and takes branches much as a server does.
+      timer.run_round_beside(std::span{topology.cores}.subspan(1),
+                             [&] { workload::simulate(scenarios.back().experiment); });
     }
   }
   for (const auto& [cost, values] : hardware) {
     calibration.measured(cost, median(values), "a micro-benchmark");
   }
+  calibration.measured(Cost::client_statement,
+                       std::max(median(client_ns) - median(hardware[Cost::context_switch]), 0.0),
+                       "pgbench's CPU time for BEGIN or COMMIT, less the switch to it");
   if (one_socket.size() > 1) {
     calibration.note_lock_cycles(cycles_when_apart(lock_cycles), static_cast<int>(one_socket.size()));
+    calibration.measured(Cost::all_core_slowdown, timer.slowdown_beside_others(),
+                         "one client's SELECTs while every other core is busy");
     const DeepIdle idle = timer.deep_idle();
     const std::string source = "one client's wait for ever longer scans, from another core than the server's";
     calibration.measured(Cost::deep_idle_after, idle.after_ns, source);
@@ -169,6 +195,7 @@ MeasuredMachine calibrate_machine(const strategies::Registry& registry, const Ca
     for (std::size_t at = 0; at < probes.size(); ++at) {
       calibration.solve(probes[at], scenarios[at].experiment, timer.server_ns(at), cluster.sandbox().version());
     }
+    calibration.scale_the_rest(probes);
   }
   calibration.note_crowding(timer.crowding());
   return {topology, calibration.costs()};

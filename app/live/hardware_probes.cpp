@@ -2,17 +2,17 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <semaphore.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
-#include <chrono>
+#include <boost/smart_ptr/detail/sp_thread_pause.hpp>
 #include <fstream>
 #include <functional>
 #include <thread>
 
-#include "xactsim/app/study/statistics.hpp"
+#include "xactsim/app/live/sleep_probes.hpp"
+#include "xactsim/app/live/stopwatch.hpp"
 #include "xactsim/app/text/text_file.hpp"
 #include "xactsim/sim/error.hpp"
 
@@ -21,26 +21,7 @@ namespace {
 
 using machine::Cost;
 
-constexpr int kProbeRounds = 15;
 constexpr std::size_t kPageBytes = 8192;
-
-double now_ns() {
-  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
-/// The median over the rounds of the time for one of `steps` steps.
-template <typename Step>
-double time_step(int steps, Step step) {
-  std::vector<double> rounds;
-  for (int round = 0; round < kProbeRounds; ++round) {
-    const double start = now_ns();
-    for (int done = 0; done < steps; ++done) {
-      step();
-    }
-    rounds.push_back((now_ns() - start) / steps);
-  }
-  return median(rounds);
-}
 
 /// The time for one hand-over, while two threads on these processors take turns.
 template <typename Serve, typename Answer>
@@ -63,37 +44,6 @@ double line_latency_ns(int processor, int other) {
     };
   };
   return time_rally(processor, other, 20'000, pass(0), pass(1));
-}
-
-struct WakeUp {
-  double call_ns = 0;
-  double hand_over_ns = 0;
-};
-
-/// Through POSIX semaphores, on which PostgreSQL's backends sleep.
-WakeUp wake_up(int processor, int other) {
-  std::array<sem_t, 2> semaphores{};
-  for (sem_t& semaphore : semaphores) {
-    sem_init(&semaphore, 0, 0);
-  }
-  const auto sleep_on = [&](std::size_t which) {
-    while (sem_wait(&semaphores.at(which)) != 0) {
-    }
-  };
-  std::vector<double> calls;
-  const double hand_over = time_rally(
-      processor, other, 500,
-      [&] {
-        const double start = now_ns();
-        sem_post(semaphores.data());
-        calls.push_back(now_ns() - start);
-        sleep_on(1);
-      },
-      [&] {
-        sleep_on(0);
-        sem_post(&semaphores[1]);
-      });
-  return {median(calls), hand_over};
 }
 
 /// Opens the file, uses its first page and closes it, as an SLRU does.
@@ -154,16 +104,10 @@ std::map<Cost, double> probe_hardware(const Topology& topology, const std::files
   std::atomic<int> counter = 0;
   costs[Cost::atomic] = time_step(200'000, [&] { counter.fetch_add(1); });
 
+  costs[Cost::pause] = time_step(200'000, [] { boost::detail::sp_thread_pause(); });
+
   const int first = topology.cores.front();
-  // On one core, a hand-over is the two system calls and the switch.
-  const double switch_ns = wake_up(first, first).hand_over_ns;
-  costs[Cost::context_switch] = switch_ns / 2;
-  costs[Cost::wake_call] = switch_ns / 2;
-  if (topology.cores.size() > 1) {
-    const WakeUp across = wake_up(first, topology.cores[1]);
-    costs[Cost::wake_call] = across.call_ns;
-    costs[Cost::wake_latency] = std::max(across.hand_over_ns - across.call_ns - switch_ns / 2, 0.0);
-  }
+  costs.merge(probe_sleeps(topology.cores));
   if (topology.sockets > 1 && std::ssize(topology.cores) > topology.sockets) {
     costs[Cost::cross_socket_factor] =
         std::max(line_latency_ns(first, topology.cores.back()) / line_latency_ns(first, topology.cores[1]), 1.0);

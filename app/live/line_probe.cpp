@@ -64,7 +64,7 @@ double mean_cycle_ns(std::span<const int> processors, int work_steps, bool toget
   return static_cast<double>(rates.size()) / std::reduce(rates.begin(), rates.end());
 }
 
-sim::Task<> run_cycles(machine::Process& process, machine::CacheLine& line, double work_ns, int& cycles) {
+sim::Task<> run_cycles(machine::Process& process, machine::CacheLine& line, int& word, double work_ns, int& cycles) {
   constexpr machine::Symbol kSymbol = machine::Symbol::lwlock_attempt;
   // Without some noise, simulated cores fall into a lock step that real ones do not keep.
   const auto work = [&] {
@@ -73,9 +73,15 @@ sim::Task<> run_cycles(machine::Process& process, machine::CacheLine& line, doub
   co_await process.start();
   for (;; ++cycles) {
     co_await process.load(line, kSymbol);
-    co_await process.atomic(line, kSymbol);
+    for (bool swapped = false; !swapped;) {
+      const int expected = word;
+      co_await process.atomic(line, kSymbol);
+      swapped = word == expected || process.keeps_line();
+    }
+    ++word;
     work();
     co_await process.atomic(line, kSymbol);
+    --word;
     work();
   }
 }
@@ -112,13 +118,16 @@ double simulated_cycle_ns(double alone_ns, int cores, double atomic_ns, LineCost
   config.costs[machine::Cost::atomic] = atomic_ns;
   config.costs[machine::Cost::cache_line_request] = costs.request_ns;
   config.costs[machine::Cost::cache_line_transfer] = costs.transfer_ns;
+  config.costs[machine::Cost::cas_keeps_line] = costs.keep_chance;
   sim::Simulator simulator;
   machine::Machine machine{simulator, config, 1};
   machine::CacheLine line;
   std::deque<machine::Process> processes;
+  int word = 0;
   int cycles = 0;
   for (int core = 0; core < cores; ++core) {
-    simulator.spawn(run_cycles(processes.emplace_back(machine), line, std::max(alone_ns / 2 - atomic_ns, 1.0), cycles));
+    simulator.spawn(
+        run_cycles(processes.emplace_back(machine), line, word, std::max(alone_ns / 2 - atomic_ns, 1.0), cycles));
   }
   double elapsed_ns = 0;
   while (cycles < std::max(1000, 30 * cores)) {
@@ -129,14 +138,14 @@ double simulated_cycle_ns(double alone_ns, int cores, double atomic_ns, LineCost
   return elapsed_ns * cores / cycles;
 }
 
-LineCosts line_costs_for(std::span<const LockCycle> cycles, int cores, double atomic_ns) {
+LineCosts line_costs_for(std::span<const LockCycle> cycles, int cores, double atomic_ns, double keep_chance) {
   constexpr int kSteps = 40;
   const auto step_ns = [](int step) { return step == 0 ? 0 : 3 * std::pow(1.14, step); };
   LineCosts best;
   double least_error = std::numeric_limits<double>::infinity();
   for (int request = 0; request < kSteps; ++request) {
     for (int transfer = 1; transfer < kSteps; ++transfer) {
-      const LineCosts costs{step_ns(request), step_ns(transfer)};
+      const LineCosts costs{step_ns(request), step_ns(transfer), keep_chance};
       double error = 0;
       for (std::size_t at = 0; at < cycles.size() && error < least_error; ++at) {
         const double simulated_ns = simulated_cycle_ns(cycles[at].alone_ns, cores, atomic_ns, costs);

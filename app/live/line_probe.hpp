@@ -22,12 +22,13 @@ std::vector<LockCycle> cycles_when_apart(const std::vector<std::vector<LockCycle
 struct LineCosts {
   double request_ns = 0;
   double transfer_ns = 0;
+  double keep_chance = 1;  ///< `Cost::cas_keeps_line`, which is given and not found.
 };
 
 /// `together_ns` on a simulated machine.
 double simulated_cycle_ns(double alone_ns, int cores, double atomic_ns, LineCosts costs);
 
 /// The costs under which the simulated cycles come closest to these.
-LineCosts line_costs_for(std::span<const LockCycle> cycles, int cores, double atomic_ns);
+LineCosts line_costs_for(std::span<const LockCycle> cycles, int cores, double atomic_ns, double keep_chance = 1);
 
 }  // namespace xactsim::app::live

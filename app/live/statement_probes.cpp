@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <ctime>
 #include <numbers>
 #include <numeric>
+#include <thread>
 
 #include "xactsim/app/live/hardware_probes.hpp"
+#include "xactsim/app/live/stopwatch.hpp"
 #include "xactsim/app/study/statistics.hpp"
 
 namespace xactsim::app::live {
@@ -27,12 +28,6 @@ constexpr std::array<std::size_t, 9> kCrowds{4, 8, 12, 16, 24, 32, 48, 64, State
 constexpr std::array kScanRows{1, 400, 800, 1200, 1800, 2600};
 constexpr const char* kScan = "scan";
 constexpr const char* kSelect = "SELECT abalance FROM pgbench_accounts WHERE aid = :aid";
-
-double clock_ns(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return 1e9 * static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec);
-}
 
 /// Time that this thread has not used itself: on a core that it shares with the server, the server's.
 double others_ns() { return clock_ns(CLOCK_MONOTONIC) - clock_ns(CLOCK_THREAD_CPUTIME_ID); }
@@ -179,6 +174,24 @@ void StatementTimer::run_round_from(int other_processor) {
     }
   }
 }
+
+void StatementTimer::run_round_beside(std::span<const int> other_processors, const std::function<void()>& work) {
+  for (int batch = 0; batch < kBatchesPerRound; ++batch) {
+    const double alone_ns = time_in_turns(plain_select(), 1, 20);
+    std::vector<std::jthread> workers;
+    for (const int processor : other_processors) {
+      workers.emplace_back([&work, processor](const std::stop_token& stop) {
+        const Pinned pinned{processor};
+        while (!stop.stop_requested()) {
+          work();
+        }
+      });
+    }
+    slowdowns_.push_back(time_in_turns(plain_select(), 1, 200) / alone_ns);
+  }
+}
+
+double StatementTimer::slowdown_beside_others() const { return std::max(median(slowdowns_), 1.0); }
 
 DeepIdle StatementTimer::deep_idle() const {
   const std::vector<double> extra_ns = medians(extra_from_afar_ns_);

@@ -1,6 +1,8 @@
 // Times statements on a real server. One client sends them one at a time, so nothing is ever contended.
 #pragma once
 
+#include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -49,10 +51,13 @@ class StatementTimer {
   void run_round();
   /// Has the client wait for ever longer scans, on the server's core and on another.
   void run_round_from(int other_processor);
+  /// Times a SELECT with and without `work` being repeated on each of the other processors.
+  void run_round_beside(std::span<const int> other_processors, const std::function<void()>& work);
 
   /// The median time of a probe's transaction, less the client's own CPU time.
   double server_ns(std::size_t probe) const;
   Crowding crowding() const;
+  double slowdown_beside_others() const;
   DeepIdle deep_idle() const;
 
  private:
@@ -66,6 +71,7 @@ class StatementTimer {
   sim::Random random_{1, 0};
   std::vector<std::vector<double>> probe_ns_;
   std::vector<std::vector<double>> crowd_ns_;
+  std::vector<double> slowdowns_;
   std::vector<std::vector<double>> scan_ns_;
   std::vector<std::vector<double>> extra_from_afar_ns_;
 };

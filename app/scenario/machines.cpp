@@ -122,15 +122,16 @@ const Fields& cost_fields() {
     Fields all;
     for (const machine::CostInfo& info : machine::cost_table()) {
       const bool ratio = info.kind == machine::CostKind::ratio;
+      const bool is_share = info.cost == machine::Cost::cas_keeps_line || info.cost == machine::Cost::ending_share;
       const double least = info.cost == machine::Cost::time_slice ? 1000 : 0;
       all.push_back({std::string{info.key},
                      FieldType::kNumber,
                      std::string{info.meaning},
                      {},
                      ratio ? 0.001 : least,
-                     info.cost == machine::Cost::cas_keeps_line ? 1
-                     : ratio                                    ? 1000
-                                                                : 1e10});
+                     is_share ? 1
+                     : ratio  ? 1000
+                              : 1e10});
     }
     return all;
   }();

@@ -5,37 +5,37 @@ namespace {
 
 constexpr std::array<std::string_view, kSymbolCount> kSymbolNames{
     "pgbench",
-    "context switches",
-    "waking processes",
-    "file I/O",
-    "reading and sending messages",
+    "context_switches",
+    "wake_ups",
+    "file_io",
+    "messages",
     "parsing",
     "planning",
     "binding",
     "executing",
-    "utility commands",
-    "PL/pgSQL",
-    "starting and ending transactions",
-    "starting and ending subtransactions",
+    "utility_commands",
+    "plpgsql",
+    "transactions",
+    "subtransactions",
     "indexes",
     "HeapTupleSatisfiesVisibility",
-    "writing rows",
+    "writing_rows",
     "pruning",
-    "finding and pinning pages",
-    "inserting WAL",
+    "pinning_pages",
+    "inserting_wal",
     "GetSnapshotData",
     "XidInMVCCSnapshot",
     "TransactionIdIsInProgress",
     "ComputeXidHorizons",
-    "updating the proc array",
-    "SLRU pages",
+    "updating_proc_array",
+    "slru_pages",
     "hash_search_with_hash_value",
-    "heavyweight locks",
+    "heavyweight_locks",
     "LWLockAttemptLock",
     "LWLockRelease",
     "LWLockQueueSelf",
     "LWLockWakeup",
-    "replaying WAL",
+    "replaying_wal",
     "StandbyReleaseLocks",
     "StandbyReleaseOldLocks",
     "LWLockWaitListLock",
@@ -43,9 +43,8 @@ constexpr std::array<std::string_view, kSymbolCount> kSymbolNames{
 
 using enum CostKind;
 
-constexpr std::array kRetired{
-    RetiredCost{"scan_miss_ns",
-                "cache_line_request_ns and cache_line_transfer_ns, times scan_restart_factor, for each line missed"}};
+constexpr std::array kRetired{RetiredCost{
+    "scan_miss_ns", "cache_line_request_ns plus cache_line_transfer_ns, times pgxact_miss_factor before version 14"}};
 
 constexpr std::array<CostInfo, kCostCount - kRetired.size()> kCosts{{
     {Cost::cpu_scale, "cpu_scale", ratio, Symbol::executor,
@@ -64,8 +63,10 @@ constexpr std::array<CostInfo, kCostCount - kRetired.size()> kCosts{{
      "how much of its usual time a cache line takes to move between cores that share an outer cache"},
     {Cost::cas_keeps_line, "cas_keeps_line", ratio, Symbol::executor,
      "the chance that a core still has a contended line when it retries a compare-and-swap"},
-    {Cost::scan_restart_factor, "scan_restart_factor", ratio, Symbol::executor,
-     "how much longer a miss takes in the scan of an array that other cores keep writing"},
+    {Cost::pgxact_miss_factor, "pgxact_miss_factor", ratio, Symbol::executor,
+     "how much longer a miss takes in the scan of PGXACT (13), whose branches depend on what it finds"},
+    {Cost::ending_share, "ending_share", ratio, Symbol::executor,
+     "how much of executor_start_ns and transaction_ns is spent at the end, while the rows are still locked"},
     {Cost::cache_line_transfer, "cache_line_transfer_ns", hardware, Symbol::lwlock_attempt,
      "how long a move to another core of the socket keeps a cache line from serving others"},
     {Cost::cache_line_request, "cache_line_request_ns", hardware, Symbol::lwlock_attempt,
@@ -188,12 +189,13 @@ Costs::Costs() {
   for (const CostInfo& info : kCosts) {
     (*this)[info.cost] = info.kind == ratio ? 1 : 0;
   }
+  (*this)[Cost::ending_share] = 0;
 }
 
 Costs Costs::uniform(double nanoseconds) {
   Costs costs;
   for (const CostInfo& info : kCosts) {
-    costs[info.cost] = info.kind == ratio ? 1 : nanoseconds;
+    costs[info.cost] = info.kind == ratio ? costs[info.cost] : nanoseconds;
   }
   costs[Cost::time_slice] = 3e6;
   return costs;

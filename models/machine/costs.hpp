@@ -63,7 +63,8 @@ enum class Cost : std::uint8_t {
   all_core_slowdown,
   same_cache_factor,
   cas_keeps_line,
-  scan_restart_factor,
+  pgxact_miss_factor,
+  ending_share,
   // Hardware and operating system.
   cache_line_transfer,
   cache_line_request,
@@ -168,7 +169,7 @@ struct RetiredCost {
 };
 std::span<const RetiredCost> retired_costs();
 
-/// The value of each cost, in nanoseconds or as a ratio. A new one has ratios of 1 and takes no time.
+/// The value of each cost, in nanoseconds or as a ratio. A new one takes no time, and its ratios have no effect.
 class Costs {
  public:
   Costs();

@@ -12,21 +12,18 @@ void Process::charge_time(Symbol symbol, sim::Duration work) {
   spend(symbol, scaled(work, machine_.slowdown_on(core_)));
 }
 
-void Process::charge_about(Cost cost) {
-  spend(price_of(cost).symbol, scaled(time_of(cost), 0.5 + machine_.random().uniform()));
-}
+void Process::charge_about(Cost cost) { charge_share(cost, 1, 0.5 + machine_.random().uniform()); }
 
 void Process::refill_caches(std::initializer_list<Cost> steps) {
   const double slowdown = machine_.config().costs[Cost::cold_slowdown];
   if (slowdown > 1 && machine_.cache_residents_.admit(cache_place_, machine_.random())) {
     for (const Cost step : steps) {
-      spend(price_of(step).symbol, scaled(time_of(step), slowdown - 1));
+      charge_share(step, 1, slowdown - 1);
     }
   }
 }
 
-// A load that another core's write overtakes makes the processor discard the work that it had done ahead.
-void Process::scan(std::span<CacheLine> lines, Symbol symbol) {
+void Process::scan(std::span<CacheLine> lines, Symbol symbol, double miss_factor) {
   if (fast_forward_) {
     return;
   }
@@ -34,12 +31,14 @@ void Process::scan(std::span<CacheLine> lines, Symbol symbol) {
   for (CacheLine& line : lines) {
     waited += machine_.coherence_.read(line, core_, simulator_.now());
   }
-  spend(symbol, scaled(waited, machine_.config().costs[Cost::scan_restart_factor]));
+  spend(symbol, scaled(waited, miss_factor));
 }
 
 sim::Duration Process::time_to_rouse(sim::Duration idle) {
-  const sim::Duration after = machine_.time_of(Cost::deep_idle_after);
-  const bool is_deep = idle > after / 2 && idle > scaled(after, 0.5 + machine_.random().uniform());
+  // The idle governor guesses, so deep sleep is not certain at any one length: it is as likely as not at `after`.
+  const double after_s = sim::to_seconds(machine_.time_of(Cost::deep_idle_after));
+  const double idle_s = sim::to_seconds(idle);
+  const bool is_deep = machine_.random().uniform() * (idle_s * idle_s + after_s * after_s) < idle_s * idle_s;
   return is_deep ? machine_.time_of(Cost::deep_idle_wake) : sim::Duration::zero();
 }
 
@@ -190,6 +189,14 @@ void Process::become_runnable() {
   }
 }
 
+void Process::wake_up() {
+  if (machine_.scheduler_.has_idle_thread() || thread_ == Scheduler::kNoThread) {
+    become_runnable();
+  } else {
+    machine_.scheduler_.preempt_for(*this, thread_);
+  }
+}
+
 // Most waits end long before their deadline, so one timer serves many: it re-arms itself for whichever wait it finds.
 void Process::arm_timer() {
   if (deadline_ >= timer_at_) {
@@ -219,7 +226,7 @@ void Process::wake(Process& sleeper) {
 void Process::post(sim::Instant at) {
   if (std::exchange(asleep_, false)) {
     was_woken_ = true;
-    schedule<&Process::become_runnable>(at);
+    schedule<&Process::wake_up>(at);
   } else {
     ++posts_;
     posted_at_ = at;

@@ -70,6 +70,9 @@ class Process : private sim::Event {
   void charge(Cost cost, std::int64_t times = 1) { charge_to(price_of(cost).symbol, cost, times); }
   void charge_to(Symbol symbol, Cost cost, std::int64_t times = 1) { spend(symbol, time_of(cost) * times); }
   void charge_time(Symbol symbol, sim::Duration work);
+  /// The two parts of a cost that covers both starting something and ending it.
+  void charge_start(Cost cost, std::int64_t times = 1) { charge_share(cost, times, 1 - ending_share()); }
+  void charge_end(Cost cost, std::int64_t times = 1) { charge_share(cost, times, ending_share()); }
   /// The same as `charge`, times a factor drawn from 0.5 to 1.5: identical clients must not march in step.
   void charge_about(Cost cost);
 
@@ -123,7 +126,7 @@ class Process : private sim::Event {
     spend(symbol, fast_forward_ ? atomic : machine_.coherence_.update(line, core_, simulator_.now(), atomic));
   }
   /// Reads a whole array.
-  void scan(std::span<CacheLine> lines, Symbol symbol);
+  void scan(std::span<CacheLine> lines, Symbol symbol, double miss_factor = 1);
 
   /// Takes a thread. A sleep does so too.
   Block start() { return sleep_until(now()); }
@@ -162,6 +165,10 @@ class Process : private sim::Event {
   sim::Duration time_of(Cost cost) const {
     const Machine::Price& price = price_of(cost);
     return price.is_work ? scaled(price.alone, machine_.slowdown_on(core_)) : price.alone;
+  }
+  double ending_share() const { return machine_.config().costs[Cost::ending_share]; }
+  void charge_share(Cost cost, std::int64_t times, double share) {
+    spend(price_of(cost).symbol, scaled(time_of(cost) * times, share));
   }
   void spend(Symbol symbol, sim::Duration time) {
     clock_ = now() + time;
@@ -209,6 +216,10 @@ class Process : private sim::Event {
   void resume() {
     if (std::exchange(sends_when_resumed_, false)) {
       send_to_peer();
+    } else if (on_thread_ && machine_.scheduler_.must_yield(thread_)) {
+      // It was preempted at some time in the work that ends here.
+      release_thread();
+      become_runnable();
     } else {
       waiter_.resume();
     }
@@ -226,6 +237,7 @@ class Process : private sim::Event {
   void begin_block(std::coroutine_handle<> caller, sim::Instant deadline, bool wakeable);
   void fall_asleep();
   void become_runnable();
+  void wake_up();
   void arm_timer();
 
   Machine& machine_;

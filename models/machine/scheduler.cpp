@@ -34,12 +34,16 @@ Scheduler::Merit Scheduler::merit_of(int thread) const {
   return core.busy_threads == 0 ? Merit::idle_core : Merit::idle;
 }
 
-std::optional<int> Scheduler::best_thread(Merit least) {
+std::optional<int> Scheduler::best_thread(Merit least, bool minds_homes) {
   // Each of the best is as likely as another, so that processes spread over sockets and caches.
   std::optional<int> best;
   int equals = 0;
   for (int thread = 0; idle_threads_ > 0 && thread < std::ssize(threads_); ++thread) {
-    if (const Merit merit = merit_of(thread); merit >= least) {
+    Merit merit = merit_of(thread);
+    if (!minds_homes && merit != Merit::busy) {
+      merit = cores_[core_of(thread)].busy_threads == 0 ? Merit::idle_core : Merit::idle;
+    }
+    if (merit >= least) {
       equals = merit > least ? 1 : equals + 1;
       least = merit;
       best = random_.uniform() * equals < 1 ? thread : best;
@@ -58,12 +62,12 @@ int Scheduler::home_or_better(int home) {
 }
 
 std::optional<int> Scheduler::choose(int home) {
-  return home != kNoThread && !threads_[home].busy ? home_or_better(home) : best_thread(Merit::idle);
+  return home != kNoThread && !threads_[home].busy ? home_or_better(home) : best_thread(Merit::idle, home == kNoThread);
 }
 
 std::optional<int> Scheduler::choose_apart(int home) {
   if (home == kNoThread) {
-    return best_thread(Merit::vacant);
+    return best_thread(Merit::vacant, true);
   }
   if (!threads_[home].busy) {
     return home_or_better(home);
@@ -86,6 +90,7 @@ sim::Duration Scheduler::occupy(int thread) {
 
 Process* Scheduler::release(int thread) {
   ++context_switches_;
+  threads_[thread].must_yield = false;
   if (has_queue()) {
     Process* next = run_queue_.front();
     run_queue_.pop_front();

@@ -41,14 +41,22 @@ class Scheduler {
   /// Another process goes on where one has stopped.
   void switch_in_place() { ++context_switches_; }
 
+  bool has_idle_thread() const { return idle_threads_ > 0; }
   bool has_idle_core() const { return idle_cores_ > 0; }
   bool has_queue() const { return !run_queue_.empty(); }
   void enqueue(Process& process) { run_queue_.push_back(&process); }
+  /// A process that has slept goes before those that have run, and asks whoever is on its home to make way.
+  void preempt_for(Process& sleeper, int home) {
+    run_queue_.push_front(&sleeper);
+    threads_[home].must_yield = true;
+  }
+  bool must_yield(int thread) const { return threads_[thread].must_yield && has_queue(); }
 
  private:
   struct Thread {
     int core;
     bool busy = false;
+    bool must_yield = false;
     sim::Instant idle_since;
   };
   struct Core {
@@ -60,7 +68,8 @@ class Scheduler {
 
   Merit merit_of(int thread) const;
   int any_thread() { return static_cast<int>(random_.uniform() * static_cast<double>(threads_.size())); }
-  std::optional<int> best_thread(Merit least);
+  /// A new process is put where the load is least. One that wakes takes any idle core, though it be another's home.
+  std::optional<int> best_thread(Merit least, bool minds_homes);
   int home_or_better(int home);
   void count_idle_cores(int change);
 

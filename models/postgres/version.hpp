@@ -24,6 +24,7 @@ struct Version {
   bool has_transaction_timeout = major >= 17;
   /// From this minor release on, a backend leaves an LWLock's wait list without searching it.
   int first_minor_to_dequeue_directly = major == 12 ? 18 : major == 13 ? 14 : major == 14 ? 11 : major == 15 ? 6 : 0;
+  bool nudges_wal_writer = major < 17;  ///< At each asynchronous commit, while a whole page of WAL is not flushed.
   bool scans_arrays_in_one_descent = major >= 17;  ///< The keys of an IN list that share a leaf share a descent.
 };
 

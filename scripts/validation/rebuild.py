@@ -1,21 +1,17 @@
 """Runs the studies, draws them into results/, and rewrites the marked tables of docs/validation.md."""
 
 import csv
-import json
 import sys
 import tempfile
-from dataclasses import asdict
 from pathlib import Path
 
-from . import tables
-from .cells import Cell, cells_of
+from . import robustness, scores, tables
+from .cells import Bench, record_cells, recorded_cells
+from .data_sets import DATA_SETS
+from .lockhammer import hammerings
 from .studies import ROOT, STUDIES, Result, Study, xactsim
 
 RESULTS = ROOT / "results"
-CELLS = RESULTS / "cells.json"
-# Other studies vary what the published run fixed, or are bounds and not predictions.
-COMPARED = ("subxid-overflow", "zipfian-update", "xip-search", "savepoint-writers", "savepoint-writers-2020",
-            "standby-collapse", "snapshot-scalability", "lock-manager")
 
 
 def replace_table(name: str, text: str) -> None:
@@ -36,19 +32,22 @@ def write_curves(study: Study, results: list[Result]) -> None:
         writer.writerows(rows)
 
 
-def recorded_cells() -> dict[str, list[Cell]]:
-    stored = json.loads(CELLS.read_text()) if CELLS.exists() else {}
-    return {name: [Cell(**cell) for cell in stored[name]] for name in COMPARED if name in stored}
-
-
-def record_cells(study: Study, results: list[Result]) -> None:
-    cells = recorded_cells() | {study.name: cells_of(results)}
-    lists = (f'"{name}": [\n' + ",\n".join(json.dumps(asdict(cell)) for cell in each) + "\n]"
-             for name, each in cells.items())
-    CELLS.write_text("{\n" + ",\n".join(lists) + "\n}\n")
-    x_name = results[0]["scenario"]["published"][0]["x"]
-    replace_table(f"cells: {study.name}", tables.cell_table(x_name, cells[study.name]))
-    replace_table("summary", tables.summary_table(recorded_cells()))
+def rescore(names: list[str]) -> None:
+    """Runs these data sets again, and takes the others as recorded."""
+    recorded = recorded_cells() if len(names) < len(DATA_SETS) else {}
+    for name in names:
+        print("cells of", name, file=sys.stderr)
+        recorded[name] = Bench(DATA_SETS[name]).all_cells()
+    cells = {name: recorded[name] for name in DATA_SETS}
+    record_cells(cells)
+    loops = hammerings()
+    replace_table("summary", scores.summary_table(cells))
+    replace_table("worst", scores.worst_table(cells))
+    replace_table("checks", scores.checks_table(cells, loops))
+    replace_table("lockhammer", scores.lockhammer_table(loops))
+    replace_table("gains", scores.gain_table(cells))
+    (RESULTS / "cells.md").write_text(scores.cell_page(cells))
+    scores.draw_errors(cells, RESULTS / "errors.png")
 
 
 def rebuild(study: Study) -> None:
@@ -56,25 +55,24 @@ def rebuild(study: Study) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / study.name
         results = study.run(folder)
-        if study.has_plot:
-            xactsim("plot", str(folder), "--out", str(RESULTS / f"{study.name}.png"))
-            write_curves(study, results)
-    if study.name in COMPARED:
-        record_cells(study, results)
+        xactsim("plot", str(folder), "--out", str(RESULTS / f"{study.name}.png"))
+        write_curves(study, results)
     if study.name in tables.GRIDS:
         replace_table(f"grid: {study.name}", tables.grid(results, tables.GRIDS[study.name]))
 
 
 def main(names: list[str]) -> None:
-    known = [study.name for study in STUDIES] + ["conclusions"]
+    known = list(dict.fromkeys([*(study.name for study in STUDIES), *DATA_SETS, "cells", "robustness"]))
     if not set(names) <= set(known):
         sys.exit(f"scripts/results: the studies are {', '.join(known)}")
-    RESULTS.mkdir(exist_ok=True)
+    wanted = names or known
+    if data_sets := [name for name in DATA_SETS if name in wanted or "cells" in wanted]:
+        rescore(data_sets)
     for study in STUDIES:
-        if study.name in (names or known):
+        if study.name in wanted:
             rebuild(study)
-    if "conclusions" in (names or known):
-        replace_table("conclusions", tables.conclusion_table())
+    if "robustness" in wanted:
+        replace_table("robustness", tables.robustness_table({name: robustness.changes(name) for name in robustness.BUILT_INS}))
 
 
 if __name__ == "__main__":

@@ -31,7 +31,6 @@ class Study:
     scenario: str
     arguments: tuple[str, ...] = ()
     is_timeline: bool = False
-    has_plot: bool = True
 
     def run(self, folder: Path) -> list[Result]:
         if self.is_timeline:

@@ -1,9 +1,7 @@
-"""The Markdown tables of docs/validation.md."""
+"""Markdown tables, and those of docs/validation.md that show a study."""
 
 from typing import Callable, Iterable
 
-from .cells import Cell, median_error
-from .conclusions import CONCLUSIONS, ratios
 from .studies import Result
 
 
@@ -11,32 +9,6 @@ def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     lines = [list(row) for row in (header, *rows)]
     lines.insert(1, ["---"] * len(lines[0]))
     return "".join("| " + " | ".join(line) + " |\n" for line in lines)
-
-
-def summary_table(cells_by_study: dict[str, list[Cell]]) -> str:
-    def row(name: str, cells: list[Cell]) -> list[str]:
-        errors = [abs(cell.error) for cell in cells if not cell.fitted]
-        return [name, str(len(cells) - len(errors)), str(len(errors)), f"{median_error(cells):.1%}",
-                str(sum(error <= 0.05 for error in errors)), str(sum(error <= 0.15 for error in errors)),
-                f"{max(errors):.0%}"]
-
-    rows = [row(f"[{name}](#{name})", cells) for name, cells in cells_by_study.items()]
-    rows.append(row("all", [cell for cells in cells_by_study.values() for cell in cells]))
-    header = ["scenario", "fitted cells", "predicted cells", "median error", "within 5%", "within 15%", "worst"]
-    return table(header, rows)
-
-
-def cell_table(x_name: str, cells: list[Cell]) -> str:
-    by_place = {(cell.x, cell.series): cell for cell in cells}
-    labels = list(dict.fromkeys(cell.series for cell in cells))
-
-    def columns(cell: Cell) -> list[str]:
-        error = "fitted" if cell.fitted else f"{round(100 * cell.error):+d}%"
-        return [f"{cell.published_tps:,.0f}", f"{cell.simulated_tps:,.0f}", error]
-
-    header = [x_name] + [title for label in labels for title in (label, "simulated", "error")]
-    return table(header, ([f"{x:g}"] + [text for label in labels for text in columns(by_place[x, label])]
-                          for x in sorted({cell.x for cell in cells})))
 
 
 def grid(results: list[Result], describe: Callable[[Result], str]) -> str:
@@ -89,11 +61,9 @@ GRIDS: dict[str, Callable[[Result], str]] = {
     "multixact-pileup": members, "slru-buffers": tps_and_reads, "clog-group-update": clog_lock}
 
 
-def conclusion_table() -> str:
+def robustness_table(changes: dict[str, dict[str, float]]) -> str:
     rows = []
-    for conclusion in CONCLUSIONS:
-        ratio = ratios(conclusion)
-        failing = [name for name, value in ratio.items() if value < conclusion.at_least]
-        rows.append([conclusion.claim, f"{min(ratio.values()):.2f} to {max(ratio.values()):.2f}",
-                     ", ".join(failing) or f"none of {len(ratio)}"])
-    return table(["conclusion", "ratio of TPS", "changes that overturn it"], rows)
+    for scenario, ratios in changes.items():
+        least, most = min(ratios, key=ratios.__getitem__), max(ratios, key=ratios.__getitem__)
+        rows.append([scenario, *(f"{ratios[name] - 1:+.0%}, with `{name}`" for name in (least, most))])
+    return table(["scenario", "largest fall", "largest rise"], rows)

@@ -77,22 +77,22 @@ TEST_CASE("a cache line serves one core at a time, and is cheap for its owner") 
   CHECK(ending_times(machine_with(2), 1, twice) == Times{40ns + 5ns});
   line = {};
   CHECK(ending_times(machine_with(2), 2, twice) == Times{3 * 40ns, 4 * 40ns});
-  line = {};
-  CHECK(ending_times(machine_with(2, 1, 2), 2, twice) == Times{40ns + 2 * 120ns, 40ns + 3 * 120ns});
 }
 
 TEST_CASE("a core goes on using a line until another's request for it arrives") {
   MachineConfig config = machine_with(2);
   config.costs[Cost::cache_line_request] = 100;
-  CacheLine line{.owner = 0};
+  CacheLine line;
   int atomics = 20;
   const auto owner_and_asker = [&](std::deque<Process>& processes, int i) -> sim::Task<> {
+    if (i == 0) {
+      line = {.owner = processes[0].core()};
+    }
     for (int done = 0; done < (i == 0 ? atomics : 1); ++done) {
       co_await processes[i].atomic(line, Symbol::lwlock_attempt);
     }
   };
   CHECK(ending_times(config, 2, owner_and_asker) == Times{20 * 5ns, 100ns + 40ns});
-  line = {.owner = 0};
   atomics = 21;
   CHECK(ending_times(config, 2, owner_and_asker) == Times{100ns + 100ns + 40ns, 100ns + 40ns});
 }
@@ -118,20 +118,88 @@ TEST_CASE("processes refill the caches only when more take turns than fit") {
   CHECK(turn_us(120) == doctest::Approx(3).epsilon(0.01));
 }
 
-TEST_CASE("a peer's core is slow to wake only after a long wait, and if the peer has one to itself") {
-  const auto time_to_rouse = [](int cores, Duration idle) {
-    MachineConfig config = machine_with(cores);
-    config.costs[Cost::deep_idle_after] = 200'000;
-    config.costs[Cost::deep_idle_wake] = 500;
-    const auto rouse = [idle](std::deque<Process>& processes, int i) {
-      processes[i].rouse_peer(idle);
-      return sim::Task<>::ready();
+TEST_CASE("work takes longer as more of the cores are busy") {
+  MachineConfig config = machine_with(3);
+  config.costs[Cost::all_core_slowdown] = 1.4;
+  CHECK(ending_times(config, 1, work_10us).front() == 10001ns);
+  CHECK(sim::to_seconds(ending_times(config, 2, work_10us).back()) == doctest::Approx(12e-6).scale(0).epsilon(0.02));
+  CHECK(sim::to_seconds(ending_times(config, 3, work_10us).back()) == doctest::Approx(14e-6).scale(0).epsilon(0.04));
+}
+
+TEST_CASE("a core is slower to wake the longer it has been idle") {
+  MachineConfig config = machine_with(1);
+  config.costs[Cost::deep_idle_after] = 200'000;
+  config.costs[Cost::deep_idle_wake] = 1000;
+  constexpr int kSleeps = 2000;
+  const auto late_share = [&](Duration span) {
+    const auto sleep_often = [span](std::deque<Process>& processes, int i) -> sim::Task<> {
+      for (int done = 0; done < kSleeps; ++done) {
+        co_await processes[i].sleep(span);
+      }
     };
-    return ending_times(config, 1, rouse).front();
+    return sim::to_seconds(ending_times(config, 1, sleep_often).front() - kSleeps * span) / kSleeps / 1e-6;
   };
-  CHECK(time_to_rouse(2, 300us) == 500ns);
-  CHECK(time_to_rouse(2, 100us) == 0ns);
-  CHECK(time_to_rouse(1, 300us) == 0ns);
+  CHECK(late_share(10us) < 0.01);
+  CHECK(late_share(200us) == doctest::Approx(0.5).epsilon(0.03));
+  CHECK(late_share(4ms) > 0.99);
+}
+
+TEST_CASE("a process and its peer keep a core each while there are enough, and share one when there are not") {
+  constexpr int kExchanges = 2000;
+  const auto switches_per_exchange = [](int cores, int pairs) {
+    MachineConfig config = machine_with(cores);
+    config.costs[Cost::time_slice] = 3e6;
+    std::deque<Process> peers;
+    std::int64_t switches = 0;
+    ending_times(config, pairs, [&](std::deque<Process>& processes, int i) -> sim::Task<> {
+      Process& peer = peers.emplace_back(processes[i].machine());
+      for (int done = 0; done < kExchanges; ++done) {
+        processes[i].charge(Cost::row, 10);
+        co_await processes[i].exchange_with(peer, Cost::row);
+      }
+      switches = switches == 0 ? processes[i].machine().context_switches() : switches;
+    });
+    return static_cast<double>(switches) / pairs / kExchanges;
+  };
+  CHECK(switches_per_exchange(8, 4) == doctest::Approx(4).epsilon(0.01));
+  CHECK(switches_per_exchange(8, 8) == doctest::Approx(2).epsilon(0.01));
+  CHECK(switches_per_exchange(8, 6) == doctest::Approx((2 * 4 + 4 * 2) / 6.0).epsilon(0.1));
+}
+
+TEST_CASE("a latch costs the waker and the sleeper more than a semaphore does") {
+  MachineConfig config = machine_with(2);
+  config.costs[Cost::latch_wake] = 400;
+  config.costs[Cost::latch_sleep] = 700;
+  Profile profile{};
+  const auto set_latch = [&](std::deque<Process>& processes, int i) -> sim::Task<> {
+    if (i == 0) {
+      processes[0].charge(Cost::row);
+      co_await processes[0].sync();
+      processes[0].set_latch(processes[1]);
+    } else {
+      co_await processes[1].block_on_latch();
+      profile = processes[1].machine().profile();
+    }
+  };
+  CHECK(ending_times(config, 2, set_latch) == Times{1500ns, 3500ns});
+  CHECK(profile[static_cast<std::size_t>(Symbol::kernel_schedule)] == 700ns);
+}
+
+TEST_CASE("a sleeper that finds no idle thread preempts the process on its own") {
+  MachineConfig config = machine_with(1);
+  config.costs[Cost::time_slice] = 1e9;
+  const auto sleeper_and_worker = [](std::deque<Process>& processes, int i) -> sim::Task<> {
+    if (i == 0) {
+      co_await processes[0].block();
+      co_return;
+    }
+    processes[1].wake(processes[0]);
+    for (int done = 0; done < 100; ++done) {
+      processes[1].charge(Cost::row);
+      co_await processes[1].sync();
+    }
+  };
+  CHECK(ending_times(config, 2, sleeper_and_worker) == Times{3100ns, 100100ns});
 }
 
 TEST_CASE("a sleeper runs after the waker's call and the wake-up latency, or at its deadline") {

@@ -24,6 +24,7 @@ sim::Task<> sleep_until_chosen(Backend& backend) {
     co_await backend.process().block();
   } while (backend.proc.lw_waiting);
   backend.process().read(backend.proc.line, Symbol::lwlock_queue);
+  backend.process().refill_caches({Cost::executor_start});
 }
 
 }  // namespace

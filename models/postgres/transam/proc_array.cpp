@@ -18,9 +18,9 @@ void ProcArray::add_connection() {
 
 void ProcArray::charge_scan(Backend& backend, Symbol symbol) {
   machine::Process& process = backend.process();
-  process.charge_to(symbol, server_.version.dense_proc_array ? Cost::procarray_entry : Cost::pgxact_entry,
-                    connections_);
-  process.scan(lines_, symbol);
+  const bool is_dense = server_.version.dense_proc_array;
+  process.charge_to(symbol, is_dense ? Cost::procarray_entry : Cost::pgxact_entry, connections_);
+  process.scan(lines_, symbol, is_dense ? 1 : server_.config.machine.costs[Cost::pgxact_miss_factor]);
 }
 
 void ProcArray::write_entry(Backend& writer, const Backend& owner) {

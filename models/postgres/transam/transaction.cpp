@@ -18,7 +18,7 @@ void Transaction::start() {
   isolation_ = backend_.settings.default_isolation;
   ++local_id_;
   backend_.begin_transaction();
-  backend_.charge(Cost::transaction);
+  backend_.process().charge_start(Cost::transaction);
 }
 
 void Transaction::begin_subtransaction() {
@@ -170,6 +170,7 @@ sim::Task<> Transaction::end_top_level(bool committed) {
     co_await innermost;
   }
   Server& server = backend_.server();
+  backend_.process().charge_end(Cost::transaction);
   const Xid top = levels_.front();
   if (top != kInvalidXid) {
     co_await record_end(committed);

@@ -52,7 +52,15 @@ bool Wal::delays_commit(const Backend& flusher) const {
          std::ranges::count_if(server_.proc_array.running(), is_sibling) >= settings.commit_siblings;
 }
 
-void Wal::note_async_commit(Backend& backend) { backend.process().store(info_line_, Symbol::wal_insert); }
+void Wal::note_async_commit(Backend& backend) {
+  machine::Process& process = backend.process();
+  process.store(info_line_, Symbol::wal_insert);
+  if (server_.version.nudges_wal_writer && writer_naps_ && !process.fast_forward() &&
+      inserted_ / kWalPageBytes > flushed_ / kWalPageBytes) {
+    writer_naps_ = false;
+    process.set_latch(writer_->process());
+  }
+}
 
 /// Models WaitXLogInsertionsToFinish(), but for its waiting.
 void Wal::look_at_inserters(Backend& backend) {
@@ -98,6 +106,7 @@ sim::Task<> Wal::flush(Backend& backend, Lsn lsn) {
 
 void Wal::wake_writer() {
   if (writer_ != nullptr && !std::exchange(writer_woken_, true)) {
+    writer_naps_ = false;
     writer_->process().post(server_.machine.simulator().now());
   }
 }
@@ -107,7 +116,17 @@ sim::Task<> Wal::run_writer(Backend& writer) {
   const std::chrono::milliseconds delay{server_.config.settings.wal_writer_delay_ms};
   for (bool idle = true;;) {
     writer_hibernates_ = idle;
-    co_await writer.process().block(idle ? sim::Instant::never() : writer.now() + delay);
+    const sim::Instant due = idle ? sim::Instant::never() : writer.now() + delay;
+    // After a nudge it finds that no flush is due yet.
+    for (bool nudged = true; nudged;) {
+      writer_naps_ = true;
+      nudged = co_await writer.process().block_on_latch(due);
+      writer_naps_ = false;
+      nudged = nudged && !writer_woken_ && writer.now() < due;
+      if (nudged) {
+        look_at_inserters(writer);
+      }
+    }
     writer_hibernates_ = writer_woken_ = false;
     idle = inserted_ == flushed_;
     co_await flush(writer, inserted_);

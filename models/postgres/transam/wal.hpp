@@ -58,6 +58,7 @@ class Wal {
   WalReceiver* receiver_ = nullptr;
   Backend* writer_ = nullptr;
   bool writer_hibernates_ = false;
+  bool writer_naps_ = false;  ///< On its latch, which nobody has set.
   bool writer_woken_ = false;
 };
 

@@ -298,7 +298,9 @@ Task<std::int64_t> run_query_statement(Frame& frame, const QueryStatement& state
   IndexLocks index_locks;
   const Override<IndexLocks*> own_locks{frame.index_locks, &index_locks};
   const auto earlier_triggers = std::ssize(executor.after_triggers);
+  frame.backend.process().charge_start(Cost::executor_start, plan_nodes(statement));
   const std::int64_t processed = co_await run_query(frame, *statement.query, output);
+  frame.backend.process().charge_end(Cost::executor_start, plan_nodes(statement));
   if (std::ssize(executor.after_triggers) > earlier_triggers) {
     std::vector<TriggerEvent> due(std::make_move_iterator(executor.after_triggers.begin() + earlier_triggers),
                                   std::make_move_iterator(executor.after_triggers.end()));

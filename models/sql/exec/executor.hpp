@@ -145,6 +145,8 @@ Task<std::int64_t> run_query(Frame& frame, const Query& query, Output output);
 Task<std::int64_t> run_modification(Frame& frame, const Query& query, Output output);
 /// Takes the relation locks that parsing, planning and starting a statement take, and charges for those steps.
 Task<> prepare_statement(Frame& frame, const QueryStatement& statement, Preparation preparation);
+/// How many times the statement pays for starting and ending the executor.
+std::int64_t plan_nodes(const QueryStatement& statement);
 /// Runs a query into a cursor, unless this statement already has and the result can't have changed.
 Task<> fill_cursor(Frame& frame, const Query& query, std::uint32_t cursor,
                    std::int64_t limit = std::numeric_limits<std::int64_t>::max());

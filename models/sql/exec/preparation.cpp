@@ -88,9 +88,7 @@ Plan next_cached_plan(Frame& frame, const QueryStatement& statement) {
 
 void charge_preparation(postgres::Backend& backend, const QueryStatement& statement, bool parses, bool plans,
                         bool binds, const PlanWork& work) {
-  // UPDATE and DELETE are a scan with a second plan node on top.
-  const std::int64_t nodes = std::max<std::int64_t>(std::ssize(statement.tables), 1) +
-                             (statement.query->modification && !statement.query->from.empty() ? 1 : 0);
+  const std::int64_t nodes = plan_nodes(statement);
   backend.charge(Cost::parse, parses ? 1 : 0);
   if (plans) {
     backend.charge(Cost::plan, nodes);
@@ -100,7 +98,6 @@ void charge_preparation(postgres::Backend& backend, const QueryStatement& statem
     backend.charge(Cost::plan_partition, work.planned_partitions);
   }
   backend.charge(Cost::bind, binds ? 1 : 0);
-  backend.charge(Cost::executor_start, nodes);
   backend.charge(Cost::partition_start, work.started_partitions);
   // Further tables and operators run mostly the same code on the same memory, which is refilled only once.
   if (plans) {
@@ -111,6 +108,12 @@ void charge_preparation(postgres::Backend& backend, const QueryStatement& statem
 }
 
 }  // namespace
+
+// UPDATE and DELETE are a scan with a second plan node on top.
+std::int64_t plan_nodes(const QueryStatement& statement) {
+  return std::max<std::int64_t>(std::ssize(statement.tables), 1) +
+         (statement.query->modification && !statement.query->from.empty() ? 1 : 0);
+}
 
 Task<> prepare_statement(Frame& frame, const QueryStatement& statement, Preparation preparation) {
   postgres::Backend& backend = frame.backend;

@@ -1,0 +1,14 @@
+// What sleeping and waking cost, in the two ways in which PostgreSQL's processes do it.
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "xactsim/machine/costs.hpp"
+
+namespace xactsim::app::live {
+
+/// `cores` has one processor of each.
+std::map<machine::Cost, double> probe_sleeps(std::span<const int> cores);
+
+}  // namespace xactsim::app::live

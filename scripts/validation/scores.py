@@ -1,0 +1,132 @@
+"""The tables and the plot that score the model on the published cells."""
+
+import itertools
+import math
+import statistics
+from pathlib import Path
+from typing import Iterable
+
+import matplotlib.pyplot as plt
+
+from .cells import Cell, error
+from .lockhammer import ONE_SOCKET, Hammering
+from .studies import sweep
+from .tables import table
+
+Cells = dict[str, list[Cell]]
+
+
+def hard(cells: Iterable[Cell]) -> list[Cell]:
+    return [cell for cell in cells if cell.takes_a_model]
+
+
+def every(cells: Cells) -> list[Cell]:
+    return [cell for each in cells.values() for cell in each]
+
+
+def signed(simulated: float, published: float) -> str:
+    return f"{'+' if simulated >= published else '-'}{error(simulated, published):.0%}"
+
+
+def summary_table(cells: Cells) -> str:
+    def row(name: str, each: list[Cell]) -> list[str]:
+        errors = [cell.error for cell in hard(each)]
+        return [name, str(len(each)), str(len(errors)), f"{statistics.median(cell.guess_error for cell in hard(each)):.0%}",
+                f"{statistics.median(errors):.1%}", str(sum(one <= 0.15 for one in errors)),
+                str(sum(one > 1 for one in errors)), f"{1 + max(errors):.2f}x"]
+
+    rows = [row(f"[{name}](../results/cells.md#{name})", each) for name, each in cells.items()]
+    return table(["data set", "cells", "that take a model", "plain guess's median error", "model's median error",
+                  "within 15%", "beyond 2x", "worst"], [*rows, row("**all**", every(cells))])
+
+
+def worst_table(cells: Cells) -> str:
+    rows = [[name, cell.series, f"{cell.x:g}", f"{cell.published_tps:,.0f}", f"{cell.simulated_tps:,.0f}"]
+            for name, each in cells.items() for cell in hard(each) if cell.error > 1]
+    return table(["data set", "curve", "at", "published", "simulated"], rows) if rows else "There is none.\n"
+
+
+def count_within(errors: list[float], limit: float) -> str:
+    return (f"{sum(one <= limit for one in errors)} of {len(errors)} are; the median is {statistics.median(errors):.0%}, "
+            f"and the worst {max(errors):.0%}")
+
+
+def checks_table(cells: Cells, hammerings: list[Hammering]) -> str:
+    def row(goal: str, errors: list[float], limit: float) -> list[str]:
+        return [f"{goal} within {limit:.0%}", count_within(errors, limit), "met" if max(errors) <= limit else "**missed**"]
+
+    overflow = [cell for cell in cells["subxid-overflow"] if not cell.gives_speed]
+    cliff = [cell for cell in overflow if cell.takes_a_model and cell.x != 72]
+    switches = [error(cell.simulated_switches, cell.published_switches) for cell in every(cells) if cell.published_switches]
+    return table(["goal", "measured", ""], [
+        row("lockhammer's loops on one socket, from 8 threads on,", [h.error for h in hammerings if h.host in ONE_SOCKET], 0.25),
+        row("context switches for each sysbench statement", switches, 0.30),
+        row("the plateau of `subxid-overflow`", [cell.error for cell in overflow if not cell.takes_a_model], 0.05),
+        row("its cells past the cliff, but for the outlier at 72,", [cell.error for cell in cliff], 0.15)])
+
+
+def gain_table(cells: Cells) -> str:
+    """14 over 13. The shipped two-socket profile is run here, as neither data set uses it."""
+    def published(name: str, clients: int) -> str:
+        old, new = (cell.published_tps for cell in cells[name] if cell.x == clients)
+        return f"{new / old:.2f}"
+
+    rows = []
+    for freund, digoal in ((100, 104), (200, 208), (500, 512), (2000, 2048), (5000, 5000)):
+        old, new = (result["groups"]["clients"]["tps"] for result in sweep(
+            "snapshot-scalability", "--set=machine=null", "--set=machine.profile=xeon-2s", "--set=warmup=60ms",
+            f"--set=clients.clients.count={freund}", "--vary=postgres.version=13,14"))
+        rows.append([str(freund), published("thirteen-and-fourteen", digoal), f"{new / old:.2f}",
+                     published("snapshot-scalability", freund)])
+    return table(["readers", "digoal", "`xeon-2s`", "Freund"], rows)
+
+
+def lockhammer_table(hammerings: list[Hammering]) -> str:
+    rows = []
+    for (host, pace), group in itertools.groupby(hammerings, lambda one: (one.host, one.pace)):
+        runs = list(group)
+        full = [run for run in runs if run.threads == runs[-1].threads]
+        rows.append([host, pace, str(runs[-1].threads), *(f"{run.simulated_ns:.0f} ({run.published_ns:.0f})" for run in full),
+                     f"{max(run.error for run in runs):.0%}"])
+    return table(["host", "pace", "threads", "fetch-add", "shared lock", "pin", "worst at any count"], rows)
+
+
+def cell_page(cells: Cells) -> str:
+    page = ("# Every cell\n\n`scripts/results` writes this page, and [validation](../docs/validation.md) explains it. Each "
+            "entry is the simulated TPS, then the published one, then the error.\nThe error is bold if the cell takes a "
+            "model to predict.\n")
+    for name, each in cells.items():
+        rows = []
+        for series, group in itertools.groupby(each, lambda cell: cell.series):
+            curve = list(group)
+            rows.append([series, f"{curve[0].cpu_scale:g}", "<br>".join(map(entry_of, curve))])
+        page += f"\n## {name}\n\n{table(['curve', 'cpu_scale', 'cells'], rows)}"
+    return page
+
+
+def entry_of(cell: Cell) -> str:
+    miss = signed(cell.simulated_tps, cell.published_tps)
+    verdict = "gives the speed" if cell.gives_speed else f"**{miss}**" if cell.takes_a_model else miss
+    switches = f"; {cell.simulated_switches:.1f} / {cell.published_switches:.1f} switches" if cell.published_switches else ""
+    return f"{cell.x:g}: {cell.simulated_tps:,.0f} / {cell.published_tps:,.0f}, {verdict}{switches}"
+
+
+def draw_errors(cells: Cells, file: Path) -> None:
+    figure, axes = plt.subplots(figsize=(9, 5.5), layout="constrained")
+    axes.axvspan(1 / 1.15, 1.15, color="#e4efe4", label="within 15%")
+    for row, each in enumerate(cells.values()):
+        for shift, color, label, tps in ((0.18, "#aaaaaa", "plain guess", [cell.guessed_tps for cell in hard(each)]),
+                                         (-0.12, "#1f5fa8", "xactsim", [cell.simulated_tps for cell in hard(each)])):
+            ratios = [min(one / cell.published_tps, 16) for one, cell in zip(tps, hard(each))]
+            axes.scatter(ratios, [row + shift + 0.06 * math.sin(7 * at) for at in range(len(ratios))], s=12, color=color,
+                         alpha=0.7, linewidths=0, label=None if row else label)
+    axes.set_xscale("log", base=2)
+    axes.set_xticks([0.5, 1, 2, 4, 8, 16], ["0.5", "1", "2", "4", "8", "16 or more"])
+    axes.set_yticks(range(len(cells)), list(cells))
+    axes.invert_yaxis()
+    axes.set_xlabel("predicted TPS over published TPS")
+    axes.set_title("The cells that take a model to predict")
+    axes.grid(axis="x", color="#dddddd")
+    axes.set_axisbelow(True)
+    figure.legend(loc="lower left", ncols=3, frameon=False, fontsize="small", columnspacing=0.6, handletextpad=0.2)
+    figure.savefig(file, dpi=110, metadata={"Software": None})
