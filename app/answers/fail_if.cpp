@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "xactsim/app/findings/finding.hpp"
+#include "xactsim/app/text/resources.hpp"
 #include "xactsim/app/text/words.hpp"
 
 namespace xactsim::app {
@@ -90,6 +91,18 @@ std::vector<std::string> paths_of_subject(const std::string& subject, const Json
   return paths.empty() ? std::vector{subject} : paths;
 }
 
+/// An entry of the CPU profile also answers to the name that version 0.1.0 gave it.
+const Json& figure_at(const Json& result, const std::string& path) {
+  static const Json labels = Json::parse(*find_resource("app/report/python/profile_labels.json"), "profile labels");
+  const std::size_t last = path.rfind('.') + 1;
+  const std::string above = path.substr(0, last);
+  const Json& label = labels[path.substr(last)];
+  const Json& figure = result.at_path(path);
+  return figure.is_null() && above.ends_with(".profile.") && label.is_string()
+             ? result.at_path(above + label.as_string())
+             : figure;
+}
+
 std::optional<std::string> finding_met(const std::string& subject, const Json& result) {
   for (const Json& finding : result["findings"].items()) {
     const std::string& kind = finding["kind"].as_string();
@@ -106,16 +119,16 @@ std::optional<std::string> limit_met(const std::string& text, const Condition& c
                                      const Json& baseline) {
   const Json& reference = baseline.is_null() ? result : baseline;
   for (const std::string& path : paths_of_subject(condition.subject, reference)) {
-    if (!reference.at_path(path).is_number()) {
+    if (!figure_at(reference, path).is_number()) {
       bad_condition(text, fmt::format("the result has no number at {}; use tps, p99, failed, GROUP.tps or a path in "
                                       "the result's JSON",
                                       path));
     }
-    if (!result.at_path(path).is_number()) {
+    if (!figure_at(result, path).is_number()) {
       return fmt::format("{} is gone from the second result", path);
     }
-    const double value = result.at_path(path).as_number();
-    const double before = reference.at_path(path).as_number();
+    const double value = figure_at(result, path).as_number();
+    const double before = figure_at(reference, path).as_number();
     const double change = value == before ? 0 : 100 * (value - before) / before;
     if (condition.change_sign == 0 && relation_holds(condition, value)) {
       return fmt::format("{} is {:g}", path, value);

@@ -5,6 +5,7 @@
 
 #include "xactsim/app/answers/trial.hpp"
 #include "xactsim/app/findings/diagnosis.hpp"
+#include "xactsim/app/scenario/machines.hpp"
 #include "xactsim/app/study/parallel.hpp"
 
 namespace xactsim::app {
@@ -33,7 +34,9 @@ Sensitivity measure_sensitivity(const Scenario& scenario, int jobs) {
   const auto with_cost = [&](const CostInForce& cost, double factor) {
     // A ratio, such as a slow-down, is halved and doubled in its distance from 1.
     const double origin = cost.unit == "ns" || cost.value <= 1 ? 0 : 1;
-    const Scenario varied = scenario.with({{"machine.costs." + cost.name, origin + (cost.value - origin) * factor}});
+    const Field& field = *std::ranges::find(cost_fields(), cost.name, &Field::name);
+    const double value = std::clamp(origin + (cost.value - origin) * factor, field.min, field.max);
+    const Scenario varied = scenario.with({{"machine.costs." + cost.name, value}});
     const workload::Result result = run_trial(varied);
     const double varied_tps = score_of(result, group).tps;
     return CostEffect::Trial{varied_tps, tps > 0 ? 100 * (varied_tps / tps - 1) : 0, problems_in(varied, result)};
@@ -41,7 +44,7 @@ Sensitivity measure_sensitivity(const Scenario& scenario, int jobs) {
 
   std::vector<CostInForce> assumed = scenario.costs;
   std::erase_if(assumed, [](const CostInForce& cost) {
-    return cost.basis != "assumed" || cost.value == (cost.unit == "ns" ? 0 : 1);
+    return (cost.basis != "assumed" && cost.basis != "fitted") || cost.value == (cost.unit == "ns" ? 0 : 1);
   });
   std::vector<CostEffect> costs(assumed.size());
   for_each_index(assumed.size(), jobs, [&](std::size_t index) {

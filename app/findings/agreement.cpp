@@ -18,19 +18,13 @@ constexpr double kNegligibleSessions = 0.5;
 std::map<std::string, double> simulated_sessions(const workload::ServerResult& server, int version, double measured_s) {
   std::map<std::string, double> sessions;
   for (std::size_t at = 0; at < postgres::kWaitEventCount; ++at) {
-    if (const auto event = static_cast<postgres::WaitEvent>(at); event != postgres::WaitEvent::client_read) {
+    if (const auto event = static_cast<postgres::WaitEvent>(at);
+        event != postgres::WaitEvent::client_read && is_reported(event, version)) {
       sessions[std::string{name_of(event, version)}] += server.stats.wait_s.at(at) / measured_s;
     }
   }
+  sessions["CPU"] = server.stats.session_cpu_s(version) / measured_s;
   return sessions;
-}
-
-double simulated_cpu_sessions(const workload::ServerResult& server, double measured_s) {
-  double cpu_s = -server.stats.cpu_s.at(static_cast<std::size_t>(machine::Symbol::client));
-  for (const double seconds : server.stats.cpu_s) {
-    cpu_s += seconds;
-  }
-  return cpu_s / measured_s;
 }
 
 }  // namespace
@@ -71,7 +65,6 @@ std::vector<ObservedFigure> compare_with_observed(const Observed& observed, cons
   if (const auto& seen = observed.active_sessions) {
     std::map<std::string, double> sessions =
         simulated_sessions(server, experiment.cluster.primary.version, result.measured_s);
-    sessions["CPU"] = simulated_cpu_sessions(server, result.measured_s);
     for (const auto& entry : *seen) {
       sessions.try_emplace(entry.first, 0);
     }

@@ -1,4 +1,4 @@
-// What sleeping and waking cost, in the two ways in which PostgreSQL's processes do it.
+// What sleeping and waking cost.
 #pragma once
 
 #include <map>

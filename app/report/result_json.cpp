@@ -1,7 +1,6 @@
 #include "xactsim/app/report/result_json.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "xactsim/app/report/diagnosis_output.hpp"
 #include "xactsim/app/scenario/keys.hpp"
@@ -118,26 +117,11 @@ Json wait_events_json(const ServerStats& stats, int version, bool with_zeros) {
   return json;
 }
 
-double busy_seconds(const ServerStats& stats) { return std::accumulate(stats.cpu_s.begin(), stats.cpu_s.end(), 0.0); }
-
-/// The clients' own CPU is in the profile, since it shares the cores, but it is no session's.
-/// File I/O is in it too, but a session shows that as a wait.
-/// A wait for which the version has no event shows as running.
-double session_cpu_seconds(const ServerStats& stats, int version) {
-  double unnamed_s = 0;
-  for (std::size_t event = 0; event < postgres::kWaitEventCount; ++event) {
-    unnamed_s += is_reported(static_cast<postgres::WaitEvent>(event), version) ? 0 : stats.wait_s[event];
-  }
-  const auto spent_in = [&](machine::Symbol symbol) { return stats.cpu_s[static_cast<std::size_t>(symbol)]; };
-  return unnamed_s + busy_seconds(stats) - spent_in(machine::Symbol::client) -
-         spent_in(machine::Symbol::kernel_file_io);
-}
-
 Json profile_json(const ServerStats& stats) {
   Json json = Json::object();
   for (std::size_t symbol = 0; symbol < machine::kSymbolCount; ++symbol) {
     if (stats.cpu_s[symbol] > 0) {
-      add_to(json, name_of(static_cast<machine::Symbol>(symbol)), stats.cpu_s[symbol] / busy_seconds(stats));
+      add_to(json, name_of(static_cast<machine::Symbol>(symbol)), stats.cpu_s[symbol] / stats.busy_s());
     }
   }
   return json;
@@ -166,7 +150,7 @@ Json activity_json(const workload::ServerResult& server, int version, bool whole
                                                    {"overflowed_transactions", stats.overflowed_transactions}})},
                             {"slru", slru_json(stats)},
                             {"wait_events", wait_events_json(stats, version, whole_run)},
-                            {"cpu_s", session_cpu_seconds(stats, version)},
+                            {"cpu_s", stats.session_cpu_s(version)},
                             {"snapshots_overflowed", server.snapshots_overflowed}});
   if (server.name == "standby") {
     json.set("replay_lag_bytes", server.replay_lag_bytes);

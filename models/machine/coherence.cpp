@@ -1,7 +1,6 @@
 #include "xactsim/machine/coherence.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 namespace xactsim::machine {
@@ -14,22 +13,34 @@ constexpr int kMostTurns = 8;
 
 Coherence::Coherence(const MachineConfig& config, sim::Random& random)
     : topology_{config},
+      farthest_{topology_.between(0, config.cores - 1)},
+      near_share_{1.0 / (config.sockets > 1 ? config.sockets : topology_.caches())},
       keep_chance_{config.cas_retry == CasRetry::requeue ? 0 : config.costs[Cost::cas_keeps_line]},
       random_{random} {
   const double transfer_ns = config.costs[Cost::cache_line_transfer];
   const double latency_ns = config.costs[Cost::cache_line_request] + transfer_ns;
-  const auto move_of = [](double latency_ns, double transfer_ns) {
-    return Move{sim::from_nanoseconds(std::max(latency_ns - transfer_ns, 0.0)), sim::from_nanoseconds(transfer_ns)};
+  const auto route_of = [&](double factor, double shared_ns, int places) {
+    // A lone move holds its line for about half of its way: the request's half overlaps what went before.
+    const double lone_ns = std::max(shared_ns, latency_ns * factor / 2);
+    return Route{sim::from_nanoseconds(latency_ns * factor), sim::from_nanoseconds(shared_ns),
+                 sim::from_nanoseconds(lone_ns), places};
   };
-  // Hardware serves the nearer cores of a queue first. That hides the way between caches, and half that between
-  // sockets.
+  // Even a long queue hides only half of the way between sockets.
   const double far = config.costs[Cost::cross_socket_factor];
-  const double far_transfer_ns = transfer_ns * (1 + far) / 2;
-  moves_ = {move_of(latency_ns * config.costs[Cost::same_cache_factor], transfer_ns), move_of(latency_ns, transfer_ns),
-            move_of(latency_ns * far, far_transfer_ns)};
-  typical_transfer_ = sim::from_nanoseconds(std::lerp(far_transfer_ns, transfer_ns, 1.0 / config.sockets));
-  const Move& longest = move_over(topology_.between(0, config.cores - 1));
-  longest_move_ = longest.request + longest.transfer;
+  routes_ = {route_of(config.costs[Cost::same_cache_factor], transfer_ns, 1),
+             route_of(1, transfer_ns, topology_.caches() / config.sockets),
+             route_of(far, transfer_ns * (1 + far) / 2, config.sockets)};
+}
+
+Coherence::Move Coherence::move_over(Distance distance, sim::Duration backlog) const {
+  const Route& route = routes_[static_cast<std::size_t>(distance)];
+  const sim::Duration way = route.lone_transfer - route.shared_transfer;
+  sim::Duration transfer = route.lone_transfer;
+  if (way > sim::Duration::zero() && backlog > route.places * route.lone_transfer) {
+    const std::int64_t waiting = (backlog - route.places * way) / std::max(route.shared_transfer, sim::Duration{1});
+    transfer = route.shared_transfer + way * route.places / std::max<std::int64_t>(waiting, route.places);
+  }
+  return {std::max(route.latency - transfer, sim::Duration::zero()), transfer};
 }
 
 sim::Duration Coherence::fetch(CacheLine& line, int core, sim::Instant arrival) const {
@@ -37,7 +48,8 @@ sim::Duration Coherence::fetch(CacheLine& line, int core, sim::Instant arrival) 
     return sim::Duration::zero();
   }
   const bool is_modified = line.sharers.none();
-  const Move& move = move_over(std::min(to_owner(line, core), topology_.to_nearest(core, line.sharers)));
+  const Move move =
+      move_over(std::min(to_owner(line, core), topology_.to_nearest(core, line.sharers)), line.free_at - arrival);
   line.sharers.set(topology_.bit_of(core));
   const sim::Instant if_idle = arrival + move.request + move.transfer;
   // Reads of a clean line overlap, unless they have to take their turns in a queue.
@@ -49,7 +61,8 @@ sim::Duration Coherence::fetch(CacheLine& line, int core, sim::Instant arrival) 
 }
 
 sim::Duration Coherence::take(CacheLine& line, int core, sim::Instant arrival) const {
-  const Move& move = move_over(std::max(to_owner(line, core), topology_.to_farthest(core, line.sharers)));
+  const Move move =
+      move_over(std::max(to_owner(line, core), topology_.to_farthest(core, line.sharers)), line.free_at - arrival);
   line.previous_owner = line.sharers.none() ? line.owner : CacheLine::kNoOwner;
   line.owner = core;
   line.sharers.reset();
@@ -60,7 +73,7 @@ sim::Duration Coherence::take(CacheLine& line, int core, sim::Instant arrival) c
 
 sim::Duration Coherence::update(CacheLine& line, int core, sim::Instant arrival, sim::Duration atomic) {
   const sim::Duration backlog = line.free_at - arrival;
-  const bool is_contended = backlog > longest_move_ + atomic;
+  const bool is_contended = backlog > routes_[static_cast<std::size_t>(farthest_)].latency + atomic;
   if (is_exclusive(line, core) && (!is_contended || keeps_line())) {
     return write(line, core, arrival, atomic);
   }
@@ -73,8 +86,10 @@ sim::Duration Coherence::update(CacheLine& line, int core, sim::Instant arrival,
   while (turns < kMostTurns && !keeps_line()) {
     ++turns;
   }
-  line = {.free_at = line.free_at + turns * typical_transfer_ + atomic, .owner = core};
-  return turns * (backlog + typical_transfer_) + atomic;
+  const Distance distance = random_.uniform() < near_share_ ? Distance::same_cache : farthest_;
+  const sim::Duration transfer = move_over(distance, backlog).transfer;
+  line = {.free_at = line.free_at + turns * transfer + atomic, .owner = core};
+  return turns * (backlog + transfer) + atomic;
 }
 
 }  // namespace xactsim::machine

@@ -50,6 +50,13 @@ class Coherence {
     sim::Duration request;
     sim::Duration transfer;
   };
+  /// A line that goes far serves all who wait for it there before it goes on, so in a long queue they share the way.
+  struct Route {
+    sim::Duration latency;
+    sim::Duration shared_transfer;
+    sim::Duration lone_transfer;
+    int places = 1;  ///< How many caches or sockets the line goes round.
+  };
 
   bool has_copy(const CacheLine& line, int core) const {
     return line.owner == core || line.sharers[topology_.bit_of(core)];
@@ -58,7 +65,7 @@ class Coherence {
   static bool is_on_its_way(const CacheLine& line, int core, sim::Instant arrival) {
     return line.previous_owner == core && arrival < line.request_arrives;
   }
-  const Move& move_over(Distance distance) const { return moves_[static_cast<std::size_t>(distance)]; }
+  Move move_over(Distance distance, sim::Duration backlog) const;
   Distance to_owner(const CacheLine& line, int core) const {
     return line.owner == CacheLine::kNoOwner ? Distance::same_socket : topology_.between(core, line.owner);
   }
@@ -66,9 +73,9 @@ class Coherence {
   sim::Duration take(CacheLine& line, int core, sim::Instant arrival) const;
 
   Topology topology_;
-  std::array<Move, 3> moves_;
-  sim::Duration typical_transfer_;  ///< Between two cores picked at random.
-  sim::Duration longest_move_;
+  std::array<Route, 3> routes_;
+  Distance farthest_;
+  double near_share_;  ///< Of all pairs of cores, those that are nearer than that.
   double keep_chance_;
   sim::Random& random_;
 };

@@ -114,6 +114,8 @@ constexpr std::array<CostInfo, kCostCount - kRetired.size()> kCosts{{
     {Cost::utility, "utility_ns", software, Symbol::utility,
      "parsing and running a command such as BEGIN or SAVEPOINT"},
     {Cost::row, "row_ns", software, Symbol::executor, "filtering and projecting one row"},
+    {Cost::row_send, "row_send_ns", software, Symbol::socket,
+     "sending a row after the first, and the client's reading it"},
     {Cost::plpgsql_statement, "plpgsql_statement_ns", software, Symbol::plpgsql,
      "one PL/pgSQL statement or simple expression"},
     {Cost::create_table, "create_table_ns", software, Symbol::utility, "creating or dropping a table"},

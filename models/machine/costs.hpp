@@ -97,6 +97,7 @@ enum class Cost : std::uint8_t {
   partition_start,
   utility,
   row,
+  row_send,
   plpgsql_statement,
   create_table,
   // Transactions.

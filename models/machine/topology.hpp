@@ -20,6 +20,7 @@ class Topology {
  public:
   explicit Topology(const MachineConfig& config);
 
+  int caches() const { return static_cast<int>(caches_.size()); }
   std::size_t bit_of(int core) const { return places_[core].bit; }
 
   Distance between(int core, int other) const {

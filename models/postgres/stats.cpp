@@ -1,6 +1,7 @@
 #include "xactsim/postgres/stats.hpp"
 
 #include <cmath>
+#include <numeric>
 #include <type_traits>
 
 namespace xactsim::postgres {
@@ -58,6 +59,19 @@ std::string_view name_of(SlruKind kind) {
   static constexpr std::array<std::string_view, kSlruCount> kNames{"subtransaction", "transaction", "multixact_offset",
                                                                    "multixact_member", "csn"};
   return kNames[static_cast<std::size_t>(kind)];
+}
+
+double ServerStats::busy_s() const { return std::accumulate(cpu_s.begin(), cpu_s.end(), 0.0); }
+
+// The clients' own CPU is no session's, and file I/O shows as a wait. A wait for which the version has no event shows
+// as running.
+double ServerStats::session_cpu_s(int version) const {
+  double unnamed_s = 0;
+  for (std::size_t event = 0; event < kWaitEventCount; ++event) {
+    unnamed_s += is_reported(static_cast<WaitEvent>(event), version) ? 0 : wait_s[event];
+  }
+  const auto spent_in = [&](machine::Symbol symbol) { return cpu_s[static_cast<std::size_t>(symbol)]; };
+  return unnamed_s + busy_s() - spent_in(machine::Symbol::client) - spent_in(machine::Symbol::kernel_file_io);
 }
 
 ServerStats& ServerStats::operator+=(const ServerStats& other) {

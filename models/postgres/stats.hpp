@@ -67,6 +67,10 @@ struct ServerStats {
   SlruStats& of(SlruKind kind) { return slru[static_cast<std::size_t>(kind)]; }
   const SlruStats& of(SlruKind kind) const { return slru[static_cast<std::size_t>(kind)]; }
 
+  double busy_s() const;
+  /// The time for which pg_stat_activity would show sessions as running.
+  double session_cpu_s(int version) const;
+
   ServerStats& operator+=(const ServerStats& other);
   friend ServerStats operator-(ServerStats later, const ServerStats& earlier);
   /// Counts are rounded.

@@ -14,6 +14,7 @@ from .workloads import write_scenarios
 
 RECORD = ROOT / "results" / "cells.json"
 GOOD_GUESS = 0.15
+MOST_TRIES = 6
 
 
 def error(one: float, other: float) -> float:
@@ -40,6 +41,10 @@ class Cell:
     @property
     def guess_error(self) -> float:
         return error(self.guessed_tps, self.published_tps)
+
+    @property
+    def switch_error(self) -> float:
+        return error(self.simulated_switches, self.published_switches) if self.published_switches else 0
 
     @property
     def takes_a_model(self) -> bool:
@@ -75,8 +80,9 @@ class Bench:
         key = json.dumps(settings)
         if key in self.timelines:
             return self.timelines[key]
-        words = [f"--set={key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in settings.items()]
-        result: Result = json.loads(xactsim("run", self.paths.get(curve.scenario, curve.scenario), *words, "--format=json"))
+        words = [f"--set={key}={json.dumps(value)}" for key, value in settings.items()]
+        scenario = self.paths.get(curve.scenario, curve.scenario)
+        result: Result = json.loads(xactsim("run", scenario, *words, "--format=json"))
         if self.data_set.x_key == "time_s":
             self.timelines[key] = result
         return result
@@ -90,10 +96,17 @@ class Bench:
         def miss(scale: float) -> float:
             return curve.points[curve.base_x] / self.tps_of(self.run(curve, curve.base_x, scale), curve.base_x) - 1
 
-        first = miss(1)
-        scale = 1 / (1 + first)
-        second = miss(scale)
-        return round(scale if abs(second) < 0.01 else scale - second * (scale - 1) / (second - first), 3)
+        scale, tried = 1.0, {}
+        while abs(tried.setdefault(scale, miss(scale))) > 0.005 and len(tried) < MOST_TRIES:
+            if len(tried) == 1:
+                step = scale / (1 + tried[scale]) - scale
+            else:
+                (before, then), (_, now) = list(tried.items())[-2:]
+                step = -now * (scale - before) / (now - then or 1)
+            scale = round(min(max(scale + step, scale / 2), scale * 2), 3)
+            if scale in tried:
+                break
+        return min(tried, key=lambda scale: abs(tried[scale]))
 
     def source_of(self, curve: Curve) -> Curve:
         return self.curves[curve.speed_from or curve.label]

@@ -8,7 +8,7 @@ from pathlib import Path
 from . import robustness, scores, tables
 from .cells import Bench, record_cells, recorded_cells
 from .data_sets import DATA_SETS
-from .lockhammer import hammerings
+from .lockhammer import hammerings, record_hammerings
 from .studies import ROOT, STUDIES, Result, Study, xactsim
 
 RESULTS = ROOT / "results"
@@ -41,6 +41,7 @@ def rescore(names: list[str]) -> None:
     cells = {name: recorded[name] for name in DATA_SETS}
     record_cells(cells)
     loops = hammerings()
+    record_hammerings(loops)
     replace_table("summary", scores.summary_table(cells))
     replace_table("worst", scores.worst_table(cells))
     replace_table("checks", scores.checks_table(cells, loops))

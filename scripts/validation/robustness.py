@@ -20,7 +20,7 @@ BUILT_INS = sorted(path.parent.name for path in (ROOT / "scenarios").glob("*/sce
 def hardware_costs(costs: dict[str, float]) -> dict[str, float]:
     """Those of the hardware and the operating system, which come before the statements'."""
     names = [*itertools.takewhile(lambda name: name != "client_statement_ns", costs), "page_extend_ns"]
-    return {name: costs[name] for name in names if name not in ("cpu_scale", "ending_share")}
+    return {name: costs[name] for name in names if name not in ("cpu_scale", "ending_share") and costs[name]}
 
 
 def changes(scenario: str, *settings: str) -> dict[str, float]:

@@ -57,7 +57,7 @@ def checks_table(cells: Cells, hammerings: list[Hammering]) -> str:
 
     overflow = [cell for cell in cells["subxid-overflow"] if not cell.gives_speed]
     cliff = [cell for cell in overflow if cell.takes_a_model and cell.x != 72]
-    switches = [error(cell.simulated_switches, cell.published_switches) for cell in every(cells) if cell.published_switches]
+    switches = [cell.switch_error for cell in every(cells) if cell.published_switches]
     return table(["goal", "measured", ""], [
         row("lockhammer's loops on one socket, from 8 threads on,", [h.error for h in hammerings if h.host in ONE_SOCKET], 0.25),
         row("context switches for each sysbench statement", switches, 0.30),

@@ -2,12 +2,15 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 Json = Any
 TIME = "time_s"
 # Sessions in these classes of wait event are idle, not held up.
 IDLE_WAITS = ("Client:", "Timeout:PgSleep", "Activity:")
+# The label of each entry of a CPU profile that version 0.1.0 named after a function.
+PROFILE_LABELS = json.loads(Path(__file__).with_name("profile_labels.json").read_text())
 
 
 class StudyError(Exception):
@@ -57,7 +60,9 @@ def panel_value(result: Json, panel: Json) -> float:
     value = result
     for name in above:
         value = value.get(name) if isinstance(value, dict) else None
-    number = value.get(last, 0 if above[-1:] == ["profile"] else None) if isinstance(value, dict) else None
+    if isinstance(value, dict) and above[-1:] == ["profile"]:
+        value = {last: value.get(last, value.get(PROFILE_LABELS.get(last), 0))}
+    number = value.get(last) if isinstance(value, dict) else None
     if not is_number(number):
         return float("nan")
     return float(number * panel["scale"] / (result["measured_s"] if panel["per_second"] else 1))

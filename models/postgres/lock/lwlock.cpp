@@ -161,15 +161,21 @@ sim::Task<> LwLock::spin_on_wait_list(Backend& backend) {
   machine::Process& process = backend.process();
   int& spins_per_delay = backend.caches.spins_per_delay;
   sim::Duration delay{};
-  for (int spins = 1; (state_ & kListLocked) != 0; ++spins) {
-    if (spins % spins_per_delay == 0) {
+  // A look at the line stands for several turns where those are much shorter than a move of it.
+  const machine::Machine& machine = process.machine();
+  const auto turns = static_cast<int>(std::clamp<std::int64_t>(
+      machine.time_of(Cost::cache_line_transfer) / std::max(machine.time_of(Cost::pause), sim::Duration{1}), 1,
+      kLeastSpins));
+  for (int spins = turns; (state_ & kListLocked) != 0; spins += turns) {
+    if (spins >= spins_per_delay) {
+      spins = 0;
       ++lwlock_stats(backend, tranche_).spin_delays;
       const sim::Duration longer =
           delay + sim::from_seconds(sim::to_seconds(delay) * process.machine().random().uniform());
       delay = delay == sim::Duration::zero() || longer > kLongestDelay ? kShortestDelay : longer;
       co_await backend.sleep(delay + process.machine().oversleep(), WaitEvent::spin_delay);
     }
-    process.charge(Cost::pause);
+    process.charge(Cost::pause, turns);
     co_await process.catch_up();
     co_await process.load(line_, Symbol::lwlock_wait_list);
   }

@@ -224,6 +224,7 @@ Task<> Executor::execute(const Command& command, Protocol protocol, std::span<co
         }
         tell_listener(lease.frame, *statement, last_row_);
       }
+      backend.charge(Cost::row_send, std::max<std::int64_t>(last_row_.count - 1, 0));
       result->rows = last_row_.count;
       std::swap((result++)->last_row, last_row_.cells);
     }
