@@ -56,7 +56,7 @@ std::vector<Option> run_options() {
   std::vector<Option> options{set_option(),
                               {"format", "text|json", "how to print the result (default: text)"},
                               {"out", "DIR", "also write DIR/result.json, for plot, report and compare"},
-                              {"sensitivity", "", "halve and double each assumed cost, and say what changes"},
+                              {"sensitivity", "", "halve and double each unmeasured cost, and say what changes"},
                               {"trace", "FILE", "write a window of statements, lock waits and I/O that Perfetto opens"},
                               {"trace-from", "TIME", "where in the measured time that window starts (default: 0)"},
                               {"trace-for", "TIME", "its length (default: 10ms)"}};

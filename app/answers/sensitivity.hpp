@@ -1,4 +1,4 @@
-// How far a scenario's throughput hangs on the costs that were assumed rather than measured.
+// How far a scenario's throughput hangs on the costs that were assumed or fitted rather than measured.
 #pragma once
 
 #include <set>
@@ -34,7 +34,7 @@ struct Sensitivity {
   std::vector<CostEffect> costs;  ///< Largest effect first.
 };
 
-/// Halves and doubles each assumed cost in turn.
+/// Halves and doubles each such cost in turn.
 Sensitivity measure_sensitivity(const Scenario& scenario, int jobs);
 
 }  // namespace xactsim::app

@@ -28,7 +28,7 @@ Json sensitivity_json(const Sensitivity& sensitivity) {
 }
 
 std::string sensitivity_text(const Sensitivity& sensitivity) {
-  std::vector<Row> rows{{"assumed cost", "value", "halved", "doubled", "findings"}};
+  std::vector<Row> rows{{"unmeasured cost", "value", "halved", "doubled", "findings"}};
   std::size_t slight = 0;
   for (const CostEffect& effect : sensitivity.costs) {
     const bool findings_hold =
@@ -42,7 +42,7 @@ std::string sensitivity_text(const Sensitivity& sensitivity) {
                     fmt::format("{:+.1f}%", effect.doubled.change_percent), findings_hold ? "hold" : "change"});
   }
   return fmt::format(
-      "sensitivity of {}'s {:.0f} tps:\n{}  {} assumed cost(s) move it by under 1% and change no finding\n",
+      "sensitivity of {}'s {:.0f} tps:\n{}  {} unmeasured cost(s) move it by under 1% and change no finding\n",
       printable(sensitivity.group), sensitivity.tps, rows.size() > 1 ? text_table(rows, "  ") : "", slight);
 }
 
