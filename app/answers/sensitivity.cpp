@@ -21,6 +21,8 @@ ProblemKinds problems_in(const Scenario& scenario, const workload::Result& resul
   return kinds;
 }
 
+bool is_magnitude(const CostInForce& cost) { return cost.unit == "ns" || cost.name == "cpu_scale"; }
+
 }  // namespace
 
 double CostEffect::largest_change_percent() const {
@@ -33,7 +35,7 @@ Sensitivity measure_sensitivity(const Scenario& scenario, int jobs) {
   const double tps = score_of(baseline, group).tps;
   const auto with_cost = [&](const CostInForce& cost, double factor) {
     // A ratio, such as a slow-down, is halved and doubled in its distance from 1.
-    const double origin = cost.unit == "ns" || cost.value <= 1 ? 0 : 1;
+    const double origin = is_magnitude(cost) || cost.value <= 1 ? 0 : 1;
     const Field& field = *std::ranges::find(cost_fields(), cost.name, &Field::name);
     const double value = std::clamp(origin + (cost.value - origin) * factor, field.min, field.max);
     const Scenario varied = scenario.with({{"machine.costs." + cost.name, value}});
@@ -44,7 +46,7 @@ Sensitivity measure_sensitivity(const Scenario& scenario, int jobs) {
 
   std::vector<CostInForce> assumed = scenario.costs;
   std::erase_if(assumed, [](const CostInForce& cost) {
-    return (cost.basis != "assumed" && cost.basis != "fitted") || cost.value == (cost.unit == "ns" ? 0 : 1);
+    return (cost.basis != "assumed" && cost.basis != "fitted") || cost.value == (is_magnitude(cost) ? 0 : 1);
   });
   std::vector<CostEffect> costs(assumed.size());
   for_each_index(assumed.size(), jobs, [&](std::size_t index) {

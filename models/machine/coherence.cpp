@@ -73,7 +73,12 @@ sim::Duration Coherence::take(CacheLine& line, int core, sim::Instant arrival) c
 
 sim::Duration Coherence::update(CacheLine& line, int core, sim::Instant arrival, sim::Duration atomic) {
   const sim::Duration backlog = line.free_at - arrival;
-  const bool is_contended = backlog > routes_[static_cast<std::size_t>(farthest_)].latency + atomic;
+  // One move's time may be this core's own last access. The longer the rest, the likelier that others come between.
+  const sim::Duration own = routes_[static_cast<std::size_t>(farthest_)].latency + atomic;
+  const auto is_overtaken = [&] {
+    return backlog > own && random_.uniform() * sim::to_seconds(backlog) > sim::to_seconds(own);
+  };
+  const bool is_contended = is_overtaken();
   if (is_exclusive(line, core) && (!is_contended || keeps_line())) {
     return write(line, core, arrival, atomic);
   }
@@ -83,7 +88,7 @@ sim::Duration Coherence::update(CacheLine& line, int core, sim::Instant arrival,
   }
   // Others change the word while the load and the first swap go through the queue, and each retry may have to as well.
   int turns = 2;
-  while (turns < kMostTurns && !keeps_line()) {
+  while (turns < kMostTurns && is_overtaken() && !keeps_line()) {
     ++turns;
   }
   const Distance distance = random_.uniform() < near_share_ ? Distance::same_cache : farthest_;

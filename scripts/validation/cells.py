@@ -72,7 +72,9 @@ class Bench:
         if self.data_set.sized_by_pace:
             # Long enough for 8 transactions of each client and 200 in all, and for the scheduler to settle.
             seconds = max(0.02, max(8 * x, 200) / curve.points[x])
-            settings |= {"warmup": f"{1e6 * seconds / 2:.0f}us", "duration": f"{1e6 * seconds:.0f}us"}
+            # A prepared statement is planned six times, and the last client starts half-way through the warm-up.
+            warmup_s = max(seconds / 2, 12 * x / curve.planning_tps.get(x, math.inf))
+            settings |= {"warmup": f"{1e6 * warmup_s:.0f}us", "duration": f"{1e6 * seconds:.0f}us"}
         return settings
 
     def run(self, curve: Curve, x: float, cpu_scale: float, seed: int = 1) -> Result:

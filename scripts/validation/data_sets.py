@@ -21,6 +21,8 @@ class Curve:
     speed_from: str | None = None
     switches: dict[float, float] = field(default_factory=dict)  # Published context switches for each statement.
     uncontended_x: float | None = None  # By default the least.
+    # For prepared statements, the TPS while each is still planned, if that is far lower.
+    planning_tps: dict[float, float] = field(default_factory=dict)
 
     @property
     def base_x(self) -> float:
@@ -82,15 +84,18 @@ def select_only() -> DataSet:
 
 
 def many_indexes() -> DataSet:
-    builds: dict[str, Settings] = {"master": {}, "locks": {"strategy.fast_path_slots": 1024, "strategy.lock_partitions": 64}}
+    builds: dict[str, Settings] = {
+        "master": {}, "locks": {"strategy.fast_path_slots": 1024, "strategy.lock_partitions": 64}}
     curves = []
-    for name, table in tables_of("vondra-2024-many-indexes").items():
+    tables = tables_of("vondra-2024-many-indexes")
+    for name, table in tables.items():
         host, mode = name.removesuffix(" protocol").split(", ")
         for label, points in table.items():
             build, indexes = label.split(", ")
             curves.append(Curve(f"{host}, {mode}, {label}", indexes.replace(" ", "-"),
                                 VONDRA_MACHINES[host] | protocol(mode) | builds[build], points,
-                                f"{host}, {mode}, master, {indexes}"))
+                                f"{host}, {mode}, master, {indexes}",
+                                planning_tps=tables[f"{host}, simple protocol"][label] if mode == "prepared" else {}))
     return DataSet("many-indexes", curves)
 
 

@@ -66,7 +66,7 @@ TEST_CASE_FIXTURE(ScenarioFixture, "every built-in scenario loads, and its fille
 
 TEST_CASE_FIXTURE(ScenarioFixture, "every built-in profile gives every cost") {
   for (const auto& profile : builtin_profiles().members()) {
-    CHECK(load("", {"machine.profile=" + profile.key}).costs.size() == machine::kCostCount);
+    CHECK(load("", {"machine.profile=" + profile.key}).costs.size() == machine::cost_table().size());
   }
 }
 

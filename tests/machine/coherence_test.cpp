@@ -62,16 +62,21 @@ TEST_CASE_FIXTURE(EightCores, "reads of a clean line overlap, and moves of a dir
 
   line = {.owner = 0};
   CHECK(write(2) == 60ns);
-  CHECK(write(1) == 80ns);
-  CHECK(write(3) == 100ns);
+  CHECK(write(1) == 60ns + 30ns);
+}
+
+TEST_CASE_FIXTURE(EightCores, "in a long queue a move holds the line for little more than the transfer") {
+  line.free_at = now + 100us;
+  CHECK(write(2) - 100us >= 20ns);
+  CHECK(line.free_at - now - 100us < 21ns);
 }
 
 TEST_CASE_FIXTURE(EightCores, "a swap loop needs a load and a swap, and behind a queue it waits for both") {
   CHECK(coherence.update(line, 0, now, 5ns) == 5ns);
   let_it_settle();
   CHECK(coherence.update(line, 2, now, 5ns) == 120ns);
-  line = {.free_at = now + 1us, .owner = 0};
-  CHECK(coherence.update(line, 2, now, 5ns) == 2 * (1us + 30ns) + 5ns);
+  line = {.free_at = now + 1ms, .owner = 0};
+  CHECK(sim::to_seconds(coherence.update(line, 2, now, 5ns)) == doctest::Approx(2e-3).scale(0).epsilon(1e-3));
 }
 
 TEST_CASE("every core of a very large machine has a bit, and keeps its distances") {

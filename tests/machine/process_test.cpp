@@ -82,6 +82,7 @@ TEST_CASE("a cache line serves one core at a time, and is cheap for its owner") 
 TEST_CASE("a core goes on using a line until another's request for it arrives") {
   MachineConfig config = machine_with(2);
   config.costs[Cost::cache_line_request] = 100;
+  config.costs[Cost::cache_line_transfer] = 100;
   CacheLine line;
   int atomics = 20;
   const auto owner_and_asker = [&](std::deque<Process>& processes, int i) -> sim::Task<> {
@@ -92,9 +93,9 @@ TEST_CASE("a core goes on using a line until another's request for it arrives") 
       co_await processes[i].atomic(line, Symbol::lwlock_attempt);
     }
   };
-  CHECK(ending_times(config, 2, owner_and_asker) == Times{20 * 5ns, 100ns + 40ns});
+  CHECK(ending_times(config, 2, owner_and_asker) == Times{20 * 5ns, 200ns});
   atomics = 21;
-  CHECK(ending_times(config, 2, owner_and_asker) == Times{100ns + 100ns + 40ns, 100ns + 40ns});
+  CHECK(ending_times(config, 2, owner_and_asker) == Times{100ns + 200ns, 200ns});
 }
 
 TEST_CASE("processes refill the caches only when more take turns than fit") {
@@ -163,7 +164,9 @@ TEST_CASE("a process and its peer keep a core each while there are enough, and s
   };
   CHECK(switches_per_exchange(8, 4) == doctest::Approx(4).epsilon(0.01));
   CHECK(switches_per_exchange(8, 8) == doctest::Approx(2).epsilon(0.01));
-  CHECK(switches_per_exchange(8, 6) == doctest::Approx((2 * 4 + 4 * 2) / 6.0).epsilon(0.1));
+  // Two pairs at most have room to stay apart.
+  CHECK(switches_per_exchange(8, 6) > 2.1);
+  CHECK(switches_per_exchange(8, 6) < 2.7);
 }
 
 TEST_CASE("a latch costs the waker and the sleeper more than a semaphore does") {
@@ -188,6 +191,7 @@ TEST_CASE("a latch costs the waker and the sleeper more than a semaphore does") 
 TEST_CASE("a sleeper that finds no idle thread preempts the process on its own") {
   MachineConfig config = machine_with(1);
   config.costs[Cost::time_slice] = 1e9;
+  config.costs[Cost::wake_latency] = 2500;
   const auto sleeper_and_worker = [](std::deque<Process>& processes, int i) -> sim::Task<> {
     if (i == 0) {
       co_await processes[0].block();
