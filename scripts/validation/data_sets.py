@@ -106,7 +106,7 @@ def fast_path_groups() -> DataSet:
         for partitions in (16, 64):
             for groups in table["16 lock partitions, 1 clients"]:
                 points: dict[float, float] = {
-                    clients: table[f"{partitions} lock partitions, {clients} clients"][groups] for clients in (1, 16, 32)}
+                    count: table[f"{partitions} lock partitions, {count} clients"][groups] for count in (1, 16, 32)}
                 settings = VONDRA_MACHINES["xeon"] | protocol(mode) | {
                     "strategy.fast_path_slots": 16 * max(groups, 1), "strategy.lock_partitions": partitions}
                 curves.append(Curve(f"{workload}, {partitions} lock partitions, {groups} groups",
@@ -123,8 +123,10 @@ def sysbench_curve(label: str, test: str, settings: Settings, points: dict[float
 def sysbench_clients() -> DataSet:
     tables = tables_of("callaghan-2024-sysbench-clients")
     return DataSet("sysbench-clients", [
-        sysbench_curve(f"{test}, {name}", test, protocol(mode), points, switches=tables[f"{name}: context switches"][test])
-        for name, mode in (("prepared", "prepared"), ("not prepared", "simple")) for test, points in tables[name].items()])
+        sysbench_curve(f"{test}, {name}", test, protocol(mode), points,
+                       switches=tables[f"{name}: context switches"][test])
+        for name, mode in (("prepared", "prepared"), ("not prepared", "simple"))
+        for test, points in tables[name].items()])
 
 
 def sysbench_versions() -> DataSet:
@@ -154,7 +156,8 @@ def sokolov() -> DataSet:
     curves = []
     for name, table in tables_of("sokolov-2017-lwlock-numa").items():
         script, scale = name.split(", scale ")
-        settings = machine("xeon-2s", 72, 2, 4) | {"clients.clients.builtin": script, "schema.pgbench_scale": int(scale)}
+        settings = machine("xeon-2s", 72, 2, 4) | {
+            "clients.clients.builtin": script, "schema.pgbench_scale": int(scale)}
         curves.append(Curve(name, "writers-of-2017", settings, {x: 1000 * y for x, y in table["master"].items()}))
     return DataSet("lwlock-numa", curves, sized_by_pace=False)
 

@@ -12,7 +12,8 @@ from .studies import PROGRAM, ROOT
 RECORD = ROOT / "results" / "lockhammer.jsonl"
 LOOPS = ("incdec_refcount", "cas_rw_lock", "cas_lockref")
 # Its threads fill one core after another, so a smaller machine stands for a part of a larger one.
-ONE_SOCKET: dict[str, dict[str, Any]] = {"x86-1": {"profile": "epyc", "cores_per_cache": 4}, "x86-2": {"profile": "xeon-1s"}}
+ONE_SOCKET: dict[str, dict[str, Any]] = {
+    "x86-1": {"profile": "epyc", "cores_per_cache": 4}, "x86-2": {"profile": "xeon-1s"}}
 TWO_SOCKETS = ("x86-3", "x86-4")
 LEAST_THREADS = 8
 

@@ -73,7 +73,8 @@ def main(names: list[str]) -> None:
         if study.name in wanted:
             rebuild(study)
     if "robustness" in wanted:
-        replace_table("robustness", tables.robustness_table({name: robustness.changes(name) for name in robustness.BUILT_INS}))
+        changes = {name: robustness.changes(name) for name in robustness.BUILT_INS}
+        replace_table("robustness", tables.robustness_table(changes))
 
 
 if __name__ == "__main__":

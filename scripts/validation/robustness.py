@@ -27,8 +27,10 @@ def changes(scenario: str, *settings: str) -> dict[str, float]:
     """The TPS of the scenario's last group under each changed cost, over its TPS as it is."""
     words = [f"--set={setting}" for setting in (*SHORTENED.get(scenario, ()), *settings)]
     [base] = sweep(scenario, *words, "--vary", "seed=1")
+    costs = hardware_costs(base["scenario"]["machine"]["costs"])
     variants = {f"{name} x{factor}": {f"machine.costs.{name}": value * factor}
-                for name, value in hardware_costs(base["scenario"]["machine"]["costs"]).items() for factor in (0.75, 1.25)}
-    results = sweep(scenario, *words, f"--set=variants={json.dumps(variants)}", "--vary", "variant=" + ",".join(variants))
+                for name, value in costs.items() for factor in (0.75, 1.25)}
+    results = sweep(scenario, *words, f"--set=variants={json.dumps(variants)}", f"--vary=variant={','.join(variants)}")
     group = list(base["groups"])[-1]
-    return {name: result["groups"][group]["tps"] / base["groups"][group]["tps"] for name, result in zip(variants, results)}
+    return {name: result["groups"][group]["tps"] / base["groups"][group]["tps"]
+            for name, result in zip(variants, results)}

@@ -31,9 +31,9 @@ def signed(simulated: float, published: float) -> str:
 def summary_table(cells: Cells) -> str:
     def row(name: str, each: list[Cell]) -> list[str]:
         errors = [cell.error for cell in hard(each)]
-        return [name, str(len(each)), str(len(errors)), f"{statistics.median(cell.guess_error for cell in hard(each)):.0%}",
-                f"{statistics.median(errors):.1%}", str(sum(one <= 0.15 for one in errors)),
-                str(sum(one > 1 for one in errors)), f"{1 + max(errors):.2f}x"]
+        guess = statistics.median(cell.guess_error for cell in hard(each))
+        return [name, str(len(each)), str(len(errors)), f"{guess:.0%}", f"{statistics.median(errors):.1%}",
+                str(sum(one <= 0.15 for one in errors)), str(sum(one > 1 for one in errors)), f"{1 + max(errors):.2f}x"]
 
     rows = [row(f"[{name}](../results/cells.md#{name})", each) for name, each in cells.items()]
     return table(["data set", "cells", "that take a model", "plain guess's median error", "model's median error",
@@ -47,19 +47,21 @@ def worst_table(cells: Cells) -> str:
 
 
 def count_within(errors: list[float], limit: float) -> str:
-    return (f"{sum(one <= limit for one in errors)} of {len(errors)} are; the median is {statistics.median(errors):.0%}, "
-            f"and the worst {max(errors):.0%}")
+    return (f"{sum(one <= limit for one in errors)} of {len(errors)} are; "
+            f"the median is {statistics.median(errors):.0%}, and the worst {max(errors):.0%}")
 
 
 def checks_table(cells: Cells, hammerings: list[Hammering]) -> str:
     def row(goal: str, errors: list[float], limit: float) -> list[str]:
-        return [f"{goal} within {limit:.0%}", count_within(errors, limit), "met" if max(errors) <= limit else "**missed**"]
+        verdict = "met" if max(errors) <= limit else "**missed**"
+        return [f"{goal} within {limit:.0%}", count_within(errors, limit), verdict]
 
     overflow = [cell for cell in cells["subxid-overflow"] if not cell.gives_speed]
     cliff = [cell for cell in overflow if cell.takes_a_model and cell.x != 72]
     switches = [cell.switch_error for cell in every(cells) if cell.published_switches]
+    loops = [hammering.error for hammering in hammerings if hammering.host in ONE_SOCKET]
     return table(["goal", "measured", ""], [
-        row("lockhammer's loops on one socket, from 8 threads on,", [h.error for h in hammerings if h.host in ONE_SOCKET], 0.25),
+        row("lockhammer's loops on one socket, from 8 threads on,", loops, 0.25),
         row("context switches for each sysbench statement", switches, 0.30),
         row("the plateau of `subxid-overflow`", [cell.error for cell in overflow if not cell.takes_a_model], 0.05),
         row("its cells past the cliff, but for the outlier at 72,", [cell.error for cell in cliff], 0.15)])
@@ -86,15 +88,16 @@ def lockhammer_table(hammerings: list[Hammering]) -> str:
     for (host, pace), group in itertools.groupby(hammerings, lambda one: (one.host, one.pace)):
         runs = list(group)
         full = [run for run in runs if run.threads == runs[-1].threads]
-        rows.append([host, pace, str(runs[-1].threads), *(f"{run.simulated_ns:.0f} ({run.published_ns:.0f})" for run in full),
+        rows.append([host, pace, str(runs[-1].threads),
+                     *(f"{run.simulated_ns:.0f} ({run.published_ns:.0f})" for run in full),
                      f"{max(run.error for run in runs):.0%}"])
     return table(["host", "pace", "threads", "fetch-add", "shared lock", "pin", "worst at any count"], rows)
 
 
 def cell_page(cells: Cells) -> str:
-    page = ("# Every cell\n\n`scripts/results` writes this page, and [validation](../docs/validation.md) explains it. Each "
-            "entry is the simulated TPS, then the published one, then the error.\nThe error is bold if the cell takes a "
-            "model to predict.\n")
+    page = ("# Every cell\n\n"
+            "`scripts/results` writes this page, and [validation](../docs/validation.md) explains it. Each entry is\n"
+            "the simulated TPS, then the published one, then the error, which is bold if the cell takes a model.\n")
     for name, each in cells.items():
         rows = []
         for series, group in itertools.groupby(each, lambda cell: cell.series):
@@ -107,8 +110,10 @@ def cell_page(cells: Cells) -> str:
 def entry_of(cell: Cell) -> str:
     miss = signed(cell.simulated_tps, cell.published_tps)
     verdict = "gives the speed" if cell.gives_speed else f"**{miss}**" if cell.takes_a_model else miss
-    switches = f"; {cell.simulated_switches:.1f} / {cell.published_switches:.1f} switches" if cell.published_switches else ""
-    return f"{cell.x:g}: {cell.simulated_tps:,.0f} / {cell.published_tps:,.0f}, {verdict}{switches}"
+    entry = f"{cell.x:g}: {cell.simulated_tps:,.0f} / {cell.published_tps:,.0f}, {verdict}"
+    if cell.published_switches:
+        entry += f"; {cell.simulated_switches:.1f} / {cell.published_switches:.1f} switches"
+    return entry
 
 
 def draw_errors(cells: Cells, file: Path) -> None:
@@ -118,8 +123,8 @@ def draw_errors(cells: Cells, file: Path) -> None:
         for shift, color, label, tps in ((0.18, "#aaaaaa", "plain guess", [cell.guessed_tps for cell in hard(each)]),
                                          (-0.12, "#1f5fa8", "xactsim", [cell.simulated_tps for cell in hard(each)])):
             ratios = [min(one / cell.published_tps, 16) for one, cell in zip(tps, hard(each))]
-            axes.scatter(ratios, [row + shift + 0.06 * math.sin(7 * at) for at in range(len(ratios))], s=12, color=color,
-                         alpha=0.7, linewidths=0, label=None if row else label)
+            heights = [row + shift + 0.06 * math.sin(7 * at) for at in range(len(ratios))]
+            axes.scatter(ratios, heights, s=12, color=color, alpha=0.7, linewidths=0, label=None if row else label)
     axes.set_xscale("log", base=2)
     axes.set_xticks([0.5, 1, 2, 4, 8, 16], ["0.5", "1", "2", "4", "8", "16 or more"])
     axes.set_yticks(range(len(cells)), list(cells))

@@ -10,7 +10,8 @@ SYSBENCH_TABLES = range(1, 9)
 
 
 def scenario(clients: dict[str, Any], settings: dict[str, Any], **keys: Any) -> Files:
-    postgres = {"settings": {"max_connections": 10_000, "shared_buffers": "8GB", **settings}, **keys.pop("postgres", {})}
+    settings = {"max_connections": 10_000, "shared_buffers": "8GB", **settings}
+    postgres = {"settings": settings, **keys.pop("postgres", {})}
     return {"scenario.json": json.dumps({"format": 1, "postgres": postgres, "clients": {"clients": clients}, **keys},
                                         indent=2)}
 
@@ -44,8 +45,8 @@ def sysbench(statement: str, key: str = f"random(1, {SYSBENCH_ROWS})") -> Files:
         f"FROM generate_series(1, {SYSBENCH_ROWS}) AS g;\nCREATE INDEX ON sbtest{n} (k);\n" for n in SYSBENCH_TABLES)
     branches = "".join(f"\\{'if' if n == 1 else 'elif'} :n = {n}\n{statement.format(table=f'sbtest{n}')};\n"
                        for n in SYSBENCH_TABLES)
-    script = f"\\set n random(1, {len(SYSBENCH_TABLES)})\n\\set id {key}\n\\set v random(1, 1000000000)\n{branches}\\endif\n"
-    return scripted(schema, script, synchronous_commit="off")
+    draws = f"\\set n random(1, {len(SYSBENCH_TABLES)})\n\\set id {key}\n\\set v random(1, 1000000000)\n"
+    return scripted(schema, f"{draws}{branches}\\endif\n", synchronous_commit="off")
 
 
 REWRITE = "UPDATE {table} SET c = :v WHERE id = :id"
