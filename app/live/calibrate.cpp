@@ -65,6 +65,9 @@ class Calibration {
     const auto simulated_ns = [&](double factor) {
       machine::Costs& costs = experiment.cluster.primary.machine.costs = costs_;
       costs[Cost::client_statement] = 0;
+      // All ran on one core, where waking another process needs no interrupt.
+      costs[Cost::wake_call] = costs[Cost::context_switch];
+      costs[Cost::wake_latency] = costs[Cost::deep_idle_wake] = 0;
       for (const Cost cost : probe.costs) {
         costs[cost] *= factor;
       }
@@ -185,10 +188,12 @@ MeasuredMachine calibrate_machine(const strategies::Registry& registry, const Ca
     calibration.note_lock_cycles(cycles_when_apart(lock_cycles), static_cast<int>(one_socket.size()));
     calibration.measured(Cost::all_core_slowdown, timer.slowdown_beside_others(),
                          "one client's SELECTs while every other core is busy");
-    const DeepIdle idle = timer.deep_idle();
+    const FarClient far = timer.far_client();
     const std::string source = "one client's wait for ever longer scans, from another core than the server's";
-    calibration.measured(Cost::deep_idle_after, idle.after_ns, source);
-    calibration.measured(Cost::deep_idle_wake, idle.wake_ns, source);
+    calibration.measured(Cost::deep_idle_after, far.deep_after_ns, source);
+    calibration.measured(Cost::deep_idle_wake, far.deep_wake_ns, source);
+    calibration.measured(Cost::wake_latency, std::max(far.extra_ns / 2 - median(hardware[Cost::wake_call]), 0.0),
+                         source);
   }
   // Each probe depends a little on the costs of the later ones.
   for (int pass = 0; pass < 2; ++pass) {

@@ -19,10 +19,10 @@ namespace xactsim::app::live {
 namespace {
 
 /// From about 20 to 300 ns a cycle: short ones show how long a core keeps the line, and long ones its whole journey.
-constexpr std::array kWorkSteps{8, 16, 40, 120};
+constexpr std::array kWorkSteps{4, 10, 30, 90};
 
-void multiply(int steps) {
-  std::uint64_t value = steps;
+/// It starts from what the atomic operation gave, so that the processor cannot do it while it waits for the line.
+void multiply(std::uint64_t value, int steps) {
   for (int step = 0; step < steps; ++step) {
     value *= value | 3;
     asm volatile("" : "+r"(value));
@@ -36,11 +36,11 @@ double cycles_per_ns(std::atomic<std::uint32_t>& word, int work_steps) {
   std::int64_t cycles = 0;
   for (; Clock::now() < start + std::chrono::milliseconds{30}; cycles += kCyclesPerLook) {
     for (int cycle = 0; cycle < kCyclesPerLook; ++cycle) {
-      for (std::uint32_t seen = word.load(); !word.compare_exchange_weak(seen, seen + 1);) {
+      std::uint32_t seen = word.load();
+      while (!word.compare_exchange_weak(seen, seen + 1)) {
       }
-      multiply(work_steps);
-      word.fetch_sub(1);
-      multiply(work_steps);
+      multiply(seen, work_steps);
+      multiply(word.fetch_sub(1), work_steps);
     }
   }
   return static_cast<double>(cycles) / std::chrono::duration<double, std::nano>(Clock::now() - start).count();

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numbers>
 #include <numeric>
 #include <thread>
 
@@ -22,8 +21,7 @@ constexpr std::string_view kAccount = ":aid";
 constexpr int kAccounts = 100'000;
 constexpr double kBatchNs = 15e6;
 constexpr int kBatchesPerRound = 8;
-/// The first is few enough to fit any processor's outer cache.
-constexpr std::array<std::size_t, 9> kCrowds{4, 8, 12, 16, 24, 32, 48, 64, StatementTimer::kConnections};
+constexpr std::array<std::size_t, 7> kCrowds{1, 2, 4, 8, 16, 32, StatementTimer::kConnections};
 /// Replies after about 50 to 600 us.
 constexpr std::array kScanRows{1, 400, 800, 1200, 1800, 2600};
 constexpr const char* kScan = "scan";
@@ -51,6 +49,15 @@ double crossing(const std::vector<double>& xs, const std::vector<double>& ys, do
       static_cast<std::size_t>(std::ranges::find_if(ys, [&](double y) { return y >= level; }) - ys.begin());
   return above == 0 ? xs[0]
                     : std::lerp(xs[above - 1], xs[above], (level - ys[above - 1]) / (ys[above] - ys[above - 1]));
+}
+
+/// The share of turns that miss, when backends take turns and each newcomer evicts one at random.
+double miss_share(double backends, double places) {
+  double share = backends > places ? 1 : 0;
+  for (int step = 0; step < 100; ++step) {
+    share = 1 - std::exp(-share * backends / places);
+  }
+  return share;
 }
 
 }  // namespace
@@ -147,7 +154,7 @@ void StatementTimer::run_round() {
       probe_ns_[probe].push_back(time_in_turns(probes_[probe], 1, 20));
     }
     for (std::size_t crowd = 0; crowd < kCrowds.size(); ++crowd) {
-      crowd_ns_[crowd].push_back(time_in_turns(plain_select(), kCrowds.at(crowd), 2 * kCrowds.at(crowd)));
+      crowd_ns_[crowd].push_back(time_in_turns(plain_select(), kCrowds.at(crowd), 20 + 2 * kCrowds.at(crowd)));
     }
   }
 }
@@ -193,22 +200,36 @@ void StatementTimer::run_round_beside(std::span<const int> other_processors, con
 
 double StatementTimer::slowdown_beside_others() const { return std::max(median(slowdowns_), 1.0); }
 
-DeepIdle StatementTimer::deep_idle() const {
+FarClient StatementTimer::far_client() const {
   const std::vector<double> extra_ns = medians(extra_from_afar_ns_);
-  const double wake_ns = median({extra_ns.end() - 3, extra_ns.end()});
-  return wake_ns > 0 ? DeepIdle{crossing(medians(scan_ns_), extra_ns, wake_ns / 2), wake_ns} : DeepIdle{};
+  const double least_ns = std::max(extra_ns.front(), 0.0);
+  const double deep_ns = median({extra_ns.end() - 3, extra_ns.end()}) - least_ns;
+  return deep_ns > 0 ? FarClient{least_ns, crossing(medians(scan_ns_), extra_ns, least_ns + deep_ns / 2), deep_ns}
+                     : FarClient{least_ns};
 }
 
 double StatementTimer::server_ns(std::size_t probe) const { return median(probe_ns_[probe]); }
 
+// A real processor has several levels of cache. This is the one level that comes closest to them all.
 Crowding StatementTimer::crowding() const {
   const std::vector<double> times = medians(crowd_ns_);
-  if (times.back() <= times.front()) {
-    return {0, kConnections};
+  Crowding best{0, kConnections};
+  double most_explained = 0;
+  for (int step = 0; step < 20; ++step) {
+    const double places = std::exp2(step / 4.0);
+    double product = 0;
+    double square = 0;
+    for (std::size_t at = 0; at < kCrowds.size(); ++at) {
+      const double share = miss_share(static_cast<double>(kCrowds.at(at)), places);
+      product += share * (times[at] - times.front());
+      square += share * share;
+    }
+    if (product > 0 && product * product / square > most_explained) {
+      most_explained = product * product / square;
+      best = {product / square, places};
+    }
   }
-  const double crowd = crossing({kCrowds.begin(), kCrowds.end()}, times, std::midpoint(times.front(), times.back()));
-  // When each newcomer evicts one at random, half of the turns miss once there are 2 ln 2 backends for each place.
-  return {times.back() - times.front(), crowd / (2 * std::numbers::ln2)};
+  return best;
 }
 
 }  // namespace xactsim::app::live

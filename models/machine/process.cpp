@@ -51,7 +51,7 @@ void Process::rouse_peer(sim::Duration idle) {
 Process::Exchange Process::exchange_with(Process& peer, Cost work) {
   peer_ = &peer;
   peer_work_ = work;
-  if (!fast_forward_ && peer.thread_ != thread_) {
+  if (!fast_forward_ && peer.thread_ != thread_ && machine_.scheduler_.has_idle_thread()) {
     charge(Cost::wake_call);
   }
   return {*this};
@@ -93,6 +93,12 @@ void Process::receive_from_peer() {
   waiter_.resume();
 }
 
+// It was preempted at some time in the work that ends here. Its slice is not used up, so it is the next to run.
+void Process::give_way() {
+  release_thread();
+  machine_.scheduler_.enqueue_first(*this);
+}
+
 void Process::perturb() {
   sim::Random& random = machine_.random();
   if (random.uniform() < machine_.config().perturbation) {
@@ -118,7 +124,7 @@ void Process::occupy(int thread, sim::Duration latency, Symbol symbol) {
 
 void Process::release_thread() {
   on_thread_ = false;
-  if (Process* next = machine_.scheduler_.release(thread_)) {
+  if (Process* next = machine_.scheduler_.release(thread_, keeps_home_)) {
     next->place_on(thread_, sim::Duration::zero());
     next->continue_later();
   }
@@ -219,8 +225,14 @@ void Process::arm_timer() {
 
 void Process::wake(Process& sleeper) {
   const sim::Instant posted = now();
-  charge(Cost::wake_call);
-  sleeper.post(sleeper.asleep_ ? now() + machine_.time_of(Cost::wake_latency) : posted);
+  // Most of a wake-up's time goes to interrupting an idle thread. On a full machine the sleeper only joins a queue.
+  if (machine_.scheduler_.has_idle_thread()) {
+    charge(Cost::wake_call);
+    sleeper.post(sleeper.asleep_ ? now() + machine_.time_of(Cost::wake_latency) : posted);
+  } else {
+    spend(Symbol::kernel_wake, std::min(time_of(Cost::wake_call), time_of(Cost::context_switch)));
+    sleeper.post(sleeper.asleep_ ? now() : posted);
+  }
 }
 
 void Process::post(sim::Instant at) {

@@ -128,6 +128,8 @@ class Process : private sim::Event {
   /// Reads a whole array.
   void scan(std::span<CacheLine> lines, Symbol symbol, double miss_factor = 1);
 
+  /// For a process so light that the scheduler takes its thread for unused.
+  void keep_no_home() { keeps_home_ = false; }
   /// Takes a thread. A sleep does so too.
   Block start() { return sleep_until(now()); }
   Block sleep(sim::Duration span) { return sleep_until(now() + span); }
@@ -217,13 +219,12 @@ class Process : private sim::Event {
     if (std::exchange(sends_when_resumed_, false)) {
       send_to_peer();
     } else if (on_thread_ && machine_.scheduler_.must_yield(thread_)) {
-      // It was preempted at some time in the work that ends here.
-      release_thread();
-      become_runnable();
+      give_way();
     } else {
       waiter_.resume();
     }
   }
+  void give_way();
   void perturb();
   sim::Duration time_to_rouse(sim::Duration idle);
   /// `latency` passes before it runs there.
@@ -251,6 +252,7 @@ class Process : private sim::Event {
   bool on_thread_ = false;
   bool fast_forward_ = false;
   bool must_catch_up_ = false;
+  bool keeps_home_ = true;
   bool perturbed_;
   Process* peer_ = nullptr;
   Cost peer_work_{};

@@ -13,11 +13,11 @@ constexpr sim::Duration kVacantAfter = std::chrono::microseconds{500};
 Scheduler::Scheduler(const sim::Simulator& simulator, const MachineConfig& config, sim::Random& random)
     : simulator_{simulator},
       random_{random},
-      cores_(config.cores, {.idle_since = simulator.now() + -kVacantAfter}),
+      cores_(config.cores, {.left_at = simulator.now() + -kVacantAfter, .idle_since = simulator.now() + -kVacantAfter}),
       idle_cores_{config.cores},
       idle_threads_{config.cores * config.threads_per_core} {
   for (int thread = 0; thread < idle_threads_; ++thread) {
-    threads_.push_back({.core = thread % config.cores, .idle_since = simulator.now() + -kVacantAfter});
+    threads_.push_back({.core = thread % config.cores, .left_at = simulator.now() + -kVacantAfter});
   }
 }
 
@@ -28,8 +28,8 @@ Scheduler::Merit Scheduler::merit_of(int thread) const {
   }
   const Core& core = cores_[candidate.core];
   const auto is_long_ago = [&](sim::Instant moment) { return simulator_.now() - moment >= kVacantAfter; };
-  if (is_long_ago(candidate.idle_since)) {
-    return core.busy_threads == 0 && is_long_ago(core.idle_since) ? Merit::vacant_core : Merit::vacant;
+  if (is_long_ago(candidate.left_at)) {
+    return core.busy_threads == 0 && is_long_ago(core.left_at) ? Merit::vacant_core : Merit::vacant;
   }
   return core.busy_threads == 0 ? Merit::idle_core : Merit::idle;
 }
@@ -88,7 +88,7 @@ sim::Duration Scheduler::occupy(int thread) {
   return simulator_.now() - core.idle_since;
 }
 
-Process* Scheduler::release(int thread) {
+Process* Scheduler::release(int thread, bool is_home) {
   ++context_switches_;
   threads_[thread].must_yield = false;
   if (has_queue()) {
@@ -99,7 +99,10 @@ Process* Scheduler::release(int thread) {
   ++idle_threads_;
   Core& core = cores_[core_of(thread)];
   threads_[thread].busy = false;
-  threads_[thread].idle_since = core.idle_since = simulator_.now();
+  core.idle_since = simulator_.now();
+  if (is_home) {
+    threads_[thread].left_at = core.left_at = simulator_.now();
+  }
   if (--core.busy_threads == 0) {
     count_idle_cores(1);
   }

@@ -37,7 +37,7 @@ class Scheduler {
   /// Returns how long the thread's core has been idle.
   sim::Duration occupy(int thread);
   /// Gives the thread to the first process in the queue, and returns that, or leaves the thread idle.
-  Process* release(int thread);
+  Process* release(int thread, bool is_home);
   /// Another process goes on where one has stopped.
   void switch_in_place() { ++context_switches_; }
 
@@ -45,9 +45,10 @@ class Scheduler {
   bool has_idle_core() const { return idle_cores_ > 0; }
   bool has_queue() const { return !run_queue_.empty(); }
   void enqueue(Process& process) { run_queue_.push_back(&process); }
+  void enqueue_first(Process& process) { run_queue_.push_front(&process); }
   /// A process that has slept goes before those that have run, and asks whoever is on its home to make way.
   void preempt_for(Process& sleeper, int home) {
-    run_queue_.push_front(&sleeper);
+    enqueue_first(sleeper);
     threads_[home].must_yield = true;
   }
   bool must_yield(int thread) const { return threads_[thread].must_yield && has_queue(); }
@@ -57,10 +58,11 @@ class Scheduler {
     int core;
     bool busy = false;
     bool must_yield = false;
-    sim::Instant idle_since;
+    sim::Instant left_at;  ///< By the last process whose home it is.
   };
   struct Core {
     int busy_threads = 0;
+    sim::Instant left_at;
     sim::Instant idle_since;
   };
   /// How good a place a thread is, from worst to best. A vacant one has been idle too long to be anybody's home.
