@@ -40,7 +40,7 @@ Scenario probe_scenario(const StatementProbe& probe, std::int64_t transactions, 
 
 /// pgbench's own CPU time for a statement.
 double time_pgbench(RealCluster& cluster, const strategies::Registry& registry) {
-  const StatementProbe probe{"BEGIN and COMMIT", false, {"BEGIN", "COMMIT"}};
+  const StatementProbe probe = plain_select();
   const Scenario scenario = probe_scenario(probe, kPgbenchTransactions, cluster.sandbox(), registry);
   const RealGroup real = cluster.run(make_plan(scenario, scenario.experiment)).groups.back();
   if (real.transactions == 0) {
@@ -183,7 +183,7 @@ MeasuredMachine calibrate_machine(const strategies::Registry& registry, const Ca
   }
   calibration.measured(Cost::client_statement,
                        std::max(median(client_ns) - median(hardware[Cost::context_switch]), 0.0),
-                       "pgbench's CPU time for BEGIN or COMMIT, less the switch to it");
+                       "pgbench's CPU time for a SELECT, less the switch to it");
   if (one_socket.size() > 1) {
     calibration.note_lock_cycles(cycles_when_apart(lock_cycles), static_cast<int>(one_socket.size()));
     calibration.measured(Cost::all_core_slowdown, timer.slowdown_beside_others(),

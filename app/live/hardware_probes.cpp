@@ -22,6 +22,8 @@ namespace {
 using machine::Cost;
 
 constexpr std::size_t kPageBytes = 8192;
+/// A page that misses has not been used for long, so the probe goes round more of them than the inner caches hold.
+constexpr std::size_t kFileBytes = 512 * kPageBytes;
 
 /// The time for one hand-over, while two threads on these processors take turns.
 template <typename Serve, typename Answer>
@@ -46,12 +48,14 @@ double line_latency_ns(int processor, int other) {
   return time_rally(processor, other, 20'000, pass(0), pass(1));
 }
 
-/// Opens the file, uses its first page and closes it, as an SLRU does.
-double page_io_ns(const std::filesystem::path& file, int steps, const std::function<bool(int, char*)>& use) {
-  std::array<char, kPageBytes> page{};
+/// Opens the file, uses the next of its pages and closes it, as an SLRU does.
+double page_io_ns(const std::filesystem::path& file, int steps, const std::function<bool(int, char*, off_t)>& use) {
+  std::vector<char> buffers(kFileBytes);
+  std::size_t offset = 0;
   return time_step(steps, [&] {
+    offset = (offset + kPageBytes) % kFileBytes;
     const int descriptor = open(file.c_str(), O_RDWR | O_CLOEXEC);
-    const bool done = descriptor >= 0 && use(descriptor, page.data());
+    const bool done = descriptor >= 0 && use(descriptor, &buffers[offset], static_cast<off_t>(offset));
     close(descriptor);
     if (!done) {
       throw sim::InputError{{file, 0}, "cannot read and write this scratch file"};
@@ -114,13 +118,13 @@ std::map<Cost, double> probe_hardware(const Topology& topology, const std::files
   }
 
   const std::filesystem::path file = folder / "page";
-  write_file(file, std::string(kPageBytes, 'x'));
-  const auto write_page = [](int descriptor, char* page) { return pwrite(descriptor, page, kPageBytes, 0) > 0; };
-  costs[Cost::page_read] =
-      page_io_ns(file, 1000, [](int descriptor, char* page) { return pread(descriptor, page, kPageBytes, 0) > 0; });
+  write_file(file, std::string(kFileBytes, 'x'));
+  const auto read_page = [](int from, char* page, off_t offset) { return pread(from, page, kPageBytes, offset) > 0; };
+  const auto write_page = [](int to, char* page, off_t offset) { return pwrite(to, page, kPageBytes, offset) > 0; };
+  costs[Cost::page_read] = page_io_ns(file, 1000, read_page);
   costs[Cost::page_write] = page_io_ns(file, 1000, write_page);
   costs[Cost::fsync] = page_io_ns(
-      file, 10, [&](int descriptor, char* page) { return write_page(descriptor, page) && fdatasync(descriptor) == 0; });
+      file, 10, [&](int to, char* page, off_t offset) { return write_page(to, page, offset) && fdatasync(to) == 0; });
   return costs;
 }
 

@@ -35,8 +35,6 @@ std::string with_account(std::string statement, const std::string& account) {
   return at == std::string::npos ? statement : statement.replace(at, kAccount.size(), account);
 }
 
-StatementProbe plain_select() { return {"a SELECT", false, {kSelect}, {Cost::parse, Cost::plan}}; }
-
 std::vector<double> medians(const std::vector<std::vector<double>>& samples) {
   std::vector<double> values(samples.size());
   std::ranges::transform(samples, values.begin(), [](const std::vector<double>& batches) { return median(batches); });
@@ -66,27 +64,31 @@ std::string StatementProbe::script() const {
   return fmt::format("\\set aid random(1, {})\n{};\n", kAccounts, fmt::join(statements, ";\n"));
 }
 
+StatementProbe plain_select() { return {"a SELECT", false, {kSelect}, {Cost::parse, Cost::plan}}; }
+
 std::vector<StatementProbe> statement_probes() {
   const std::string select = kSelect;
   return {
       {"a range scan",
        true,
        {"SELECT sum(abalance) FROM pgbench_accounts WHERE aid <= 2000"},
-       {Cost::row, Cost::index_entry, Cost::tuple_check}},
+       {Cost::row, Cost::index_entry, Cost::tuple_check},
+       true},
       {"empty exception blocks",
        false,
        {"DO $$ BEGIN FOR i IN 1..1000 LOOP BEGIN NULL; EXCEPTION WHEN OTHERS THEN NULL; END; END LOOP; END $$"},
-       {Cost::subxact_start, Cost::subxact_end, Cost::subxact_notify}},
+       {Cost::subxact_start, Cost::subxact_end, Cost::subxact_notify},
+       true},
       {"BEGIN and COMMIT", false, {"BEGIN", "COMMIT"}, {Cost::message, Cost::utility, Cost::transaction}},
       {"a prepared SELECT", true, {select}, {Cost::executor_start, Cost::bind, Cost::index_descent}},
-      {"a walk up pg_subtrans", true, {"SELECT sum(tbalance) FROM pgbench_tellers WHERE tid > 0"}, {Cost::slru_entry}},
+      {"a walk up pg_subtrans",
+       true,
+       {"SELECT sum(tbalance) FROM pgbench_tellers WHERE tid > 0"},
+       {Cost::slru_entry},
+       true},
       plain_select(),
       {"a SELECT with more conditions", false, {select + " AND bid > 0 AND abalance < 1000000"}, {Cost::plan_operator}},
       {"an aggregate", false, {"SELECT count(*) FROM pgbench_accounts WHERE aid = :aid"}, {Cost::plan_upper_node}},
-      {"an UPDATE",
-       false,
-       {"UPDATE pgbench_accounts SET abalance = abalance + 1 WHERE aid = :aid"},
-       {Cost::heap_write, Cost::index_insert, Cost::wal_record}},
   };
 }
 
@@ -148,11 +150,34 @@ double StatementTimer::time_in_turns(const StatementProbe& probe, std::size_t co
   return (others_ns() - start) / static_cast<double>(count);
 }
 
+// A statement that is only ever repeated finds its code in the inner caches, as no application's statements do.
+void StatementTimer::run_mix() {
+  constexpr int kPasses = 300;
+  std::vector<std::size_t> mixed;
+  for (std::size_t probe = 0; probe < probes_.size(); ++probe) {
+    if (probes_[probe].is_loop) {
+      probe_ns_[probe].push_back(time_in_turns(probes_[probe], 1, 20));
+    } else {
+      mixed.push_back(probe);
+    }
+  }
+  std::vector<double> total_ns(probes_.size());
+  for (int pass = 0; pass < kPasses; ++pass) {
+    std::ranges::shuffle(mixed, random_);
+    for (const std::size_t probe : mixed) {
+      const double start = others_ns();
+      run_transaction(connections_.front(), probes_[probe]);
+      total_ns[probe] += others_ns() - start;
+    }
+  }
+  for (const std::size_t probe : mixed) {
+    probe_ns_[probe].push_back(total_ns[probe] / kPasses);
+  }
+}
+
 void StatementTimer::run_round() {
   for (int batch = 0; batch < kBatchesPerRound; ++batch) {
-    for (std::size_t probe = 0; probe < probes_.size(); ++probe) {
-      probe_ns_[probe].push_back(time_in_turns(probes_[probe], 1, 20));
-    }
+    run_mix();
     for (std::size_t crowd = 0; crowd < kCrowds.size(); ++crowd) {
       crowd_ns_[crowd].push_back(time_in_turns(plain_select(), kCrowds.at(crowd), 20 + 2 * kCrowds.at(crowd)));
     }

@@ -18,11 +18,13 @@ struct StatementProbe {
   bool prepared = false;
   std::vector<std::string> statements;  ///< Each may name a random account, once, as :aid.
   std::vector<machine::Cost> costs;
+  bool is_loop = false;  ///< Its time goes to one piece of code, which it repeats.
 
   /// The same transaction for pgbench.
   std::string script() const;
 };
 
+StatementProbe plain_select();
 std::vector<StatementProbe> statement_probes();
 
 /// Opens the transaction that idles beside every probe. It has updated pgbench_tellers under nested savepoints.
@@ -63,6 +65,7 @@ class StatementTimer {
 
  private:
   void run_transaction(LibpqConnection& connection, const StatementProbe& probe);
+  void run_mix();
   double time_in_turns(const StatementProbe& probe, std::size_t connections, std::size_t least_count);
   double time_scan(int rows);
 

@@ -74,16 +74,21 @@ void Slru::use(Backend& backend, Bank& bank, Slot& slot) const {
     process.read(stamp_line, Symbol::slru);
   }
   process.read(slot.data_line, Symbol::slru);
-  backend.charge(Cost::slru_entry);
 }
 
 sim::Task<> Slru::read_page_read_only(Backend& backend, SlruPage page) {
   Bank& bank = bank_of(page);
+  // Some of a lookup's work is outside the lock. How much varies, or backends would fall into a lock step.
+  machine::Process& process = backend.process();
+  const sim::Duration work = process.machine().time_of(Cost::slru_entry);
+  const sim::Duration outside = sim::from_seconds(sim::to_seconds(work) * process.machine().random().uniform());
+  process.charge_time(Symbol::slru, outside);
   co_await bank.lock.acquire(backend, LwMode::shared);
   Slot* slot = search(backend, bank, page);
   if (slot != nullptr && slot->state != State::reading) {
     ++stats_.blks_hit;
     use(backend, bank, *slot);
+    process.charge_time(Symbol::slru, work - outside);
     co_return;
   }
   co_await bank.lock.release(backend);
@@ -110,6 +115,7 @@ sim::Task<> Slru::read_page(Backend& backend, SlruPage page, bool write_ok) {
       ++stats_.blks_hit;
     }
     use(backend, bank, *slot);
+    backend.charge(Cost::slru_entry);
     co_return;
   }
 }

@@ -91,8 +91,9 @@ void charge_preparation(postgres::Backend& backend, const QueryStatement& statem
   const std::int64_t nodes = plan_nodes(statement);
   backend.charge(Cost::parse, parses ? 1 : 0);
   if (plans) {
-    backend.charge(Cost::plan, nodes);
-    backend.charge(Cost::plan_operator, std::max<std::int64_t>(statement.size.operators - nodes, 0));
+    const std::int64_t passes = nodes + statement.size.min_max_plans;
+    backend.charge(Cost::plan, passes);
+    backend.charge(Cost::plan_operator, std::max<std::int64_t>(statement.size.operators - nodes, 0) * passes / nodes);
     backend.charge(Cost::plan_upper_node, statement.size.upper_nodes);
     backend.charge(Cost::plan_index, work.further_indexes);
     backend.charge(Cost::plan_partition, work.planned_partitions);

@@ -284,8 +284,10 @@ class JoinPlanner {
         (choices[0].rank == AccessChoice::kUnique && level_.relations.size() > 1)) {
       return;
     }
+    context_.size.min_max_plans += query_.grouped ? 1 : 0;
     for (std::size_t i = 0; i < choices.size(); ++i) {
       if (!provide_order(tables[i], choices[i], keys, query_.grouped || query_.limit)) {
+        context_.size.min_max_plans += query_.grouped ? 1 : 0;
         return;
       }
     }

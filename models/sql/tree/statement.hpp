@@ -27,6 +27,8 @@ struct TableUse {
 struct PlanSize {
   int operators = 0;
   int upper_nodes = 0;  ///< Aggregates and sorts.
+  int min_max_plans =
+      0;  ///< For min() or max() the scan is planned again for each order of nulls, until an index fits.
 };
 
 struct QueryStatement {
