@@ -203,13 +203,24 @@ Json timeline_json(const workload::Result& result, int version) {
   return timeline;
 }
 
-Json sampling_json(const std::optional<workload::SamplingReport>& sampling) {
+Json sampling_json(const workload::Result& result) {
+  const std::optional<workload::SamplingReport>& sampling = result.sampling;
   if (!sampling) {
     return {};
   }
+  const auto range_json = [](const workload::SampledIntervals::Range& range) {
+    return Json::array_of(std::vector{range.low, range.high});
+  };
+  Json intervals = Json::object();
+  for (std::size_t group = 0; group < sampling->intervals.size(); ++group) {
+    const auto& [tps, p99_ms] = sampling->intervals[group];
+    intervals.set(result.groups[group].name,
+                  Json::object({{"tps", range_json(tps)}, {"p99_ms", p99_ms ? range_json(*p99_ms) : Json{}}}));
+  }
   return Json::object({{"windows", sampling->windows},
                        {"detailed_s", sampling->detailed_s},
-                       {"extrapolated_groups", Json::array_of(sampling->extrapolated_groups)}});
+                       {"extrapolated_groups", Json::array_of(sampling->extrapolated_groups)},
+                       {"intervals", intervals}});
 }
 
 /// What it takes to repeat the run and to judge it.
@@ -256,7 +267,10 @@ Json result_json(const Scenario& scenario, const workload::Result& result, const
     servers.set(server.name, server_json(server, server.name == "standby" ? *cluster.standby : cluster.primary));
   }
   json.set("timeline", timeline_json(result, cluster.primary.version));
-  json.set("sampling", sampling_json(result.sampling));
+  json.set("sampling", sampling_json(result));
+  if (!result.why_not_sampled.empty()) {
+    json.set("why_not_sampled", result.why_not_sampled);
+  }
   json.set("findings", findings_json(diagnosis.findings));
   if (const Json& given = scenario.document["observed"]; !given.is_null()) {
     json.set("observed", given.members().empty() ? Json{} : observed_json(diagnosis.observed));

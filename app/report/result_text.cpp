@@ -54,6 +54,15 @@ std::string heading_text(const Json& result) {
   if (const Json& sampling = result["sampling"]; !sampling.is_null()) {
     text += fmt::format("sampled: {} windows, {:.3g} s in full detail (--no-sampling simulates all of it)\n",
                         sampling["windows"].text(), sampling["detailed_s"].as_number());
+    for (const auto& [group, intervals] : sampling["intervals"].members()) {
+      if (!intervals["p99_ms"].is_null()) {
+        text += fmt::format("  95% intervals for {}: {:.0f} to {:.0f} tps, p99 {:.3f} to {:.3f} ms\n", printable(group),
+                            intervals.at_path("tps.0").as_number(), intervals.at_path("tps.1").as_number(),
+                            intervals.at_path("p99_ms.0").as_number(), intervals.at_path("p99_ms.1").as_number());
+      }
+    }
+  } else if (const Json& cause = result["why_not_sampled"]; !cause.is_null()) {
+    text += fmt::format("not sampled, because {}\n", printable(cause.text()));
   }
   return text;
 }

@@ -110,11 +110,22 @@ struct OldestTransaction {
   std::int64_t age_xids = 0;
 };
 
+/// The 95% intervals that sampling's chance leaves around a group's figures.
+struct SampledIntervals {
+  struct Range {
+    double low = 0;
+    double high = 0;
+  };
+  Range tps;
+  std::optional<Range> p99_ms;
+};
+
 /// How much of a sampled run was simulated in full detail.
 struct SamplingReport {
   std::int64_t windows = 0;
   double detailed_s = 0;
   std::vector<std::string> extrapolated_groups;  ///< These ran only in the windows; the others' counts are exact.
+  std::vector<SampledIntervals> intervals;       ///< One for each group.
 };
 
 /// A statement, or a wait within one.
@@ -137,7 +148,8 @@ struct Result {
   std::map<std::string, std::int64_t> table_rows;  ///< As the schema loads them.
   std::vector<TraceSpan> trace;
   std::vector<std::string> warnings;
-  std::uint64_t events = 0;  ///< Kernel events run: the simulation's own cost, in a unit that repeats exactly.
+  std::uint64_t events = 0;     ///< Kernel events run: the simulation's own cost, in a unit that repeats exactly.
+  std::string why_not_sampled;  ///< Set if a run that was long and busy enough could not be sampled.
 };
 
 }  // namespace xactsim::workload

@@ -36,7 +36,7 @@ WeakLocks weak_locks_of(const ClientGroup& group) {
 /// Drives a testbed from time zero to the end of the run.
 class Measurement {
  public:
-  Measurement(Testbed& testbed, const std::vector<Part>& parts, Timeline& timeline)
+  Measurement(Testbed& testbed, const std::vector<Part>& parts, Timeline& timeline, const Caution& caution)
       : testbed_{testbed},
         experiment_{testbed.experiment()},
         timeline_{timeline},
@@ -45,7 +45,7 @@ class Measurement {
                   "does not finish its transactions, so the run needs a duration"} {
     const sim::Duration total = experiment_.warmup + experiment_.duration.value_or(sim::Duration::zero());
     if (experiment_.duration && experiment_.sampling == Sampling::kAuto && total >= kShortestSampledRun) {
-      sampler_.emplace(testbed, total, total / experiment_.most_windows, total / 500);
+      sampler_.emplace(testbed, total, total / experiment_.most_windows, total / 500, caution);
     }
     plan_agenda();
   }
@@ -59,12 +59,16 @@ class Measurement {
       throw sim::InputError{"warmup: the groups had done all their transactions before it was over"};
     }
     testbed_.start_measuring();
-    take_report();
+    if (sampler_) {
+      sampler_->take_report();
+    }
     while (!finished()) {
       timeline_.add(advance(begin_ + timeline_.next_edge()));
     }
-    return take_report();
+    return sampler_ ? sampler_->take_report(timeline_.total()) : std::nullopt;
   }
+
+  [[nodiscard]] std::string obstacle_to_sampling() const { return sampler_ ? sampler_->obstacle() : ""; }
 
  private:
   void plan_agenda() {
@@ -108,8 +112,6 @@ class Measurement {
     return testbed_.take_span();
   }
 
-  std::optional<SamplingReport> take_report() { return sampler_ ? sampler_->take_report() : std::nullopt; }
-
   Testbed& testbed_;
   const Experiment& experiment_;
   Timeline& timeline_;
@@ -120,16 +122,15 @@ class Measurement {
   bool tracing_ = false;
 };
 
-}  // namespace
-
-Result simulate(const Experiment& experiment) {
+Result try_to_simulate(const Experiment& experiment, const Caution& caution) {
   Testbed testbed{experiment};
   const std::vector<Part> parts = cast_parts(experiment);
   Timeline timeline{experiment};
   const std::vector<std::string> warnings = run_to_time_zero(testbed, parts);
   std::vector<WeakLocks> locks;
   std::ranges::transform(testbed.groups(), std::back_inserter(locks), weak_locks_of);
-  const std::optional<SamplingReport> sampling = Measurement{testbed, parts, timeline}.run();
+  Measurement measurement{testbed, parts, timeline, caution};
+  const std::optional<SamplingReport> sampling = measurement.run();
   if (timeline.total().length == sim::Duration::zero()) {
     throw sim::InputError{
         "no simulated time passed, so there is nothing to measure: a script needs a SQL command or a \\sleep"};
@@ -138,6 +139,7 @@ Result simulate(const Experiment& experiment) {
   Result result = testbed.result(timeline.total());
   result.timeline = timeline.finish();
   result.sampling = sampling;
+  result.why_not_sampled = sampling ? "" : measurement.obstacle_to_sampling();
   result.warnings.insert(result.warnings.end(), warnings.begin(), warnings.end());
   for (std::size_t index = 0; index < parts.size(); ++index) {
     result.groups[index].set_up = parts[index].set_up;
@@ -147,6 +149,18 @@ Result simulate(const Experiment& experiment) {
     }
   }
   return result;
+}
+
+}  // namespace
+
+Result simulate(const Experiment& experiment) {
+  for (Caution caution;;) {
+    try {
+      return try_to_simulate(experiment, caution);
+    } catch (const Caution& more) {
+      caution = more;
+    }
+  }
 }
 
 }  // namespace xactsim::workload

@@ -23,6 +23,7 @@ sim::Task<> Client::run() {
       due_ = connection_->backend().now();
     }
     started_ = connection_->backend().now();
+    connection_->slept = {};
     group_.begin_transaction();
     runner_.choose_script();
     Ending ending = co_await runner_.attempt(*connection_);
@@ -134,6 +135,7 @@ void Client::count(Ending ending) {
     return;
   }
   GroupTally& tally = group_.tally();
+  tally.longest = std::max(tally.longest, connection_->backend().now() - started_ - connection_->slept);
   ScriptTally& script = tally.scripts[runner_.script()];
   if (ending == Ending::kCommitted) {
     const sim::Duration latency = connection_->backend().now() - due_;

@@ -62,6 +62,7 @@ sim::Task<> Connection::round_trip() {
 }
 
 void Connection::note_sleep(sim::Duration span) {
+  slept += span;
   if (span >= std::chrono::seconds{1} && backend_.transaction().nesting_level() > 0) {
     holds_until = backend_.now() + span;
   }

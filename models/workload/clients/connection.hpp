@@ -57,6 +57,7 @@ class Connection {
   const pgbench::Script* script = nullptr;
   int line = 0;
   sim::Instant holds_until;  ///< The end of its last long sleep within a transaction.
+  sim::Duration slept{};     ///< The sleep that its script has asked for in this pass.
 
  private:
   void note_sleep(sim::Duration span);

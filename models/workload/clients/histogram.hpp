@@ -22,10 +22,11 @@ class Histogram {
 
   /// Empty if nothing was added.
   [[nodiscard]] std::optional<LatencyMs> summary() const;
+  /// Something must have been added.
+  [[nodiscard]] double percentile_ms(double fraction) const;
 
  private:
   double& bucket(std::size_t index);
-  [[nodiscard]] double percentile_ms(double fraction) const;
 
   std::size_t first_ = 0;  ///< The index of buckets_[0]: only the range in use is kept.
   std::vector<double> buckets_;

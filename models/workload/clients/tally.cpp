@@ -35,6 +35,7 @@ void GroupTally::add_times(const GroupTally& other, double weight) {
   }
   schedule_lag.merge(other.schedule_lag, weight);
   pool_wait.merge(other.pool_wait, weight);
+  longest = std::max(longest, other.longest);
 }
 
 ScriptTally GroupTally::all_scripts() const {

@@ -35,7 +35,8 @@ struct GroupTally {
   double caught = 0;
   double skipped = 0;
   double late = 0;
-  double busy_s = 0;  ///< Time within transactions, summed over connections.
+  double busy_s = 0;        ///< Time within transactions, summed over connections.
+  sim::Duration longest{};  ///< Of the transactions that ended, less the sleeps in their scripts.
   Histogram schedule_lag;
   Histogram pool_wait;
 };

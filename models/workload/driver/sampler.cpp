@@ -1,9 +1,12 @@
 #include "xactsim/workload/driver/sampler.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <numeric>
 
 namespace xactsim::workload {
 namespace {
@@ -15,6 +18,16 @@ constexpr double kStepsWorthSkipping = 2e7;
 constexpr sim::Duration kShortestWindow = 2ms;
 /// A window lasts this many transactions of the slowest busy group, and its warm-up a quarter as long.
 constexpr double kTransactionsPerWindow = 16;
+/// It also lasts this many of the longest transaction, so that its warm-up covers that.
+constexpr int kLongestPerWindow = 4;
+/// After each change nothing is skipped for this long, nor until each script of a parked group has run this often.
+constexpr sim::Duration kPilot = 250ms;
+constexpr double kLeastPasses = 30;
+/// The others really run between windows, so skipping pays only if the parked groups are this much busier.
+constexpr double kLeastParkedShare = 3;
+/// With a wider 95% interval around a group's TPS, the run is repeated with more windows.
+constexpr double kWidestMargin = 0.04;
+constexpr int kDensityStep = 4;
 constexpr int kPeriodInWindows = 90;
 constexpr sim::Duration kShortestPeriod = 250ms;
 /// Without this many transactions in a window, a group that is mostly idle is too thinly sampled to extrapolate.
@@ -51,18 +64,44 @@ void extrapolate_server(const postgres::ServerStats& scaled, bool had_parked, po
   }
 }
 
+/// Chance must not move the scripts' shares away from their weights.
+void share_by_weight(const Group& group, GroupTally& tally) {
+  const double count = tally.ended();
+  const double weights = std::transform_reduce(group.scripts.begin(), group.scripts.end(), 0.0, std::plus{},
+                                               [](const auto& script) { return static_cast<double>(script.weight); });
+  for (std::size_t script = 0; script < tally.scripts.size(); ++script) {
+    tally.scripts[script].transactions = count * static_cast<double>(group.scripts[script].weight) / weights;
+  }
+}
+
 }  // namespace
 
-Sampler::Sampler(Testbed& testbed, sim::Duration total, sim::Duration least_period, sim::Duration stride)
+Sampler::Sampler(Testbed& testbed, sim::Duration total, sim::Duration least_period, sim::Duration stride,
+                 Caution caution)
     : testbed_{testbed},
       total_{total},
       least_period_{least_period},
       stride_{stride},
+      caution_{std::move(caution)},
       window_{kShortestWindow},
       loads_(testbed.groups().size()),
-      extrapolated_(testbed.groups().size()) {}
+      extrapolated_(testbed.groups().size()),
+      errors_(testbed.groups().size()) {
+  disturb();
+}
 
-sim::Duration Sampler::period() const { return std::max({window_ * kPeriodInWindows, least_period_, kShortestPeriod}); }
+void Sampler::disturb() {
+  looks_ = 0;
+  evidence_ = {};
+  for (const ClientGroup& group : testbed_.groups()) {
+    evidence_.passes.emplace_back(group.config().scripts.size());
+  }
+  std::ranges::for_each(errors_, &SamplingError::disturb);
+}
+
+sim::Duration Sampler::period() const {
+  return std::max({window_ * kPeriodInWindows, least_period_, kShortestPeriod}) / caution_.density;
+}
 
 bool Sampler::worth_skipping() const {
   // A group that counts its transactions is there for exact counts, unless it is a sleeper.
@@ -71,6 +110,48 @@ bool Sampler::worth_skipping() const {
   };
   return steps_per_s_ * sim::to_seconds(total_) > kStepsWorthSkipping &&
          std::none_of(testbed_.groups().begin(), testbed_.groups().end(), counts_exactly);
+}
+
+std::string Sampler::doubt() const {
+  if (!caution_.is_measured || !caution_.refusal.empty()) {
+    return caution_.refusal;
+  }
+  double parked_tps = 0;
+  for (std::size_t index = 0; index < loads_.size(); ++index) {
+    const Group& group = testbed_.groups()[index].config();
+    for (std::size_t script = 0; loads_[index].gait.parked && script < group.scripts.size(); ++script) {
+      if (group.scripts[script].weight > 0 && evidence_.passes[index][script] < kLeastPasses) {
+        return fmt::format("a script of {} is too rare for windows to hold it", group.name);
+      }
+    }
+    parked_tps += loads_[index].gait.parked ? loads_[index].tps : 0;
+  }
+  if (parked_tps <= kLeastParkedShare * unparked_tps()) {
+    return "most of its transactions write or sleep, and those can't be skipped";
+  }
+  return evidence_.detailed < kPilot ? "its load changes too often" : "";
+}
+
+void Sampler::note_evidence(const Span& span, bool was_skipped) {
+  evidence_.detailed += was_skipped ? sim::Duration::zero() : span.length;
+  for (std::size_t index = 0; index < loads_.size(); ++index) {
+    const Group& group = testbed_.groups()[index].config();
+    const GroupTally& tally = span.groups[index];
+    // A group that counts its transactions is never paced or parked, and has no rate to get wrong.
+    if (group.transactions || !caution_.is_measured) {
+      continue;
+    }
+    evidence_.longest = std::max(evidence_.longest, tally.longest);
+    for (std::size_t script = 0; !was_skipped && script < tally.scripts.size(); ++script) {
+      evidence_.passes[index][script] += tally.scripts[script].transactions;
+    }
+    if (caution_.refusal.empty() && (!tally.failures.empty() || tally.retries + tally.skipped + tally.late > 0)) {
+      caution_.refusal = fmt::format("transactions of {} fail or come late, which windows would miscount", group.name);
+      if (has_skipped_) {
+        throw Caution{caution_};
+      }
+    }
+  }
 }
 
 sim::Instant Sampler::next_wake_up() const {
@@ -100,15 +181,34 @@ Span Sampler::advance_by(sim::Duration left) {
     const sim::Duration length = looks_ > 0 ? std::max(stride_, window_) : 4 * window_;
     return run_in_detail(std::min(left, length));
   }
+  if (std::string doubt = this->doubt(); !doubt.empty()) {
+    obstacle_ = std::move(doubt);
+    return run_in_detail(std::min(left, std::max(window_, kPilot / 4)));
+  }
 
   const sim::Duration length = left / ((left - sim::Duration{1}) / period() + 1);
-  return length < 3 * window_ ? run_in_detail(length) : run_sampled(length);
+  if (length < 3 * window_) {
+    obstacle_ = caution_.density > 1 ? "its throughput is too uneven" : "some of its transactions outlast a window";
+    return run_in_detail(length);
+  }
+  const sim::Duration window = window_;
+  Span span = run_sampled(length);
+  if (evidence_.longest > 2 * window) {
+    caution_.least_window = kLongestPerWindow * evidence_.longest;
+    throw Caution{caution_};
+  }
+  return span;
 }
 
-Span Sampler::run_in_detail(sim::Duration length) {
+Span Sampler::run_in_detail(sim::Duration length, sim::Duration stands_for) {
   testbed_.run_to(testbed_.now() + length);
   Span span = testbed_.take_span();
   report_.detailed_s += sim::to_seconds(length);
+  note_evidence(span, false);
+  for (std::size_t index = 0; index < errors_.size(); ++index) {
+    const bool is_estimated = loads_[index].gait.pace > sim::Duration::zero();
+    errors_[index].add(span.groups[index], length, is_estimated ? stands_for : sim::Duration::zero());
+  }
   if (length >= window_) {
     learn_from(span);
   }
@@ -124,7 +224,7 @@ Span Sampler::run_sampled(sim::Duration length) {
   Span whole = skip(times(length - warm_up - window_, 0.25 + phase_ / 2), loads);
   testbed_.run_to(testbed_.now() + warm_up);
   whole += testbed_.take_span();
-  const Span window = run_in_detail(window_);
+  const Span window = run_in_detail(window_, length - window_);
   whole += window;
   for (std::size_t index = 0; index < loads.size(); ++index) {
     if (loads_[index].gait.pace > sim::Duration::zero()) {
@@ -133,11 +233,13 @@ Span Sampler::run_sampled(sim::Duration length) {
     extrapolated_[index] = extrapolated_[index] || loads[index].gait.parked;
   }
   whole += skip(end - testbed_.now(), loads);
+  note_evidence(whole, true);
   ++report_.windows;
   return estimate(whole, window, loads);
 }
 
 Span Sampler::skip(sim::Duration length, const std::vector<Load>& loads) {
+  has_skipped_ = true;
   testbed_.cluster().set_fast_forward(true);
   for (std::size_t index = 0; index < loads.size(); ++index) {
     testbed_.groups()[index].fast_forward(loads[index].gait);
@@ -183,6 +285,8 @@ Sampler::Load Sampler::load_of(std::size_t index, const Span& window) const {
 void Sampler::learn_from(const Span& window) {
   steps_per_s_ = window.steps / sim::to_seconds(window.length);
   window_ = std::clamp(least_period_ / kPeriodInWindows, kShortestWindow, 4 * kShortestWindow);
+  window_ =
+      std::max({window_, caution_.least_window, kLongestPerWindow * std::min<sim::Duration>(evidence_.longest, 1h)});
   bool saw_all = true;
   for (std::size_t index = 0; index < loads_.size(); ++index) {
     const Load& load = loads_[index] = load_of(index, window);
@@ -210,6 +314,7 @@ Span Sampler::estimate(const Span& whole, const Span& window, const std::vector<
       had_parked[static_cast<std::size_t>(testbed_.groups()[index].config().server)] = true;
       tally.add_counts(seen,
                        seen.ended() > 0 ? loads_[index].tps * sim::to_seconds(whole.length) / seen.ended() : scale);
+      share_by_weight(testbed_.groups()[index].config(), tally);
     } else {
       tally.add_counts(ran);
     }
@@ -240,6 +345,7 @@ double Sampler::unparked_tps() const {
 
 std::optional<SamplingReport> Sampler::take_report() {
   SamplingReport report = std::exchange(report_, {});
+  errors_.assign(errors_.size(), {});
   for (std::size_t index = 0; index < extrapolated_.size(); ++index) {
     if (extrapolated_[index]) {
       report.extrapolated_groups.push_back(testbed_.groups()[index].config().name);
@@ -247,6 +353,20 @@ std::optional<SamplingReport> Sampler::take_report() {
     }
   }
   return report.windows > 0 ? std::optional{report} : std::nullopt;
+}
+
+std::optional<SamplingReport> Sampler::take_report(const Span& total) {
+  const std::vector<SamplingError> errors = errors_;
+  std::optional<SamplingReport> report = take_report();
+  for (std::size_t index = 0; report && index < errors.size(); ++index) {
+    const auto [low, high] =
+        report->intervals.emplace_back(errors[index].intervals(total.groups[index], total.length)).tps;
+    if (high - low > kWidestMargin * (high + low)) {
+      caution_.density *= kDensityStep;
+      throw Caution{caution_};
+    }
+  }
+  return report;
 }
 
 }  // namespace xactsim::workload

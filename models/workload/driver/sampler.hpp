@@ -2,33 +2,49 @@
 //
 // Between windows, groups that only read are parked and their counts extrapolated. All others really run, so xids,
 // horizons, version chains and SLRU contents move on; they meet no contention there, and are held to the pace that
-// the last window measured.
+// the last window measured. Windows stand only for a load that is busy, even and free of failures. Any other is
+// simulated whole, and if that comes out only after something was skipped, the run starts again.
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
+#include "xactsim/workload/driver/sampling_error.hpp"
 #include "xactsim/workload/driver/testbed.hpp"
 
 namespace xactsim::workload {
+
+/// What the earlier tries at a run have shown. A Sampler throws the next one if what it has skipped can't be trusted.
+struct Caution {
+  sim::Duration least_window{};
+  int density = 1;          ///< How many times the usual number of windows there are.
+  std::string refusal;      ///< Why nothing may be skipped, if so.
+  bool is_measured = true;  ///< If not, only the groups' paces matter, and whatever can be skipped is.
+};
 
 class Sampler {
  public:
   /// It is to get through `total` of simulated time; where that is cheap enough, it skips nothing. `least_period`
   /// is the least time from one window to the next, and `stride` that between two looks at a load too light to skip.
-  Sampler(Testbed& testbed, sim::Duration total, sim::Duration least_period, sim::Duration stride);
+  Sampler(Testbed& testbed, sim::Duration total, sim::Duration least_period, sim::Duration stride,
+          Caution caution = {});
 
   /// Advances by one window and the time around it, at most to `limit`, and estimates what happened.
   Span advance(sim::Instant limit);
 
   /// Says that the load has changed, so that what was measured no longer holds.
-  void disturb() { looks_ = 0; }
+  void disturb();
 
   /// Transactions a second that really run between windows, as last measured.
   [[nodiscard]] double unparked_tps() const;
 
   /// Empty if nothing was skipped since the last call.
   std::optional<SamplingReport> take_report();
+  /// The same with its intervals, for the `total` of the spans since the last call.
+  std::optional<SamplingReport> take_report(const Span& total);
+  /// What has kept a load that was worth skipping from being skipped, if anything.
+  [[nodiscard]] const std::string& obstacle() const { return obstacle_; }
 
  private:
   struct Load {
@@ -38,14 +54,24 @@ class Sampler {
     sim::Duration window{};  ///< How long a window must be to measure it.
     bool stalled = false;    ///< It is blocked or in a long statement, and no window could measure its pace.
   };
+  /// What has been seen since the load last changed.
+  struct Evidence {
+    sim::Duration detailed{};
+    sim::Duration longest{};                  ///< Of the transactions, less their sleeps.
+    std::vector<std::vector<double>> passes;  ///< In full detail, by group and script.
+  };
 
   /// From one window to the next.
   [[nodiscard]] sim::Duration period() const;
   [[nodiscard]] bool worth_skipping() const;
+  /// Empty if the windows can stand for the time between them.
+  [[nodiscard]] std::string doubt() const;
+  void note_evidence(const Span& span, bool was_skipped);
   /// When a long transaction next wakes: the load may change there as abruptly as at a start or stop.
   [[nodiscard]] sim::Instant next_wake_up() const;
   Span advance_by(sim::Duration left);
-  Span run_in_detail(sim::Duration length);
+  /// `stands_for` is the time that will be estimated from it.
+  Span run_in_detail(sim::Duration length, sim::Duration stands_for = {});
   Span run_sampled(sim::Duration length);
   Span skip(sim::Duration length, const std::vector<Load>& loads);
   void learn_from(const Span& window);
@@ -56,7 +82,11 @@ class Sampler {
   sim::Duration total_;
   sim::Duration least_period_;
   sim::Duration stride_;
+  Caution caution_;
   sim::Duration window_;
+  Evidence evidence_;
+  bool has_skipped_ = false;
+  std::string obstacle_;
   std::vector<Load> loads_;
   double steps_per_s_ = 0;
 
@@ -64,6 +94,7 @@ class Sampler {
   double phase_ = 0.5;      ///< Where in its period the next window lies.
   SamplingReport report_;
   std::vector<bool> extrapolated_;
+  std::vector<SamplingError> errors_;
 };
 
 }  // namespace xactsim::workload

@@ -125,8 +125,7 @@ class SetUp {
     launch_standing_load();
     const sim::Instant end = testbed_.now() + span;
     so_far_ += testbed_.take_span();
-    // Only its paces matter, so it skips whatever it can, with few windows.
-    Sampler sampler{testbed_, kLongestRun, span / 40, span / 40};
+    Sampler sampler{testbed_, kLongestRun, span / 40, span / 40, {.is_measured = false}};
     while (testbed_.now() < end) {
       so_far_ += sampler.advance(end);
       const double transactions = sampler.unparked_tps() * sim::to_seconds(end - testbed_.now());
