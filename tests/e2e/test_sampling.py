@@ -30,7 +30,7 @@ def writers(rate=200):
 # Each with whether it is sampled.
 CASES = {
     "even reads": (True, {"clients": {"r": readers("point.sql@9", "200us.sql@1", count=12), "w": writers()}}),
-    "slow reads": (False, {"clients": {"r": readers("point.sql@999", "10ms.sql@1", count=8), "w": writers()}}),
+    "slow reads": (True, {"clients": {"r": readers("point.sql@999", "10ms.sql@1", count=8), "w": writers()}}),
     "rare timeout": (False, {"clients": {"r": readers("point.sql@99999", "1s.sql@1", statement_timeout="500ms")}}),
     "periodic overflow": (False, {"parameters": {"hold": 300}, "clients": {
         "r": readers("range.sql"), "batch": {"script": "batch.sql"}, "w": writers()}}),
@@ -76,7 +76,7 @@ def compare(xactsim, keys):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_only_an_even_load_is_sampled(xactsim, name):
+def test_a_load_is_sampled_only_if_windows_can_hold_it(xactsim, name):
     is_sampled, keys = CASES[name]
     result = compare(xactsim, keys)
     assert bool(result["sampling"]) == is_sampled == ("why_not_sampled" not in result)
