@@ -70,7 +70,10 @@ void share_by_weight(const Group& group, GroupTally& tally) {
   const double weights = std::transform_reduce(group.scripts.begin(), group.scripts.end(), 0.0, std::plus{},
                                                [](const auto& script) { return static_cast<double>(script.weight); });
   for (std::size_t script = 0; script < tally.scripts.size(); ++script) {
-    tally.scripts[script].transactions = count * static_cast<double>(group.scripts[script].weight) / weights;
+    ScriptTally& share = tally.scripts[script];
+    share.transactions = count * static_cast<double>(group.scripts[script].weight) / weights;
+    const Histogram seen = std::exchange(share.latency, {});
+    share.latency.merge(seen, seen.count() > 0 ? share.transactions / seen.count() : 0);
   }
 }
 
@@ -314,13 +317,15 @@ Span Sampler::estimate(const Span& whole, const Span& window, const std::vector<
       had_parked[static_cast<std::size_t>(testbed_.groups()[index].config().server)] = true;
       tally.add_counts(seen,
                        seen.ended() > 0 ? loads_[index].tps * sim::to_seconds(whole.length) / seen.ended() : scale);
-      share_by_weight(testbed_.groups()[index].config(), tally);
     } else {
       tally.add_counts(ran);
     }
     // Times from fast-forward lack contention, and so serve only if the window has none.
     const bool has_times = seen.ended() > 0;
     tally.add_times(has_times ? seen : ran, has_times ? tally.ended() / seen.ended() : 1);
+    if (loads[index].gait.parked) {
+      share_by_weight(testbed_.groups()[index].config(), tally);
+    }
     span.groups[index] = std::move(tally);
   }
   for (std::size_t index = 0; index < span.servers.size(); ++index) {
