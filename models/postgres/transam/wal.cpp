@@ -73,6 +73,10 @@ void Wal::look_at_inserters(Backend& backend) {
 }
 
 sim::Task<> Wal::flush(Backend& backend, Lsn lsn) {
+  // In fast-forward its clock may be far ahead, and it would hold the lock for all that time.
+  if (backend.process().fast_forward()) {
+    co_await backend.process().catch_up();
+  }
   while (flushed_ < lsn) {
     look_at_inserters(backend);
     // Whoever gets the lock flushes for all; the others only look again when it is free.

@@ -86,7 +86,6 @@ Sampler::Sampler(Testbed& testbed, sim::Duration total, sim::Duration least_peri
       least_period_{least_period},
       stride_{stride},
       caution_{std::move(caution)},
-      window_{kShortestWindow},
       loads_(testbed.groups().size()),
       extrapolated_(testbed.groups().size()),
       errors_(testbed.groups().size()) {
@@ -95,6 +94,7 @@ Sampler::Sampler(Testbed& testbed, sim::Duration total, sim::Duration least_peri
 
 void Sampler::disturb() {
   looks_ = 0;
+  window_ = kShortestWindow;
   evidence_ = {};
   for (const ClientGroup& group : testbed_.groups()) {
     evidence_.passes.emplace_back(group.config().scripts.size());
@@ -184,15 +184,16 @@ Span Sampler::advance_by(sim::Duration left) {
     const sim::Duration length = looks_ > 0 ? std::max(stride_, window_) : 4 * window_;
     return run_in_detail(std::min(left, length));
   }
-  if (std::string doubt = this->doubt(); !doubt.empty()) {
-    obstacle_ = std::move(doubt);
-    return run_in_detail(std::min(left, std::max(window_, kPilot / 4)));
-  }
-
   const sim::Duration length = left / ((left - sim::Duration{1}) / period() + 1);
   if (length < 3 * window_) {
-    obstacle_ = caution_.density > 1 ? "its throughput is too uneven" : "some of its transactions outlast a window";
+    obstacles_[caution_.density > 1 ? "its throughput is too uneven" : "some of its transactions outlast a window"] +=
+        length;
     return run_in_detail(length);
+  }
+  if (const std::string cause = doubt(); !cause.empty()) {
+    const sim::Duration look = std::min(left, std::max(window_, kPilot / 4));
+    obstacles_[cause] += look;
+    return run_in_detail(look);
   }
   const sim::Duration window = window_;
   Span span = run_sampled(length);
@@ -332,6 +333,11 @@ Span Sampler::estimate(const Span& whole, const Span& window, const std::vector<
     extrapolate_server(window.servers[index].stats.scaled(scale), had_parked[index], span.servers[index].stats);
   }
   return span;
+}
+
+std::string Sampler::obstacle() const {
+  const auto longest = std::ranges::max_element(obstacles_, {}, [](const auto& obstacle) { return obstacle.second; });
+  return longest == obstacles_.end() ? "" : caution_.refusal.empty() ? longest->first : caution_.refusal;
 }
 
 double Sampler::unparked_tps() const {

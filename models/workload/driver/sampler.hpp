@@ -6,6 +6,7 @@
 // simulated whole, and if that comes out only after something was skipped, the run starts again.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -44,7 +45,7 @@ class Sampler {
   /// The same with its intervals, for the `total` of the spans since the last call.
   std::optional<SamplingReport> take_report(const Span& total);
   /// What has kept a load that was worth skipping from being skipped, if anything.
-  [[nodiscard]] const std::string& obstacle() const { return obstacle_; }
+  [[nodiscard]] std::string obstacle() const;
 
  private:
   struct Load {
@@ -83,10 +84,10 @@ class Sampler {
   sim::Duration least_period_;
   sim::Duration stride_;
   Caution caution_;
-  sim::Duration window_;
+  sim::Duration window_{};
   Evidence evidence_;
   bool has_skipped_ = false;
-  std::string obstacle_;
+  std::map<std::string, sim::Duration> obstacles_;  ///< How long each has kept the run in full detail.
   std::vector<Load> loads_;
   double steps_per_s_ = 0;
 
