@@ -188,11 +188,11 @@ MeasuredMachine calibrate_machine(const strategies::Registry& registry, const Ca
     calibration.note_lock_cycles(cycles_when_apart(lock_cycles), static_cast<int>(one_socket.size()));
     calibration.measured(Cost::all_core_slowdown, timer.slowdown_beside_others(),
                          "one client's SELECTs while every other core is busy");
-    const FarClient far = timer.far_client();
+    const DeepIdle idle = timer.deep_idle();
     const std::string source = "one client's wait for ever longer scans, from another core than the server's";
-    calibration.measured(Cost::deep_idle_after, far.deep_after_ns, source);
-    calibration.measured(Cost::deep_idle_wake, far.deep_wake_ns, source);
-    calibration.measured(Cost::wake_latency, std::max(far.extra_ns / 2 - median(hardware[Cost::wake_call]), 0.0),
+    calibration.measured(Cost::deep_idle_after, idle.after_ns, source);
+    calibration.measured(Cost::deep_idle_wake, idle.wake_ns, source);
+    calibration.measured(Cost::wake_latency, std::max(timer.wake_ups_ns() / 2 - median(hardware[Cost::wake_call]), 0.0),
                          source);
   }
   // Each probe depends a little on the costs of the later ones.

@@ -225,12 +225,13 @@ void StatementTimer::run_round_beside(std::span<const int> other_processors, con
 
 double StatementTimer::slowdown_beside_others() const { return std::max(median(slowdowns_), 1.0); }
 
-FarClient StatementTimer::far_client() const {
+double StatementTimer::wake_ups_ns() const { return std::max(median(extra_from_afar_ns_.front()), 0.0); }
+
+DeepIdle StatementTimer::deep_idle() const {
   const std::vector<double> extra_ns = medians(extra_from_afar_ns_);
-  const double least_ns = std::max(extra_ns.front(), 0.0);
-  const double deep_ns = median({extra_ns.end() - 3, extra_ns.end()}) - least_ns;
-  return deep_ns > 0 ? FarClient{least_ns, crossing(medians(scan_ns_), extra_ns, least_ns + deep_ns / 2), deep_ns}
-                     : FarClient{least_ns};
+  const double wake_ns = median({extra_ns.end() - 3, extra_ns.end()}) - wake_ups_ns();
+  return wake_ns > 0 ? DeepIdle{crossing(medians(scan_ns_), extra_ns, wake_ups_ns() + wake_ns / 2), wake_ns}
+                     : DeepIdle{};
 }
 
 double StatementTimer::server_ns(std::size_t probe) const { return median(probe_ns_[probe]); }

@@ -36,11 +36,10 @@ struct Crowding {
   double cached_backends = 0;  ///< As many as can take turns without that.
 };
 
-/// How a round trip slows down when the client has a core of its own.
-struct FarClient {
-  double extra_ns = 0;       ///< For the shortest statement, in which each side wakes the other.
-  double deep_after_ns = 0;  ///< In a longer one the client's core sleeps deeply, which adds `deep_wake_ns`.
-  double deep_wake_ns = 0;
+/// How a round trip slows down when the client's own core falls asleep while it waits.
+struct DeepIdle {
+  double after_ns = 0;
+  double wake_ns = 0;
 };
 
 /// Visits every probe for a few milliseconds at a time, so that a slow spell of the machine falls on all alike.
@@ -61,7 +60,9 @@ class StatementTimer {
   double server_ns(std::size_t probe) const;
   Crowding crowding() const;
   double slowdown_beside_others() const;
-  FarClient far_client() const;
+  /// What a short round trip takes longer from another core, when each side has to wake the other.
+  double wake_ups_ns() const;
+  DeepIdle deep_idle() const;
 
  private:
   void run_transaction(LibpqConnection& connection, const StatementProbe& probe);

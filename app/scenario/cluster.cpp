@@ -31,6 +31,7 @@ std::string conf_for_sharing(const Json& conf) {
   return text;
 }
 
+/// A real file is full of settings that do not matter here, but one typed into a scenario was meant to.
 void warn_of_unused(const Json& typed, Scenario& scenario) {
   for (const auto& [name, value] : typed.members()) {
     if (!value.is_null() && find_setting(lower_case(name)) == nullptr) {

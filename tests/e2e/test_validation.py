@@ -58,5 +58,5 @@ def test_a_built_in_runs_at_the_speed_that_its_cells_were_scored_at(root):
 
 @pytest.mark.parametrize("scenario", ["subxid-overflow", "lock-manager"])
 def test_a_quarter_more_or_less_of_one_cost_moves_throughput_by_less_than_half(scenario):
-    ratios = robustness.changes(scenario, "warmup=4ms", "duration=6ms").values()
+    ratios = robustness.changes(scenario).values()
     assert 0.5 < min(ratios) < 0.95 and 1.05 < max(ratios) < 1.5

@@ -188,22 +188,55 @@ TEST_CASE("a latch costs the waker and the sleeper more than a semaphore does") 
   CHECK(profile[static_cast<std::size_t>(Symbol::kernel_schedule)] == 700ns);
 }
 
+TEST_CASE("waking a sleeper on a full machine takes no more than a switch") {
+  MachineConfig config = machine_with(1);
+  config.costs[Cost::context_switch] = 10;
+  const auto sleeper_and_waker = [](std::deque<Process>& processes, int i) -> sim::Task<> {
+    if (i == 0) {
+      co_await processes[0].block();
+    } else {
+      const sim::Instant before = processes[1].now();
+      processes[1].wake(processes[0]);
+      CHECK(processes[1].now() - before == 10ns);
+    }
+  };
+  CHECK(ending_times(config, 2, sleeper_and_waker).front() < 100ns);
+}
+
+TEST_CASE("a preempted process runs again before those that were already waiting") {
+  MachineConfig config = machine_with(1);
+  config.costs[Cost::time_slice] = 1e9;
+  const auto sleeper_and_workers = [](std::deque<Process>& processes, int i) -> sim::Task<> {
+    if (i == 0) {
+      co_await processes[0].block();
+      co_return;
+    }
+    if (i == 1) {
+      processes[0].post(processes[1].now() + 500ns);
+    }
+    for (int done = 0; done < 3; ++done) {
+      processes[i].charge(Cost::row);
+      co_await processes[i].sync();
+    }
+  };
+  CHECK(ending_times(config, 3, sleeper_and_workers) == Times{1us, 3us, 6us});
+}
+
 TEST_CASE("a sleeper that finds no idle thread preempts the process on its own") {
   MachineConfig config = machine_with(1);
   config.costs[Cost::time_slice] = 1e9;
-  config.costs[Cost::wake_latency] = 2500;
   const auto sleeper_and_worker = [](std::deque<Process>& processes, int i) -> sim::Task<> {
     if (i == 0) {
       co_await processes[0].block();
       co_return;
     }
-    processes[1].wake(processes[0]);
+    processes[0].post(processes[1].now() + 2500ns);
     for (int done = 0; done < 100; ++done) {
       processes[1].charge(Cost::row);
       co_await processes[1].sync();
     }
   };
-  CHECK(ending_times(config, 2, sleeper_and_worker) == Times{3100ns, 100100ns});
+  CHECK(ending_times(config, 2, sleeper_and_worker) == Times{3us, 100us});
 }
 
 TEST_CASE("a sleeper runs after the waker's call and the wake-up latency, or at its deadline") {

@@ -25,7 +25,7 @@ struct BufferDesc {
 /// which keeps memory flat however many pages are read.
 class BufferTable {
  public:
-  BufferDesc& find(TableId table, BlockNumber block, int core);
+  BufferDesc& find(TableId table, BlockNumber block, int core = machine::CacheLine::kNoOwner);
   /// That of the lock on the page's partition of the buffer mapping table.
   machine::CacheLine& mapping_line(const BufferDesc& buffer) {
     return mapping_lines_[(buffer.tag * 0x9e3779b97f4a7c15 >> 32) % mapping_lines_.size()];
