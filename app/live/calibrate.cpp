@@ -87,6 +87,7 @@ class Calibration {
   void scale_the_rest(const std::vector<StatementProbe>& probes) {
     const auto reference_ns = [&](Cost cost) { return reference_.at(static_cast<std::size_t>(cost)).value; };
     std::vector<double> factors;
+    factors.reserve(probes.size());
     for (const StatementProbe& probe : probes) {
       factors.push_back(costs_[probe.costs.front()] / reference_ns(probe.costs.front()));
     }

@@ -54,7 +54,7 @@ std::optional<int> Scheduler::best_thread(Merit least, bool minds_homes) {
 
 // The load balancer looks at one other place each time, so crowded processes drift to cores that nobody uses.
 int Scheduler::home_or_better(int home) {
-  if (!(cores_[core_of(home)].busy_threads > 0 && idle_cores_ > 0)) {
+  if (cores_[core_of(home)].busy_threads == 0 || idle_cores_ == 0) {
     return home;
   }
   const int other = any_thread();

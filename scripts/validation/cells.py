@@ -98,7 +98,8 @@ class Bench:
         def miss(scale: float) -> float:
             return curve.points[curve.base_x] / self.tps_of(self.run(curve, curve.base_x, scale), curve.base_x) - 1
 
-        scale, tried = 1.0, {}
+        scale = 1.0
+        tried: dict[float, float] = {}
         while abs(tried.setdefault(scale, miss(scale))) > 0.005 and len(tried) < MOST_TRIES:
             if len(tried) == 1:
                 step = scale / (1 + tried[scale]) - scale
