@@ -198,7 +198,8 @@ Span Sampler::advance_by(sim::Duration left) {
   const sim::Duration window = window_;
   Span span = run_sampled(length);
   if (evidence_.longest > 2 * window) {
-    caution_.least_window = kLongestPerWindow * evidence_.longest;
+    caution_.least_window = kLongestPerWindow * std::min<sim::Duration>(evidence_.longest, 1h);
+    caution_.refusal = evidence_.longest > 1h ? "some of its transactions outlast a window" : "";
     throw Caution{caution_};
   }
   return span;
