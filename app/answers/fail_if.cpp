@@ -119,16 +119,18 @@ std::optional<std::string> limit_met(const std::string& text, const Condition& c
                                      const Json& baseline) {
   const Json& reference = baseline.is_null() ? result : baseline;
   for (const std::string& path : paths_of_subject(condition.subject, reference)) {
-    if (!figure_at(reference, path).is_number()) {
+    const Json& first = figure_at(reference, path);
+    const Json& second = figure_at(result, path);
+    if (!first.is_number()) {
       bad_condition(text, fmt::format("the result has no number at {}; use tps, p99, failed, GROUP.tps or a path in "
                                       "the result's JSON",
                                       path));
     }
-    if (!figure_at(result, path).is_number()) {
+    if (!second.is_number()) {
       return fmt::format("{} is gone from the second result", path);
     }
-    const double value = figure_at(result, path).as_number();
-    const double before = figure_at(reference, path).as_number();
+    const double value = second.as_number();
+    const double before = first.as_number();
     const double change = value == before ? 0 : 100 * (value - before) / before;
     if (condition.change_sign == 0 && relation_holds(condition, value)) {
       return fmt::format("{} is {:g}", path, value);

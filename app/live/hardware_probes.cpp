@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <array>
 #include <atomic>
 #include <boost/smart_ptr/detail/sp_thread_pause.hpp>
 #include <fstream>

@@ -23,9 +23,9 @@ def hardware_costs(costs: dict[str, float]) -> dict[str, float]:
     return {name: costs[name] for name in names if name not in ("cpu_scale", "ending_share") and costs[name]}
 
 
-def changes(scenario: str, *settings: str) -> dict[str, float]:
+def changes(scenario: str) -> dict[str, float]:
     """The TPS of the scenario's last group under each changed cost, over its TPS as it is."""
-    words = [f"--set={setting}" for setting in (*SHORTENED.get(scenario, ()), *settings)]
+    words = [f"--set={setting}" for setting in SHORTENED.get(scenario, ())]
     [base] = sweep(scenario, *words, "--vary", "seed=1")
     costs = hardware_costs(base["scenario"]["machine"]["costs"])
     variants = {f"{name} x{factor}": {f"machine.costs.{name}": value * factor}

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <limits>
 #include <numbers>
-#include <numeric>
 
 namespace xactsim::workload {
 namespace {
@@ -20,6 +19,8 @@ constexpr sim::Duration kShortestWindow = 2ms;
 constexpr double kTransactionsPerWindow = 16;
 /// It also lasts this many of the longest transaction, so that its warm-up covers that.
 constexpr int kLongestPerWindow = 4;
+constexpr sim::Duration kLongestHeld = 1h;
+constexpr const char* kOutlastsWindow = "some of its transactions outlast a window";
 /// After each change nothing is skipped for this long, nor until each script of a parked group has run this often.
 constexpr sim::Duration kPilot = 250ms;
 constexpr double kLeastPasses = 30;
@@ -45,6 +46,8 @@ constexpr std::size_t kMostHolders = 8;
 
 sim::Duration times(sim::Duration span, double factor) { return sim::from_seconds(sim::to_seconds(span) * factor); }
 
+sim::Duration window_to_hold(sim::Duration longest) { return kLongestPerWindow * std::min(longest, kLongestHeld); }
+
 /// What parked readers would have added to is taken from the window too.
 void extrapolate_server(const postgres::ServerStats& scaled, bool had_parked, postgres::ServerStats& stats) {
   stats.wait_s = scaled.wait_s;
@@ -65,13 +68,12 @@ void extrapolate_server(const postgres::ServerStats& scaled, bool had_parked, po
 }
 
 /// Chance must not move the scripts' shares away from their weights.
-void share_by_weight(const Group& group, GroupTally& tally) {
+void share_by_weight(const GroupPlan& plan, GroupTally& tally) {
   const double count = tally.ended();
-  const double weights = std::transform_reduce(group.scripts.begin(), group.scripts.end(), 0.0, std::plus{},
-                                               [](const auto& script) { return static_cast<double>(script.weight); });
+  const auto weights = static_cast<double>(plan.scripts.back().weight_so_far);
   for (std::size_t script = 0; script < tally.scripts.size(); ++script) {
     ScriptTally& share = tally.scripts[script];
-    share.transactions = count * static_cast<double>(group.scripts[script].weight) / weights;
+    share.transactions = count * static_cast<double>(plan.group.scripts[script].weight) / weights;
     const Histogram seen = std::exchange(share.latency, {});
     share.latency.merge(seen, seen.count() > 0 ? share.transactions / seen.count() : 0);
   }
@@ -186,8 +188,7 @@ Span Sampler::advance_by(sim::Duration left) {
   }
   const sim::Duration length = left / ((left - sim::Duration{1}) / period() + 1);
   if (length < 3 * window_) {
-    obstacles_[caution_.density > 1 ? "its throughput is too uneven" : "some of its transactions outlast a window"] +=
-        length;
+    obstacles_[caution_.density > 1 ? "its throughput is too uneven" : kOutlastsWindow] += length;
     return run_in_detail(length);
   }
   if (const std::string cause = doubt(); !cause.empty()) {
@@ -198,8 +199,8 @@ Span Sampler::advance_by(sim::Duration left) {
   const sim::Duration window = window_;
   Span span = run_sampled(length);
   if (evidence_.longest > 2 * window) {
-    caution_.least_window = kLongestPerWindow * std::min<sim::Duration>(evidence_.longest, 1h);
-    caution_.refusal = evidence_.longest > 1h ? "some of its transactions outlast a window" : "";
+    caution_.least_window = window_to_hold(evidence_.longest);
+    caution_.refusal = evidence_.longest > kLongestHeld ? kOutlastsWindow : "";
     throw Caution{caution_};
   }
   return span;
@@ -290,8 +291,7 @@ Sampler::Load Sampler::load_of(std::size_t index, const Span& window) const {
 void Sampler::learn_from(const Span& window) {
   steps_per_s_ = window.steps / sim::to_seconds(window.length);
   window_ = std::clamp(least_period_ / kPeriodInWindows, kShortestWindow, 4 * kShortestWindow);
-  window_ =
-      std::max({window_, caution_.least_window, kLongestPerWindow * std::min<sim::Duration>(evidence_.longest, 1h)});
+  window_ = std::max({window_, caution_.least_window, window_to_hold(evidence_.longest)});
   bool saw_all = true;
   for (std::size_t index = 0; index < loads_.size(); ++index) {
     const Load& load = loads_[index] = load_of(index, window);
@@ -326,7 +326,7 @@ Span Sampler::estimate(const Span& whole, const Span& window, const std::vector<
     const bool has_times = seen.ended() > 0;
     tally.add_times(has_times ? seen : ran, has_times ? tally.ended() / seen.ended() : 1);
     if (loads[index].gait.parked) {
-      share_by_weight(testbed_.groups()[index].config(), tally);
+      share_by_weight(testbed_.groups()[index].plan(), tally);
     }
     span.groups[index] = std::move(tally);
   }
