@@ -32,25 +32,21 @@ Coherence::Coherence(const MachineConfig& config, sim::Random& random)
              route_of(far, transfer_ns * (1 + far) / 2, config.sockets)};
 }
 
-Coherence::Move Coherence::move_over(Distance distance, sim::Duration backlog) const {
-  const Route& route = routes_[static_cast<std::size_t>(distance)];
+sim::Duration Coherence::transfer_in_queue(const Route& route, sim::Duration backlog) {
   const sim::Duration way = route.lone_transfer - route.shared_transfer;
-  sim::Duration transfer = route.lone_transfer;
-  if (way > sim::Duration::zero() && backlog > route.places * route.lone_transfer) {
-    const std::int64_t waiting = (backlog - route.places * way) / std::max(route.shared_transfer, sim::Duration{1});
-    transfer = route.shared_transfer + way * route.places / std::max<std::int64_t>(waiting, route.places);
-  }
-  return {std::max(route.latency - transfer, sim::Duration::zero()), transfer};
+  const std::int64_t waiting = (backlog - route.places * way) / std::max(route.shared_transfer, sim::Duration{1});
+  return route.shared_transfer + way * route.places / std::max<std::int64_t>(waiting, route.places);
 }
 
 sim::Duration Coherence::fetch(CacheLine& line, int core, sim::Instant arrival) const {
   if (is_on_its_way(line, core, arrival)) {
     return sim::Duration::zero();
   }
-  const bool is_modified = line.sharers.none();
-  const Move move =
-      move_over(std::min(to_owner(line, core), topology_.to_nearest(core, line.sharers)), line.free_at - arrival);
-  line.sharers.set(topology_.bit_of(core));
+  const bool is_modified = line.sharers.empty();
+  const Distance owner = to_owner(line, core);
+  const Move move = move_over(is_modified ? owner : std::min(owner, topology_.to_nearest(core, line.sharers)),
+                              line.free_at - arrival);
+  line.sharers.add(topology_.bit_of(core));
   const sim::Instant if_idle = arrival + move.request + move.transfer;
   // Reads of a clean line overlap, unless they have to take their turns in a queue.
   if (!is_modified && line.free_at <= if_idle) {
@@ -63,9 +59,9 @@ sim::Duration Coherence::fetch(CacheLine& line, int core, sim::Instant arrival) 
 sim::Duration Coherence::take(CacheLine& line, int core, sim::Instant arrival) const {
   const Move move =
       move_over(std::max(to_owner(line, core), topology_.to_farthest(core, line.sharers)), line.free_at - arrival);
-  line.previous_owner = line.sharers.none() ? line.owner : CacheLine::kNoOwner;
+  line.previous_owner = line.sharers.empty() ? line.owner : CacheLine::kNoOwner;
   line.owner = core;
-  line.sharers.reset();
+  line.sharers = {};
   line.request_arrives = arrival + move.request;
   line.free_at = std::max(line.request_arrives, line.free_at) + move.transfer;
   return line.free_at - arrival;

@@ -59,13 +59,19 @@ class Coherence {
   };
 
   bool has_copy(const CacheLine& line, int core) const {
-    return line.owner == core || line.sharers[topology_.bit_of(core)];
+    return line.owner == core || line.sharers.has(topology_.bit_of(core));
   }
-  static bool is_exclusive(const CacheLine& line, int core) { return line.owner == core && line.sharers.none(); }
+  static bool is_exclusive(const CacheLine& line, int core) { return line.owner == core && line.sharers.empty(); }
   static bool is_on_its_way(const CacheLine& line, int core, sim::Instant arrival) {
     return line.previous_owner == core && arrival < line.request_arrives;
   }
-  Move move_over(Distance distance, sim::Duration backlog) const;
+  Move move_over(Distance distance, sim::Duration backlog) const {
+    const Route& route = routes_[static_cast<std::size_t>(distance)];
+    const bool is_shared = route.lone_transfer > route.shared_transfer && backlog > route.places * route.lone_transfer;
+    const sim::Duration transfer = is_shared ? transfer_in_queue(route, backlog) : route.lone_transfer;
+    return {std::max(route.latency - transfer, sim::Duration::zero()), transfer};
+  }
+  static sim::Duration transfer_in_queue(const Route& route, sim::Duration backlog);
   Distance to_owner(const CacheLine& line, int core) const {
     return line.owner == CacheLine::kNoOwner ? Distance::same_socket : topology_.between(core, line.owner);
   }

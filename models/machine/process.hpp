@@ -28,10 +28,17 @@ class Process : private sim::Event {
     Process& process;
   };
   struct Access : Sync {
-    void await_resume() const { process.queue_for(line, symbol, writes); }
+    void await_resume() const {
+      writes ? process.queue_for<true>(line, symbol) : process.queue_for<false>(line, symbol);
+    }
     CacheLine& line;
     Symbol symbol;
     bool writes;
+  };
+  /// The same, with `writes` known to the compiler, which spares the simulator a branch that it can't predict.
+  template <bool kWrites>
+  struct KnownAccess : Access {
+    void await_resume() const { process.queue_for<kWrites>(line, symbol); }
   };
   struct Exchange {
     bool await_ready() const noexcept { return process.fast_forward_; }
@@ -103,8 +110,8 @@ class Process : private sim::Event {
     return {*this};
   }
 
-  Access load(CacheLine& line, Symbol symbol) { return {{*this}, line, symbol, false}; }
-  Access atomic(CacheLine& line, Symbol symbol) { return {{*this}, line, symbol, true}; }
+  KnownAccess<false> load(CacheLine& line, Symbol symbol) { return {{{*this}, line, symbol, false}}; }
+  KnownAccess<true> atomic(CacheLine& line, Symbol symbol) { return {{{*this}, line, symbol, true}}; }
   /// After a compare-and-swap has failed: whether the line is still here for the retry.
   bool keeps_line() { return machine_.coherence_.keeps_line(); }
   /// A further atomic operation, straight after an access and before the line can leave.
@@ -193,13 +200,14 @@ class Process : private sim::Event {
     return clock_ < slice_end_ && simulator_.try_advance(clock_);
   }
 
-  void queue_for(CacheLine& line, Symbol symbol, bool writes) {
+  template <bool kWrites>
+  void queue_for(CacheLine& line, Symbol symbol) {
     const sim::Duration atomic = machine_.time_of(Cost::atomic);
     if (fast_forward_) {
-      spend(symbol, writes ? atomic : sim::Duration::zero());
+      spend(symbol, kWrites ? atomic : sim::Duration::zero());
     } else {
       const Coherence& coherence = machine_.coherence_;
-      spend(symbol, writes ? coherence.write(line, core_, now(), atomic) : coherence.read(line, core_, now()));
+      spend(symbol, kWrites ? coherence.write(line, core_, now(), atomic) : coherence.read(line, core_, now()));
     }
   }
 

@@ -3,7 +3,7 @@
 namespace xactsim::machine {
 
 Topology::Topology(const MachineConfig& config) : sockets_(config.sockets) {
-  const int bits = std::min<int>(config.cores, CoreSet{}.size());
+  const int bits = std::min(config.cores, CoreSet::kBits);
   int in_cache = 0;
   for (int core = 0; core < config.cores; ++core) {
     const int socket = core * config.sockets / config.cores;
@@ -15,8 +15,8 @@ Topology::Topology(const MachineConfig& config) : sockets_(config.sockets) {
     const Place place{static_cast<std::uint16_t>(core * bits / config.cores),
                       static_cast<std::uint16_t>(caches_.size() - 1), static_cast<std::uint16_t>(socket)};
     places_.push_back(place);
-    caches_.back().set(place.bit);
-    sockets_[socket].set(place.bit);
+    caches_.back().add(place.bit);
+    sockets_[socket].add(place.bit);
   }
 }
 

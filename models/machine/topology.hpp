@@ -1,10 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <bitset>
 #include <cstdint>
 #include <vector>
 
+#include "xactsim/machine/core_set.hpp"
 #include "xactsim/machine/costs.hpp"
 
 namespace xactsim::machine {
@@ -12,15 +12,13 @@ namespace xactsim::machine {
 /// How far a cache line has to go between two cores. Threads of one core share their copy.
 enum class Distance : std::uint8_t { same_cache, same_socket, other_socket };
 
-/// On a machine with more cores than this has bits, neighbouring cores share a bit.
-using CoreSet = std::bitset<256>;
-
 /// Which cores share an outer cache, and which a socket.
 class Topology {
  public:
   explicit Topology(const MachineConfig& config);
 
   int caches() const { return static_cast<int>(caches_.size()); }
+  /// On a machine with more cores than a `CoreSet` has bits, neighbouring cores share one.
   std::size_t bit_of(int core) const { return places_[core].bit; }
 
   Distance between(int core, int other) const {
@@ -32,15 +30,15 @@ class Topology {
   }
   Distance to_nearest(int core, const CoreSet& others) const {
     const Place& here = places_[core];
-    return (others & caches_[here.cache]).any()     ? Distance::same_cache
-           : (others & sockets_[here.socket]).any() ? Distance::same_socket
-                                                    : Distance::other_socket;
+    return others.meets(caches_[here.cache])     ? Distance::same_cache
+           : others.meets(sockets_[here.socket]) ? Distance::same_socket
+                                                 : Distance::other_socket;
   }
   Distance to_farthest(int core, const CoreSet& others) const {
     const Place& here = places_[core];
-    return (others & ~sockets_[here.socket]).any() ? Distance::other_socket
-           : (others & ~caches_[here.cache]).any() ? Distance::same_socket
-                                                   : Distance::same_cache;
+    return others.is_within(caches_[here.cache])     ? Distance::same_cache
+           : others.is_within(sockets_[here.socket]) ? Distance::same_socket
+                                                     : Distance::other_socket;
   }
 
  private:

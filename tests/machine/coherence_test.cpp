@@ -81,7 +81,7 @@ TEST_CASE_FIXTURE(EightCores, "a swap loop needs a load and a swap, and behind a
 
 TEST_CASE("every core of a very large machine has a bit, and keeps its distances") {
   const Topology topology{{.cores = 1000, .sockets = 3, .cores_per_cache = 8}};
-  CHECK(topology.bit_of(999) == CoreSet{}.size() - 1);
+  CHECK(topology.bit_of(999) == CoreSet::kBits - 1);
   CHECK(topology.between(0, 7) == Distance::same_cache);
   CHECK(topology.between(0, 8) == Distance::same_socket);
   CHECK(topology.between(0, 999) == Distance::other_socket);

@@ -44,23 +44,49 @@ TEST_CASE("a packed row gives back the values that it took, and so does its copy
 TEST_CASE("integer entries keep the order of a set") {
   using Entry = IntegerEntries::Entry;
   sim::Random random{2};
-  IntegerEntries entries;
-  std::set<Entry> expected;
-  for (int round = 0; round < 20'000; ++round) {
-    const Entry entry{random.between(-500, 500), {static_cast<BlockNumber>(random.between(0, 3)), 0}};
-    if (expected.erase(entry) > 0) {
-      REQUIRE(entries.erase(entry));
-    } else {
-      REQUIRE_FALSE(entries.erase(entry));
-      entries.insert(*expected.insert(entry).first);
+  const auto any_tid = [&] { return Tid{static_cast<BlockNumber>(random.between(0, 3)), 0}; };
+  std::int64_t serial = 0;
+  const std::vector<std::function<Entry()>> patterns{
+      [&] {
+        return Entry{random.between(-500, 500), any_tid()};
+      },
+      [&] {
+        return Entry{random.uniform() < 0.998 ? ++serial : random.between(0, serial), {}};
+      },
+      [&] {
+        return Entry{++serial ^ 3, any_tid()};
+      },
+      [&] {
+        return Entry{random.uniform() < 0.5 ? INT64_MIN + random.between(0, 2) : INT64_MAX - random.between(0, 2), {}};
+      }};
+  for (const auto& draw : patterns) {
+    IntegerEntries entries;
+    std::set<Entry> expected;
+    for (int round = 0; round < 10'000; ++round) {
+      const Entry entry = draw();
+      if (expected.erase(entry) > 0) {
+        REQUIRE(entries.erase(entry));
+      } else {
+        REQUIRE_FALSE(entries.erase(entry));
+        entries.insert(*expected.insert(entry).first);
+      }
+      const auto is_before = [&](const Entry& other) { return other.key < entry.key; };
+      const auto next = expected.lower_bound({entry.key, {0, 0}});
+      std::optional<Entry> first;
+      entries.visit_from(is_before, [&](const Entry& found) { return !(first = found); });
+      REQUIRE(first == (next == expected.end() ? std::nullopt : std::optional{*next}));
+      REQUIRE(entries.last_before(is_before) ==
+              (next == expected.begin() ? std::nullopt : std::optional{*std::prev(next)}));
     }
-    const auto is_before = [&](const Entry& other) { return other.key < entry.key; };
-    const auto next = expected.lower_bound({entry.key, {0, 0}});
-    std::optional<Entry> first;
-    entries.visit_from(is_before, [&](const Entry& found) { return !(first = found); });
-    REQUIRE(first == (next == expected.end() ? std::nullopt : std::optional{*next}));
-    const Entry* last = entries.last_before(is_before);
-    REQUIRE((next == expected.begin() ? last == nullptr : *last == *std::prev(next)));
+    const auto is_doomed = [](const Entry& entry) { return entry.key % 1000 < 300; };
+    CHECK(entries.erase_if(is_doomed) == std::erase_if(expected, is_doomed));
+    std::vector<Entry> left;
+    entries.visit_from([](const Entry&) { return false; },
+                       [&](const Entry& entry) {
+                         left.push_back(entry);
+                         return true;
+                       });
+    CHECK(std::ranges::equal(left, expected));
   }
 }
 

@@ -9,6 +9,8 @@ namespace {
 
 /// Shorter stretches are written row by row, which is exact in every detail.
 constexpr std::int64_t kMinBulkRows = 20'000;
+/// But not once a table stores this many versions: a backfill in batches would take minutes and gigabytes.
+constexpr std::int64_t kManyStoredTuples = 200'000;
 constexpr BlockNumber kMinBulkPages = 8;
 /// More than this, one at a time, would take minutes and gigabytes.
 constexpr std::int64_t kMaxSingleRows = 4'000'000;
@@ -20,12 +22,12 @@ struct Stretch {
 
 /// The whole pages among the slots [first, end) that nobody has written.
 void add_untouched(const Table& table, std::int64_t first, std::int64_t end, std::vector<Stretch>& stretches) {
-  if (end - first < kMinBulkRows) {
+  const ImplicitRows& rows = table.implicit();
+  if (end - first < (table.stored_tuples() < kManyStoredTuples ? kMinBulkRows : rows.slot_of({kMinBulkPages, 0}))) {
     return;
   }
-  const ImplicitRows& rows = table.implicit();
-  const std::vector<BlockNumber> written = table.written_blocks();
   const BlockNumber limit = rows.tid_of(end).block;
+  const std::vector<BlockNumber> written = table.written_blocks(rows.tid_of(first).block, limit);
   std::int64_t left = end - first;
   for (BlockNumber block = rows.tid_of(first + table.layout().rows_per_page() - 1).block; block < limit;) {
     const auto next_written = std::ranges::lower_bound(written, block);
@@ -46,12 +48,8 @@ void add_untouched(const Table& table, std::int64_t first, std::int64_t end, std
 }
 
 bool is_untouched(const Table& table, Stretch stretch) {
-  for (BlockNumber block = stretch.first; block < stretch.end; ++block) {
-    if (table.written_page(block) != nullptr) {
-      return false;
-    }
-  }
-  return table.implicit().next_bulk_written(stretch.first) >= stretch.end;
+  return table.written_blocks(stretch.first, stretch.end).empty() &&
+         table.implicit().next_bulk_written(stretch.first) >= stretch.end;
 }
 
 BulkWrite describe(const Table& table, const RangeWrite& write, Stretch stretch, Xid xid, CommandId command) {

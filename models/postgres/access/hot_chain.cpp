@@ -5,6 +5,24 @@
 namespace xactsim::postgres {
 namespace {
 
+/// The simulator then waits for all of a chain's cache misses at once, and not for one after the other.
+void prefetch_chain(const Server& server, const Table& table, Tid tid) {
+  const Page* page = table.written_page(tid.block);
+  // The link of a version whose updater aborted may lead anywhere, even in a circle.
+  for (std::size_t left = page != nullptr ? page->items.size() : 0; left > 0; --left) {
+    const Page::Item* item = page->find(tid.offset);
+    if (item == nullptr) {
+      return;
+    }
+    __builtin_prefetch(item->tuple.get());
+    server.page_lines.prefetch({table.id(), tid});
+    if (!item->has_hot_successor) {
+      return;
+    }
+    tid = item->ctid;
+  }
+}
+
 /// The same as testing them one by one, but faster: moves `tid` past the versions of a chain that are hinted as
 /// superseded and have a successor, and returns how many.
 int pass_superseded(Backend& backend, Table& table, Tid& tid, Xid xmin) {
@@ -40,6 +58,9 @@ sim::Task<ChainSearch> search_hot_chain(Backend& backend, Table& table, Tid root
     item = table.view(tid);
   } else if (item.heap_only) {  // Vacuum has given the line pointer to another row since the entry was read.
     item = {};
+  }
+  if (item.has_hot_successor) {
+    prefetch_chain(backend.server(), table, tid);
   }
   // A slot that pruning freed may hold another row by now, hence the check of xmin.
   for (Xid expected_xmin = kInvalidXid;

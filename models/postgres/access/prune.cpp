@@ -1,5 +1,6 @@
 #include "xactsim/postgres/access/prune.hpp"
 
+#include <array>
 #include <vector>
 
 #include "xactsim/postgres/access/logging.hpp"
@@ -11,6 +12,7 @@ namespace xactsim::postgres {
 namespace {
 
 struct JudgedItem {
+  OffsetNumber offset;
   ItemView view;
   VacuumVerdict verdict;
   bool in_chain = false;
@@ -18,39 +20,57 @@ struct JudgedItem {
   bool is_dead() const { return verdict.kind == VacuumVerdict::Kind::dead; }
 };
 
+/// A page's items, but for the rows that are as they were loaded: those are frozen, and in no chain.
+class JudgedPage {
+ public:
+  JudgedPage(Table& table, const Page& page, BlockNumber block) {
+    items.reserve(page.items.size());
+    table.for_each_changed(page, block, [this](OffsetNumber offset, const ItemView& view) {
+      items.push_back({offset, view});
+      places_[offset] = static_cast<std::uint16_t>(items.size());
+    });
+  }
+  /// Null for one that is left out.
+  JudgedItem* find(OffsetNumber offset) { return places_[offset] > 0 ? &items[places_[offset] - 1] : nullptr; }
+
+  std::vector<JudgedItem> items;
+
+ private:
+  std::array<std::uint16_t, PageLayout::kMaxItems> places_{};  ///< From 1.
+};
+
 /// Models heap_prune_chain(). Everything up to the last dead version goes; the root stays for the indexes to find.
-void prune_chain(const MultiXactLog& multixacts, std::vector<JudgedItem>& items, OffsetNumber root, Pruning& pruning) {
-  const bool is_redirect = items[root].view.state == ItemState::redirect;
-  boost::container::small_vector<OffsetNumber, 16> chain;
+void prune_chain(const MultiXactLog& multixacts, JudgedPage& page, JudgedItem& root, Pruning& pruning) {
+  boost::container::small_vector<JudgedItem*, 16> chain;
   std::size_t doomed = 0;
   Xid expected_xmin = kInvalidXid;
-  for (OffsetNumber offset = is_redirect ? items[root].view.ctid.offset : root;;) {
-    JudgedItem& item = items[offset];
-    if (item.view.state != ItemState::normal || item.in_chain ||
-        (expected_xmin != kInvalidXid && item.view.header->xmin != expected_xmin)) {
+  for (JudgedItem* item = root.view.state == ItemState::redirect ? page.find(root.view.ctid.offset) : &root;
+       item != nullptr; item = page.find(item->view.ctid.offset)) {
+    if (item->view.state != ItemState::normal || item->in_chain ||
+        (expected_xmin != kInvalidXid && item->view.header->xmin != expected_xmin)) {
       break;
     }
-    item.in_chain = true;
-    chain.push_back(offset);
-    doomed = item.is_dead() ? chain.size() : doomed;
-    if (item.verdict.kind == VacuumVerdict::Kind::live || !item.view.is_hot_updated()) {
+    item->in_chain = true;
+    chain.push_back(item);
+    doomed = item->is_dead() ? chain.size() : doomed;
+    if (item->verdict.kind == VacuumVerdict::Kind::live || !item->view.is_hot_updated()) {
       break;
     }
-    expected_xmin = multixacts.known_updater(item.view.header->xmax);
-    offset = item.view.ctid.offset;
+    expected_xmin = multixacts.known_updater(item->view.header->xmax);
   }
   if (doomed == 0) {
     return;
   }
   for (std::size_t i = 0; i < doomed; ++i) {
-    pruning.latest_removed = std::max(pruning.latest_removed, items[chain[i]].verdict.deleter);
-    items[chain[i]].verdict.kind = VacuumVerdict::Kind::dead;
-    if (chain[i] != root) {
-      pruning.items.push_back({chain[i], ItemState::unused});
+    pruning.latest_removed = std::max(pruning.latest_removed, chain[i]->verdict.deleter);
+    chain[i]->verdict.kind = VacuumVerdict::Kind::dead;
+    if (chain[i] != &root) {
+      pruning.items.push_back({chain[i]->offset, ItemState::unused});
     }
   }
-  pruning.items.push_back(doomed == chain.size() ? Pruning::Item{root, ItemState::dead}
-                                                 : Pruning::Item{root, ItemState::redirect, chain[doomed]});
+  pruning.items.push_back(doomed == chain.size()
+                              ? Pruning::Item{root.offset, ItemState::dead}
+                              : Pruning::Item{root.offset, ItemState::redirect, chain[doomed]->offset});
 }
 
 sim::Task<> prune_if_alone(Backend& backend, Table& table, BlockNumber block, const Pin& pin) {
@@ -74,33 +94,30 @@ sim::Task<> prune_if_removable(Backend& backend, Table& table, BlockNumber block
 }  // namespace
 
 sim::Task<bool> prune_page(Backend& backend, Table& table, BlockNumber block) {
-  std::vector<JudgedItem> items(table.item_count(block));
-  backend.charge(Cost::prune_tuple, std::ssize(items));
   Page& page = table.page(block);
-  for (std::size_t offset = 0; offset < items.size(); ++offset) {
-    const Tid tid{block, static_cast<OffsetNumber>(offset)};
-    const ItemView view = items[offset].view = table.view(&page, tid);
+  backend.charge(Cost::prune_tuple, page.item_count);
+  JudgedPage judged{table, page, block};
+  for (JudgedItem& item : judged.items) {
+    const ItemView& view = item.view;
     if (view.state == ItemState::normal &&
         (view.header->xmin_hint != Hint::committed || view.header->xmax_hint != Hint::invalid)) {
-      const TupleRef tuple{table, tid, *view.header};
-      items[offset].verdict = co_await satisfies_vacuum(backend, tuple);
+      const TupleRef tuple{table, {block, item.offset}, *view.header};
+      item.verdict = co_await satisfies_vacuum(backend, tuple);
     }
   }
 
   Pruning pruning{block};
-  for (std::size_t offset = 0; offset < items.size(); ++offset) {
-    const ItemView& view = items[offset].view;
-    if (view.state == ItemState::redirect || (view.state == ItemState::normal && !view.heap_only)) {
-      prune_chain(backend.server().multixacts, items, static_cast<OffsetNumber>(offset), pruning);
+  for (JudgedItem& item : judged.items) {
+    if (item.view.state == ItemState::redirect || (item.view.state == ItemState::normal && !item.view.heap_only)) {
+      prune_chain(backend.server().multixacts, judged, item, pruning);
     }
   }
   page.full = false;
   page.was_pruned = true;
   page.prune_xid = kInvalidXid;
-  for (std::size_t offset = 0; offset < items.size(); ++offset) {
-    const JudgedItem& item = items[offset];
+  for (const JudgedItem& item : judged.items) {
     if (item.is_dead() && !item.in_chain && !item.view.is_hot_updated()) {
-      pruning.items.push_back({static_cast<OffsetNumber>(offset), ItemState::unused});  // Left by an aborted update.
+      pruning.items.push_back({item.offset, ItemState::unused});  // Left by an aborted update.
     } else if (!item.is_dead() && item.verdict.deleter != kInvalidXid) {
       page.note_prunable(item.verdict.deleter);
     }
@@ -112,8 +129,8 @@ sim::Task<bool> prune_page(Backend& backend, Table& table, BlockNumber block) {
   ++server.stats.prunes;
   if (server.has_table(table.id())) {
     for (const Pruning::Item& pruned : pruning.items) {
-      server.table_stats[table.id()].dead +=
-          (pruned.state == ItemState::dead ? 1 : 0) - (items[pruned.offset].view.state == ItemState::normal ? 1 : 0);
+      server.table_stats[table.id()].dead += (pruned.state == ItemState::dead ? 1 : 0) -
+                                             (judged.find(pruned.offset)->view.state == ItemState::normal ? 1 : 0);
     }
   }
   HeapChange change = std::move(pruning);

@@ -2,24 +2,57 @@
 
 namespace xactsim::postgres {
 
+void IntegerEntries::Leaf::spell_out_keys() {
+  if (keys.empty()) {
+    keys.resize(size());
+    std::ranges::generate(keys, [this, left = std::ssize(keys)]() mutable { return last.key - --left; });
+  }
+}
+
+void IntegerEntries::Leaf::insert(std::size_t place, Entry entry) {
+  const bool goes_last = place == size();
+  if (!keys.empty() || !(tids.empty() || (goes_last && entry.key > last.key && entry.key - 1 == last.key))) {
+    spell_out_keys();
+    keys.insert(keys.begin() + static_cast<std::ptrdiff_t>(place), entry.key);
+  }
+  tids.insert(tids.begin() + static_cast<std::ptrdiff_t>(place), entry.tid);
+  last = goes_last ? entry : last;
+}
+
+void IntegerEntries::Leaf::erase(std::size_t place) {
+  spell_out_keys();
+  keys.erase(keys.begin() + static_cast<std::ptrdiff_t>(place));
+  tids.erase(tids.begin() + static_cast<std::ptrdiff_t>(place));
+  last = tids.empty() ? last : (*this)[size() - 1];
+}
+
+IntegerEntries::Leaf IntegerEntries::Leaf::part(std::size_t first, std::size_t end) const {
+  Leaf leaf;
+  for (std::size_t place = first; place < end; ++place) {
+    leaf.insert(leaf.size(), (*this)[place]);
+  }
+  leaf.keys.shrink_to_fit();
+  return leaf;
+}
+
 void IntegerEntries::insert(Entry entry) {
-  constexpr std::ptrdiff_t kLeafSize = 256;
-  if (leaves_.empty() || (leaves_.back().last < entry && std::ssize(leaves_.back().entries) == kLeafSize)) {
-    leaves_.push_back({entry, {entry}});
+  constexpr std::size_t kLeafSize = 256;
+  if (leaves_.empty() || (leaves_.back().last < entry && leaves_.back().size() == kLeafSize)) {
+    // Concurrent inserters fill a leaf out of order, so only now may its keys turn out to be consecutive.
+    if (!leaves_.empty() && !leaves_.back().keys.empty()) {
+      leaves_.back() = leaves_.back().part(0, kLeafSize);
+    }
+    leaves_.push_back({entry, {entry.tid}});
     return;
   }
   auto leaf = std::ranges::lower_bound(leaves_.begin(), leaves_.end() - 1, entry, {}, &Leaf::last);
-  if (std::ssize(leaf->entries) == kLeafSize) {
-    const auto middle = leaf->entries.begin() + kLeafSize / 2;
-    Leaf upper{leaf->last, {middle, leaf->entries.end()}};
-    leaf->entries = {leaf->entries.begin(), middle};
-    leaf->entries.shrink_to_fit();
-    leaf->last = leaf->entries.back();
+  if (leaf->size() == kLeafSize) {
+    Leaf upper = leaf->part(kLeafSize / 2, kLeafSize);
+    *leaf = leaf->part(0, kLeafSize / 2);
     const bool goes_below = entry < leaf->last;
     leaf = leaves_.insert(leaf + 1, std::move(upper)) - (goes_below ? 1 : 0);
   }
-  leaf->entries.insert(std::ranges::upper_bound(leaf->entries, entry), entry);
-  leaf->last = leaf->entries.back();
+  leaf->insert(leaf->count_before([&](const Entry& other) { return other <= entry; }), entry);
 }
 
 bool IntegerEntries::erase(Entry entry) {
@@ -27,15 +60,13 @@ bool IntegerEntries::erase(Entry entry) {
   if (leaf == leaves_.end()) {
     return false;
   }
-  const auto found = std::ranges::lower_bound(leaf->entries, entry);
-  if (*found != entry) {
+  const std::size_t place = leaf->count_before([&](const Entry& other) { return other < entry; });
+  if ((*leaf)[place] != entry) {
     return false;
   }
-  leaf->entries.erase(found);
-  if (leaf->entries.empty()) {
+  leaf->erase(place);
+  if (leaf->size() == 0) {
     leaves_.erase(leaf);
-  } else {
-    leaf->last = leaf->entries.back();
   }
   return true;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "xactsim/postgres/heap/tuple.hpp"
@@ -9,7 +10,7 @@
 namespace xactsim::postgres {
 
 /// The index entries whose key is one integer, in order of key and TID. They lie in arrays, as in a real leaf, and so
-/// take an eighth of the memory of a tree's nodes.
+/// take at most an eighth of the memory of a tree's nodes.
 class IntegerEntries {
  public:
   struct Entry {
@@ -27,10 +28,9 @@ class IntegerEntries {
   std::int64_t erase_if(Test is_doomed) {
     std::size_t count = 0;
     for (Leaf& leaf : leaves_) {
-      count += std::erase_if(leaf.entries, is_doomed);
-      leaf.last = leaf.entries.empty() ? leaf.last : leaf.entries.back();
+      count += leaf.erase_if(is_doomed);
     }
-    std::erase_if(leaves_, [](const Leaf& leaf) { return leaf.entries.empty(); });
+    std::erase_if(leaves_, [](const Leaf& leaf) { return leaf.size() == 0; });
     return static_cast<std::int64_t>(count);
   }
 
@@ -39,43 +39,68 @@ class IntegerEntries {
   void visit_from(Test is_before, Visit visit) const {
     seek(is_before);
     for (std::size_t leaf = leaf_, place = place_; leaf < leaves_.size(); ++leaf, place = 0) {
-      for (const std::vector<Entry>& entries = leaves_[leaf].entries; place < entries.size(); ++place) {
-        if (!visit(entries[place])) {
+      for (; place < leaves_[leaf].size(); ++place) {
+        if (!visit(leaves_[leaf][place])) {
           return;
         }
       }
     }
   }
 
-  /// Null if none `is_before`.
   template <typename Test>
-  const Entry* last_before(Test is_before) const {
+  std::optional<Entry> last_before(Test is_before) const {
     const auto leaf = std::ranges::partition_point(leaves_, is_before, &Leaf::last);
-    if (leaf != leaves_.end() && is_before(leaf->entries.front())) {
-      return &*std::prev(std::ranges::partition_point(leaf->entries, is_before));
+    if (const std::size_t count = leaf != leaves_.end() ? leaf->count_before(is_before) : 0; count > 0) {
+      return (*leaf)[count - 1];
     }
-    return leaf == leaves_.begin() ? nullptr : &std::prev(leaf)->last;
+    return leaf == leaves_.begin() ? std::nullopt : std::optional{std::prev(leaf)->last};
   }
 
  private:
+  /// Never empty.
   struct Leaf {
     Entry last;
-    std::vector<Entry> entries;  ///< Never empty.
+    std::vector<Tid> tids;
+    std::vector<std::int64_t> keys;  ///< Left out while they are consecutive, as a sequence's are.
+
+    std::size_t size() const { return tids.size(); }
+    Entry operator[](std::size_t place) const {
+      return {keys.empty() ? last.key - static_cast<std::int64_t>(size() - 1 - place) : keys[place], tids[place]};
+    }
+    template <typename Test>
+    std::size_t count_before(Test is_before) const {
+      const auto lies_before = [&](const Tid& tid) { return is_before((*this)[&tid - tids.data()]); };
+      return std::ranges::partition_point(tids, lies_before) - tids.begin();
+    }
+    template <typename Test>
+    std::size_t erase_if(Test is_doomed) {
+      const std::size_t before = size();
+      for (std::size_t place = before; place-- > 0;) {
+        if (is_doomed((*this)[place])) {
+          erase(place);
+        }
+      }
+      return before - size();
+    }
+    void insert(std::size_t place, Entry entry);
+    void erase(std::size_t place);
+    Leaf part(std::size_t first, std::size_t end) const;
+    void spell_out_keys();
   };
 
   /// A scan mostly wants the entry that it found last, or the next.
   template <typename Test>
   void seek(Test is_before) const {
-    if (leaf_ < leaves_.size() && place_ > 0 && place_ + 1 < leaves_[leaf_].entries.size()) {
-      const Entry* entry = &leaves_[leaf_].entries[place_];
-      if (is_before(entry[-1]) && !is_before(entry[1])) {
-        place_ += is_before(*entry) ? 1 : 0;
+    if (leaf_ < leaves_.size() && place_ > 0 && place_ + 1 < leaves_[leaf_].size()) {
+      const Leaf& leaf = leaves_[leaf_];
+      if (is_before(leaf[place_ - 1]) && !is_before(leaf[place_ + 1])) {
+        place_ += is_before(leaf[place_]) ? 1 : 0;
         return;
       }
     }
     leaf_ = std::ranges::partition_point(leaves_, is_before, &Leaf::last) - leaves_.begin();
     if (leaf_ < leaves_.size()) {
-      place_ = std::ranges::partition_point(leaves_[leaf_].entries, is_before) - leaves_[leaf_].entries.begin();
+      place_ = leaves_[leaf_].count_before(is_before);
     }
   }
 

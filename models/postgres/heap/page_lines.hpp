@@ -25,6 +25,11 @@ class PageLines {
       backend.process().read(lines_[slot], symbol);
     }
   }
+  /// Only speeds up the simulator.
+  void prefetch(Address address) const {
+    __builtin_prefetch(&hashes_[slot_of(address)]);
+    __builtin_prefetch(&lines_[slot_of(address)].owner);
+  }
   void write(Backend& backend, Address address, Symbol symbol) {
     const std::size_t slot = slot_of(address);
     if (std::exchange(hashes_[slot], address.hash) == address.hash) {

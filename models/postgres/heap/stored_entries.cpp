@@ -111,7 +111,7 @@ std::optional<std::int64_t> StoredEntries::first_after(std::int64_t key) const {
 
 std::optional<Key> StoredEntries::last_before(const KeyEdge& edge) const {
   std::optional<Key> last;
-  if (const IntegerEntries::Entry* entry = integers_.last_before(lies_before(edge))) {
+  if (const std::optional<IntegerEntries::Entry> entry = integers_.last_before(lies_before(edge))) {
     last = Key{Datum::integer(entry->key)};
   }
   const auto other = others_.lower_bound(edge);

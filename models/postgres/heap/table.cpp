@@ -4,6 +4,12 @@
 #include <limits>
 
 namespace xactsim::postgres {
+namespace {
+
+/// The last bit of `killed_in` is set only in a cleaned item.
+constexpr int kMarkedIndexes = 31;
+
+}  // namespace
 
 const Page::Item* Page::search(OffsetNumber offset) const {
   if (items.empty() || items.back().offset < offset) {
@@ -43,11 +49,22 @@ const Page* Table::search_page(BlockNumber block) const {
 
 Page* Table::written_page(BlockNumber block) { return const_cast<Page*>(std::as_const(*this).written_page(block)); }
 
-std::vector<BlockNumber> Table::written_blocks() const {
+std::vector<BlockNumber> Table::written_blocks(BlockNumber first, BlockNumber end) const {
   std::vector<BlockNumber> blocks;
-  blocks.reserve(pages_.size());
+  end = std::min(end, block_count_);
+  // Asking for each page costs less than sorting, unless few are written.
+  if (first + 4 * pages_.size() >= end) {
+    for (BlockNumber block = first; block < end; ++block) {
+      if (written_page(block) != nullptr) {
+        blocks.push_back(block);
+      }
+    }
+    return blocks;
+  }
   for (const auto& [block, page] : pages_) {
-    blocks.push_back(block);
+    if (block >= first && block < end) {
+      blocks.push_back(block);
+    }
   }
   std::ranges::sort(blocks);
   return blocks;
@@ -104,8 +121,12 @@ Page::Item& Table::item(Tid tid, bool with_tuple) {
     return items[stored - items.data()];
   }
   const ItemView was = implicit_.view(tid);
-  Page::Item stored{tid.offset, was.state, was.heap_only, was.has_hot_successor, was.state == ItemState::dead,
-                    0,          was.ctid};
+  Page::Item stored{tid.offset,
+                    was.state,
+                    was.heap_only,
+                    was.has_hot_successor,
+                    was.state == ItemState::dead ? Page::Item::kCleaned : 0,
+                    was.ctid};
   // Doubling would leave up to half of a full page's items unused.
   if (const auto rows = static_cast<std::size_t>(layout_.rows_per_page()); items.size() == items.capacity()) {
     items.reserve(items.size() < rows ? std::min(2 * items.size() + 2, rows) : items.size() + items.size() / 4);
@@ -168,14 +189,14 @@ bool Table::is_killed(int index, Tid tid) const {
     return false;  // Its entry would have been erased.
   }
   const Page::Item* stored = stored_item(tid);
-  return stored != nullptr ? stored->is_cleaned || (index < 32 && (stored->killed_in >> index & 1U) != 0)
+  return stored != nullptr ? stored->is_cleaned() || (index < kMarkedIndexes && (stored->killed_in >> index & 1U) != 0)
                            : is_cleaned(tid);
 }
 
 bool Table::is_cleaned(Tid tid) const {
   const Page::Item* stored = stored_item(tid);
   return stored != nullptr
-             ? stored->is_cleaned
+             ? stored->is_cleaned()
              : implicit_.is_pruned(tid.block) && tid.offset >= implicit_.bulk_write_at(tid.block)->hot_per_page;
 }
 
@@ -184,7 +205,7 @@ void Table::kill_entry(int index, const Key& key, Tid tid) {
   // An initial row's entry may be computed, or lead to the entry of its moved version, so it is only marked.
   if (!is_bulk_written && !(implicit_.is_initial_row(tid) && indexes_[index].is_computed())) {
     indexes_[index].erase(key, tid);
-  } else if (stored_item(tid) != nullptr && index < 32) {
+  } else if (stored_item(tid) != nullptr && index < kMarkedIndexes) {
     item(tid, false).killed_in |= 1U << index;
   }
 }
@@ -206,7 +227,6 @@ void Table::apply_one(const NewVersion& change) {
   item(change.tid, false) = {change.tid.offset,
                              ItemState::normal,
                              change.heap_only,
-                             false,
                              false,
                              0,
                              change.tid,
@@ -267,7 +287,7 @@ void Table::apply_one(const Pruning& change) {
     target.tuple_count -= stored.state == ItemState::normal ? 1 : 0;
     target.unused_count += pruned.state == ItemState::unused ? 1 : 0;
     stored_tuples_ -= stored.tuple ? 1 : 0;
-    stored = {pruned.offset, pruned.state, false, false, false, stored.killed_in, {change.block, pruned.redirect_to}};
+    stored = {pruned.offset, pruned.state, false, false, stored.killed_in, {change.block, pruned.redirect_to}};
   }
   for (const Pruning::Freeze& freeze : change.frozen) {
     TupleHeader& header = item({change.block, freeze.offset}, true).tuple->header;
@@ -288,8 +308,9 @@ void Table::apply_one(const IndexCleanup& change) {
   }
   for (const Tid tid : change.dead) {
     Page::Item& dead = item(tid, false);
-    dead.is_cleaned = implicit_.is_initial_row(tid) || implicit_.bulk_write_at(tid.block) != nullptr;
-    if (!dead.is_cleaned) {
+    if (implicit_.is_initial_row(tid) || implicit_.bulk_write_at(tid.block) != nullptr) {
+      dead.killed_in = Page::Item::kCleaned;
+    } else {
       dead.state = ItemState::unused;
       ++page(tid.block).unused_count;
     }

@@ -23,10 +23,14 @@ struct Page {
     ItemState state = ItemState::unused;
     bool heap_only : 1 = false;
     bool has_hot_successor : 1 = false;
-    bool is_cleaned : 1 = false;  ///< It is dead and vacuumed, but stays taken as computed entries lead to it.
-    std::uint32_t killed_in = 0;  ///< The indexes, as bits, whose computed entry for it is known to be dead.
+    std::uint32_t killed_in = 0;  ///< The first 31 indexes, as bits, whose computed entry for it is known to be dead.
     Tid ctid;
     std::unique_ptr<Tuple> tuple;
+
+    ItemView view() const { return {state, heap_only, has_hot_successor, ctid, tuple ? &tuple->header : nullptr}; }
+    /// It is dead and vacuumed, but stays taken as computed entries lead to it.
+    bool is_cleaned() const { return killed_in == kCleaned; }
+    static constexpr std::uint32_t kCleaned = ~std::uint32_t{0};
   };
 
   std::vector<Item> items;  ///< By offset.
@@ -75,7 +79,8 @@ class Table {
   const Page* written_page(BlockNumber block) const {
     return page_memo_.find(block, [&] { return search_page(block); });
   }
-  std::vector<BlockNumber> written_blocks() const;
+  /// In order, from `first` to before `end`.
+  std::vector<BlockNumber> written_blocks(BlockNumber first = 0, BlockNumber end = ~BlockNumber{0}) const;
   /// Whether every snapshot sees all the rows of the page.
   bool is_all_visible(BlockNumber block) const {
     const Page* page = written_page(block);
@@ -92,9 +97,17 @@ class Table {
   /// For a caller that has looked the page up.
   ItemView view(const Page* page, Tid tid) {
     const Page::Item* stored = page != nullptr ? page->find(tid.offset) : nullptr;
-    return stored == nullptr ? implicit_.view(tid)
-                             : ItemView{stored->state, stored->heap_only, stored->has_hot_successor, stored->ctid,
-                                        stored->tuple ? &stored->tuple->header : nullptr};
+    return stored == nullptr ? implicit_.view(tid) : stored->view();
+  }
+  /// Calls `visit` with the offset and view of each item of a page, in order, except for rows that are as they were
+  /// loaded.
+  template <typename Visit>
+  void for_each_changed(const Page& page, BlockNumber block, Visit visit) {
+    const bool is_all_changed = implicit_.bulk_write_at(block) != nullptr;
+    for (std::size_t place = 0; place < (is_all_changed ? page.item_count : page.items.size()); ++place) {
+      const auto offset = is_all_changed ? static_cast<OffsetNumber>(place) : page.items[place].offset;
+      visit(offset, is_all_changed ? view(&page, {block, offset}) : page.items[place].view());
+    }
   }
   Datum column(Tid tid, int number) const;
   Values values(Tid tid) const;

@@ -73,14 +73,14 @@ sim::Task<> LwLock::acquire(Backend& backend, LwMode mode) {
     backend.process().atomic_at_once(Symbol::lwlock_attempt);
     return sim::Task<>::ready();
   }
-  return acquire_in_turn(backend, mode);
+  return algorithm(backend).acquire(backend, *this, mode);
 }
 
-sim::Task<> LwLock::acquire_in_turn(Backend& backend, LwMode mode) {
+sim::Task<> LwLock::wait_for_turn(Backend& backend, LwMode mode) {
   for (bool acquired = false; !acquired;) {
-    acquired = co_await attempt(backend, mode);
+    acquired = co_await attempt_or_sleep(backend, mode, mode);
     if (!acquired) {
-      acquired = co_await attempt_or_sleep(backend, mode, mode);
+      acquired = co_await attempt(backend, mode);
     }
   }
 }

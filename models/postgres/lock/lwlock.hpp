@@ -44,6 +44,8 @@ class LwLock {
   void grant(LwMode mode) { state_ += mode == LwMode::shared ? 1 : kExclusive; }
   /// Grants the lock if both its holders and the algorithm allow it. It costs nothing.
   bool decide(Backend& backend, LwMode mode);
+  /// After an attempt has been refused: sleeps and tries again until the lock is held.
+  sim::Task<> wait_for_turn(Backend& backend, LwMode mode);
   /// Takes one holder off the word, which costs nothing, and then wakes waiters if that is due.
   sim::Task<> let_go(Backend& backend);
 
@@ -55,7 +57,6 @@ class LwLock {
   static constexpr std::uint32_t kHasWaiters = 1U << 30;
 
   LwLockAlgorithm& algorithm(const Backend& backend) const;
-  sim::Task<> acquire_in_turn(Backend& backend, LwMode mode);
   sim::Task<bool> attempt(Backend& backend, LwMode mode);
   sim::Task<bool> attempt_or_sleep(Backend& backend, LwMode mode, LwMode queue_as);
   sim::Task<> lock_wait_list(Backend& backend);

@@ -13,10 +13,10 @@ sim::Task<bool> add_sharer(Backend& backend, LwLock& lock) {
   co_return lock.decide(backend, LwMode::shared);
 }
 
-}  // namespace
-
-/// Models LWLockAttemptLock(): a load, then a compare-and-swap, which a refusal makes too.
-sim::Task<bool> LwLockAlgorithm::attempt(Backend& backend, LwLock& lock, LwMode mode) {
+/// Models LWLockAttemptLock(): a load, then a compare-and-swap, which a refusal makes too. With no `Answer` to give, it
+/// goes on to wait for the lock.
+template <typename Answer>
+sim::Task<Answer> compare_and_swap(Backend& backend, LwLock& lock, LwMode mode) {
   machine::Process& process = backend.process();
   co_await process.load(lock.line(), Symbol::lwlock_attempt);
   for (std::uint32_t expected = lock.word();; expected = lock.word()) {
@@ -30,7 +30,33 @@ sim::Task<bool> LwLockAlgorithm::attempt(Backend& backend, LwLock& lock, LwMode 
       break;
     }
   }
-  co_return lock.decide(backend, mode);
+  const bool acquired = lock.decide(backend, mode);
+  if constexpr (!std::is_void_v<Answer>) {
+    co_return acquired;
+  } else if (!acquired) {
+    co_await lock.wait_for_turn(backend, mode);
+  }
+}
+
+/// PostgreSQL's own, with nothing overridden, so that taking a lock needs one coroutine and not two.
+class UnchangedLock final : public LwLockAlgorithm {
+ public:
+  sim::Task<> acquire(Backend& backend, LwLock& lock, LwMode mode) override {
+    return compare_and_swap<void>(backend, lock, mode);
+  }
+};
+
+}  // namespace
+
+sim::Task<bool> LwLockAlgorithm::attempt(Backend& backend, LwLock& lock, LwMode mode) {
+  return compare_and_swap<bool>(backend, lock, mode);
+}
+
+sim::Task<> LwLockAlgorithm::acquire(Backend& backend, LwLock& lock, LwMode mode) {
+  const bool acquired = co_await attempt(backend, lock, mode);
+  if (!acquired) {
+    co_await lock.wait_for_turn(backend, mode);
+  }
 }
 
 sim::Task<> LwLockAlgorithm::release(Backend& backend, LwLock& lock) {
@@ -76,7 +102,10 @@ std::shared_ptr<LwLockAlgorithm> make_lwlock_algorithm(LwLockKind kind) {
   if (kind == LwLockKind::fair) {
     return std::make_shared<FairLock>();
   }
-  return kind == LwLockKind::fetch_add ? std::make_shared<FetchAddLock>() : std::make_shared<LwLockAlgorithm>();
+  if (kind == LwLockKind::fetch_add) {
+    return std::make_shared<FetchAddLock>();
+  }
+  return std::make_shared<UnchangedLock>();
 }
 
 }  // namespace xactsim::postgres

@@ -17,6 +17,8 @@ class LwLockAlgorithm {
 
   /// One try, which never queues.
   virtual sim::Task<bool> attempt(Backend& backend, LwLock& lock, LwMode mode);
+  /// Tries and sleeps until the lock is held.
+  virtual sim::Task<> acquire(Backend& backend, LwLock& lock, LwMode mode);
   virtual sim::Task<> release(Backend& backend, LwLock& lock);
   /// Whether the backend may take a lock that is free enough for it, although others are waiting.
   virtual bool may_pass(const Backend& /*backend*/, LwLock& /*lock*/) { return true; }

@@ -14,7 +14,8 @@ bool XidArray::contains(Backend& backend, Xid xid) {
   if (size == 0) {
     return false;
   }
-  const std::int64_t position = std::ranges::find(xids, xid) - xids.begin();
+  // Unlike std::ranges::find, this one is unrolled.
+  const std::int64_t position = std::find(xids.begin(), xids.end(), xid) - xids.begin();
   const std::int64_t compared = std::min(position + 1, size);
 
   const Server& server = backend.server();

@@ -34,14 +34,13 @@ void survey_tuple(const TupleHeader& header, OffsetNumber offset, const FreezeCu
 
 PageSurvey survey_page(Table& table, BlockNumber block, const FreezeCutoffs& cutoffs, OldestKept& oldest) {
   PageSurvey survey{.freezing = {block}};
-  for (Tid tid{block, 0}; tid.offset < table.item_count(block); ++tid.offset) {
-    const ItemView item = table.view(tid);
+  table.for_each_changed(table.page(block), block, [&](OffsetNumber offset, const ItemView& item) {
     if (item.state == ItemState::normal) {
-      survey_tuple(*item.header, tid.offset, cutoffs, oldest, survey);
-    } else if (item.state == ItemState::dead && !table.is_cleaned(tid)) {
-      survey.dead.push_back(tid);
+      survey_tuple(*item.header, offset, cutoffs, oldest, survey);
+    } else if (item.state == ItemState::dead && !table.is_cleaned({block, offset})) {
+      survey.dead.push_back({block, offset});
     }
-  }
+  });
   survey.all_frozen &= survey.all_visible;
   return survey;
 }
