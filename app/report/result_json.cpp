@@ -4,6 +4,8 @@
 
 #include "xactsim/app/findings/evidence.hpp"
 #include "xactsim/app/report/diagnosis_output.hpp"
+#include "xactsim/app/report/sampling_json.hpp"
+#include "xactsim/app/report/server_json.hpp"
 #include "xactsim/app/report/upkeep_output.hpp"
 #include "xactsim/app/scenario/keys.hpp"
 #include "xactsim/app/scenario/settings.hpp"
@@ -13,8 +15,6 @@
 
 namespace xactsim::app {
 namespace {
-
-using postgres::ServerStats;
 
 Json latency_json(const std::optional<workload::LatencyMs>& latency) {
   using workload::LatencyMs;
@@ -77,140 +77,6 @@ Json group_json(const workload::GroupResult& group) {
   return json;
 }
 
-Json slru_json(const ServerStats& stats, const postgres::ServerConfig& config) {
-  Json json = Json::object();
-  for (std::size_t kind = 0; kind < postgres::kSlruCount + config.strategy.declared.slrus.size(); ++kind) {
-    const postgres::SlruStats& slru = stats.slru[kind];
-    json.set(name_of(static_cast<postgres::SlruKind>(kind), config),
-             Json::object({{"blks_hit", slru.blks_hit},
-                           {"blks_read", slru.blks_read},
-                           {"blks_zeroed", slru.blks_zeroed},
-                           {"blks_written", slru.blks_written}}));
-  }
-  return json;
-}
-
-/// Adds to a number in an object: an older version has one name for what is now several things.
-void add_to(Json& object, std::string_view key, double amount) {
-  object.set(key, (object[key].is_null() ? 0 : object[key].as_number()) + amount);
-}
-
-/// No released server has these locks.
-bool is_of_proposed_design(postgres::WaitEvent event) {
-  return event >= postgres::WaitEvent::csn_slru && event <= postgres::WaitEvent::subtrans_hash;
-}
-
-bool uses_proposed_locks(const ServerStats& stats) {
-  for (std::size_t tranche = 0; tranche < postgres::kTrancheCount; ++tranche) {
-    const postgres::LwLockStats& lock = stats.lwlocks[tranche];
-    if (is_of_proposed_design(static_cast<postgres::WaitEvent>(tranche)) && lock.shared + lock.exclusive > 0) {
-      return true;
-    }
-  }
-  return false;
-}
-
-Json wait_events_json(const ServerStats& stats, const postgres::ServerConfig& config, bool with_zeros) {
-  Json json = Json::object();
-  for (std::size_t event = 0; event < postgres::kWaitEventCount; ++event) {
-    const auto which = static_cast<postgres::WaitEvent>(event);
-    const bool is_listed = with_zeros && (!is_of_proposed_design(which) || uses_proposed_locks(stats));
-    if (const std::string name = name_of(which, config);
-        !name.empty() && is_reported(which, config.version) && (stats.wait_s[event] > 0 || is_listed)) {
-      add_to(json, name, stats.wait_s[event]);
-    }
-  }
-  return json;
-}
-
-Json profile_json(const ServerStats& stats) {
-  Json json = Json::object();
-  for (std::size_t symbol = 0; symbol < machine::kSymbolCount; ++symbol) {
-    if (stats.cpu_s[symbol] > 0) {
-      add_to(json, name_of(static_cast<machine::Symbol>(symbol)), stats.cpu_s[symbol] / stats.busy_s());
-    }
-  }
-  return json;
-}
-
-Json lwlocks_json(const ServerStats& stats, const postgres::ServerConfig& config) {
-  Json json = Json::object();
-  for (std::size_t tranche = 0; tranche < postgres::kTrancheCount; ++tranche) {
-    const postgres::LwLockStats& lock = stats.lwlocks[tranche];
-    const std::string event = name_of(static_cast<postgres::WaitEvent>(tranche), config);
-    if (event.empty()) {
-      continue;
-    }
-    json.set(event.substr(event.find(':') + 1), Json::object({{"acquisitions", lock.shared + lock.exclusive},
-                                                              {"exclusive", lock.exclusive},
-                                                              {"waits", lock.waits},
-                                                              {"retries", lock.retries}}));
-  }
-  return json;
-}
-
-Json design_json(const ServerStats& stats, const postgres::Declarations& declared) {
-  Json json = Json::object();
-  for (std::size_t counter = 0; counter < declared.counters.size(); ++counter) {
-    json.set(declared.counters[counter], stats.design_counters.at(counter));
-  }
-  for (const postgres::Declarations::Ratio& ratio : declared.ratios) {
-    const double whole = json[ratio.whole].as_number();
-    json.set(ratio.name, whole > 0 ? Json{json[ratio.part].as_number() / whole} : Json{});
-  }
-  return json;
-}
-
-/// What a server has both for each interval and for the whole run.
-Json activity_json(const workload::ServerResult& server, const postgres::ServerConfig& config, bool whole_run) {
-  const ServerStats& stats = server.stats;
-  Json json = Json::object({{"xids", Json::object({{"top", stats.top_xids},
-                                                   {"sub", stats.subxids},
-                                                   {"multixacts", stats.multixacts},
-                                                   {"multixact_members", stats.multixact_members},
-                                                   {"overflowed_transactions", stats.overflowed_transactions}})},
-                            {"slru", slru_json(stats, config)},
-                            {"wait_events", wait_events_json(stats, config, whole_run)},
-                            {"cpu_s", stats.session_cpu_s(config.version)},
-                            {"snapshots_overflowed", server.snapshots_overflowed}});
-  if (!config.strategy.declared.counters.empty()) {
-    json.set("design", design_json(stats, config.strategy.declared));
-  }
-  if (server.name == "standby") {
-    json.set("replay_lag_bytes", server.replay_lag_bytes);
-  }
-  return json;
-}
-
-Json server_json(const workload::ServerResult& server, const postgres::ServerConfig& config) {
-  const ServerStats& stats = server.stats;
-  const postgres::SlruSizes sizes = postgres::slru_sizes(config.version, config.settings);
-  Json json = activity_json(server, config, true);
-  json.set("subtrans", Json::object({{"parents_set", stats.parents_set}}));
-  json.set("slru_buffers", Json::object({{"subtransaction", sizes.subtransaction},
-                                         {"transaction", sizes.transaction},
-                                         {"multixact_offset", sizes.multixact_offset},
-                                         {"multixact_member", sizes.multixact_member}}));
-  json.set("profile", profile_json(stats));
-  json.set("lwlocks", lwlocks_json(stats, config));
-  json.set("snapshots", Json::object({{"taken", stats.snapshots},
-                                      {"reused", stats.snapshots_reused},
-                                      {"overflowed", stats.snapshots_overflowed}}));
-  json.set("heap", Json::object({{"updates", stats.updates},
-                                 {"hot_updates", stats.hot_updates},
-                                 {"versions_checked", stats.versions_checked},
-                                 {"prunes", stats.prunes},
-                                 {"dead_versions_passed", stats.dead_versions_passed}}));
-  json.set("wal", Json::object({{"bytes", stats.wal_bytes},
-                                {"flushes", stats.wal_flushes},
-                                {"assignment_records", stats.assignment_records}}));
-  json.set("relation_locks",
-           Json::object({{"fast_path", stats.fast_path_locks}, {"missed_fast_path", stats.missed_fast_path_locks}}));
-  json.set("deadlocks", stats.deadlocks);
-  json.set("context_switches", stats.context_switches);
-  return json;
-}
-
 Json timeline_json(const workload::Result& result, const postgres::ClusterConfig& cluster) {
   Json timeline = Json::array();
   for (const workload::Interval& interval : result.timeline) {
@@ -227,26 +93,6 @@ Json timeline_json(const workload::Result& result, const postgres::ClusterConfig
     add_upkeep(step, cluster.primary, result, interval);
   }
   return timeline;
-}
-
-Json sampling_json(const workload::Result& result) {
-  const std::optional<workload::SamplingReport>& sampling = result.sampling;
-  if (!sampling) {
-    return {};
-  }
-  const auto range_json = [](const workload::SampledIntervals::Range& range) {
-    return Json::array_of(std::vector{range.low, range.high});
-  };
-  Json intervals = Json::object();
-  for (std::size_t group = 0; group < sampling->intervals.size(); ++group) {
-    const auto& [tps, p99_ms] = sampling->intervals[group];
-    intervals.set(result.groups[group].name,
-                  Json::object({{"tps", range_json(tps)}, {"p99_ms", p99_ms ? range_json(*p99_ms) : Json{}}}));
-  }
-  return Json::object({{"windows", sampling->windows},
-                       {"detailed_s", sampling->detailed_s},
-                       {"extrapolated_groups", Json::array_of(sampling->extrapolated_groups)},
-                       {"intervals", intervals}});
 }
 
 /// What it takes to repeat the run and to judge it.
@@ -300,7 +146,7 @@ Json result_json(const Scenario& scenario, const workload::Result& result, const
   }
   add_upkeep(json, cluster.primary, result);
   json.set("timeline", timeline_json(result, cluster));
-  json.set("sampling", sampling_json(result));
+  json.set("sampling", sampling_json(result, cluster));
   json.set("skipped_writes", result.skipped_writes);
   if (!result.why_not_sampled.empty()) {
     json.set("why_not_sampled", result.why_not_sampled);

@@ -63,10 +63,14 @@ std::string heading_text(const Json& result) {
     text += fmt::format("sampled: {} windows, {:.3g} s in full detail (--no-sampling simulates all of it)\n",
                         sampling["windows"].text(), sampling["detailed_s"].as_number());
     for (const auto& [group, intervals] : sampling["intervals"].members()) {
-      if (!intervals["p99_ms"].is_null()) {
-        text += fmt::format("  95% intervals for {}: {:.0f} to {:.0f} tps, p99 {:.3f} to {:.3f} ms\n", printable(group),
-                            intervals.at_path("tps.0").as_number(), intervals.at_path("tps.1").as_number(),
-                            intervals.at_path("p99_ms.0").as_number(), intervals.at_path("p99_ms.1").as_number());
+      if (!intervals["latency_ms"].is_null()) {
+        const auto range = [&ranges = intervals](const std::string& path, int decimals) {
+          return fmt::format("{0:.{2}f} to {1:.{2}f}", ranges.at_path(path + ".0").as_number(),
+                             ranges.at_path(path + ".1").as_number(), decimals);
+        };
+        text += wrapped(fmt::format("{} tps, latency average {} ms, p99 {} ms", range("tps", 0),
+                                    range("latency_ms.mean", 3), range("latency_ms.p99", 3)),
+                        fmt::format("  95% intervals for {}: ", printable(group)), "    ");
       }
     }
   } else if (const Json& cause = result["why_not_sampled"]; !cause.is_null()) {

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <numeric>
-#include <type_traits>
 
 namespace xactsim::postgres {
 namespace {
@@ -59,6 +58,9 @@ void for_each_counter(ServerStats& mine, const ServerStats& theirs, Combine comb
   }
 }
 
+void assign(std::int64_t& counter, double value) { counter = std::llround(value); }
+void assign(double& counter, double value) { counter = value; }
+
 }  // namespace
 
 std::string_view name_of(SlruKind kind) {
@@ -92,13 +94,22 @@ ServerStats operator-(ServerStats later, const ServerStats& earlier) {
 
 ServerStats ServerStats::scaled(double factor) const {
   ServerStats result;
-  for_each_counter(result, *this, [factor](auto& mine, auto theirs) {
-    if constexpr (std::is_integral_v<decltype(theirs)>) {
-      mine = std::llround(static_cast<double>(theirs) * factor);
-    } else {
-      mine = theirs * factor;
-    }
-  });
+  for_each_counter(result, *this,
+                   [factor](auto& mine, auto theirs) { assign(mine, static_cast<double>(theirs) * factor); });
+  return result;
+}
+
+std::vector<double> ServerStats::counters() const {
+  std::vector<double> values;
+  ServerStats unused;
+  for_each_counter(unused, *this, [&](auto /*mine*/, auto theirs) { values.push_back(static_cast<double>(theirs)); });
+  return values;
+}
+
+ServerStats ServerStats::of_counters(std::span<const double> values) {
+  ServerStats result;
+  auto value = values.begin();
+  for_each_counter(result, result, [&](auto& mine, auto /*theirs*/) { assign(mine, *value++); });
   return result;
 }
 

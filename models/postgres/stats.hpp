@@ -2,7 +2,9 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include "xactsim/machine/costs.hpp"
 #include "xactsim/postgres/wait_event.hpp"
@@ -82,6 +84,9 @@ struct ServerStats {
   friend ServerStats operator-(ServerStats later, const ServerStats& earlier);
   /// Counts are rounded.
   ServerStats scaled(double factor) const;
+  /// All of them in one list, and back again.
+  std::vector<double> counters() const;
+  static ServerStats of_counters(std::span<const double> values);
 };
 
 /// How a server stands at one moment.

@@ -127,8 +127,29 @@ struct SampledIntervals {
     double low = 0;
     double high = 0;
   };
+  struct Times {
+    Range mean;
+    Range stddev;
+    Range p50;
+    Range p95;
+    Range p99;
+  };
+  struct Script {
+    Range tps;
+    std::optional<Times> latency_ms;
+  };
   Range tps;
-  std::optional<Range> p99_ms;
+  std::optional<Times> latency_ms;
+  std::optional<Times> schedule_lag_ms;
+  std::optional<Times> pool_wait_ms;
+  std::vector<Script> scripts{};
+  std::vector<Range> timeline_tps{};
+};
+
+/// The same around each of a server's counters.
+struct ServerIntervals {
+  postgres::ServerStats low;
+  postgres::ServerStats high;
 };
 
 /// How much of a sampled run was simulated in full detail.
@@ -137,6 +158,7 @@ struct SamplingReport {
   double detailed_s = 0;
   std::vector<std::string> extrapolated_groups;  ///< These ran only in the windows; the others' counts are exact.
   std::vector<SampledIntervals> intervals;       ///< One for each group.
+  std::vector<ServerIntervals> server_intervals{};
 };
 
 /// A statement, or a wait within one.

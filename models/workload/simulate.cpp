@@ -54,7 +54,7 @@ class Measurement {
     plan_agenda();
   }
 
-  std::optional<SamplingReport> run() {
+  void run() {
     testbed_.take_span();
     while (testbed_.now() < begin_ && !finished()) {
       advance(begin_);
@@ -73,7 +73,10 @@ class Measurement {
     } catch (const Interrupted&) {
       keep_what_was_measured();
     }
-    return sampler_ ? sampler_->take_report(timeline_.total(), !partial_) : std::nullopt;
+  }
+
+  std::optional<SamplingReport> sampling_report(const std::vector<Interval>& steps) {
+    return sampler_ ? sampler_->take_report(timeline_.total(), steps, !partial_) : std::nullopt;
   }
 
   [[nodiscard]] bool is_partial() const { return partial_; }
@@ -156,7 +159,7 @@ Result try_to_simulate(const Experiment& experiment, const Caution& caution) {
     testbed.simulator().spawn(leap_over_xids(testbed));
   }
   Measurement measurement{testbed, parts, timeline, caution};
-  const std::optional<SamplingReport> sampling = measurement.run();
+  measurement.run();
   // The writes that were skipped for an `age` must suit the load that came after them too.
   if (const std::string cause = WriteSkipper{testbed}.obstacle();
       !cause.empty() && testbed.primary().history.has_skipped() && !measurement.is_partial()) {
@@ -171,10 +174,10 @@ Result try_to_simulate(const Experiment& experiment, const Caution& caution) {
 
   Result result = testbed.result(timeline.total());
   result.timeline = timeline.finish();
-  result.sampling = sampling;
+  result.sampling = measurement.sampling_report(result.timeline);
   result.skipped_writes = testbed.primary().history.has_skipped();
   result.partial = measurement.is_partial();
-  result.why_not_sampled = sampling ? "" : measurement.obstacle_to_sampling();
+  result.why_not_sampled = result.sampling ? "" : measurement.obstacle_to_sampling();
   result.warnings.insert(result.warnings.end(), warnings.begin(), warnings.end());
   result.doubts.insert(result.doubts.end(), warnings.begin(), warnings.end());
   result.set_up_failures = warnings;

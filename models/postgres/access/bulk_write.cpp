@@ -52,6 +52,15 @@ bool is_untouched(const Table& table, Stretch stretch) {
          table.implicit().next_bulk_written(stretch.first) >= stretch.end;
 }
 
+/// Its new page, each index from its root down, and for a unique one the old version.
+std::int64_t pins_to_move_row(Table& table) {
+  std::int64_t pins = 1;
+  for (Index& index : table.indexes()) {
+    pins += index.shape().levels() + (index.def().unique ? 1 : 0);
+  }
+  return pins;
+}
+
 BulkWrite describe(const Table& table, const RangeWrite& write, Stretch stretch, Xid xid, CommandId command) {
   const bool is_update = write.kind == RangeWrite::Kind::update;
   const bool only_locks = write.kind == RangeWrite::Kind::lock;
@@ -95,32 +104,34 @@ sim::Task<std::int64_t> Scan::write_untouched(RangeWrite write) {
   std::int64_t total = 0;
   for (const Stretch stretch : find_stretches()) {
     // Logging the last stretch took time, in which others may have come to this one.
-    const ImplicitRows& implicit = table_.implicit();
     if (total > 0 && !is_untouched(table_, stretch)) {
       continue;
     }
     HeapChange change = describe(table_, write, stretch, xid, snapshot_.command_id());
     const BulkWrite& bulk = std::get<BulkWrite>(change);
-    const std::int64_t rows = implicit.slot_of({stretch.end, 0}) - implicit.slot_of({stretch.first, 0});
+    const BulkRows rows = rows_of(table_, bulk);
     const std::int64_t records = record_count(table_, change);
-    const std::int64_t hot = std::int64_t{stretch.end - stretch.first} * bulk.hot_per_page;
-    stats.updates += bulk.assign ? rows : 0;
-    stats.hot_updates += hot;
-    const auto moved = static_cast<double>(rows - hot);
+    stats.updates += bulk.assign ? rows.all : 0;
+    stats.hot_updates += bulk.assign ? rows.all - rows.moved : 0;
+    const auto all = static_cast<double>(rows.all);
+    const auto moved = static_cast<double>(rows.moved);
     backend_.transaction()
         .row_counts(table_.id())
-        .add(bulk.assign ? RowCounts{.updated = static_cast<double>(rows), .moved = moved, .not_hot = moved}
-                         : RowCounts{.deleted = write.kind == RangeWrite::Kind::erase ? moved : 0});
+        .add(bulk.assign ? RowCounts{.updated = all, .moved = moved, .not_hot = moved}
+                         : RowCounts{.deleted = write.kind == RangeWrite::Kind::erase ? all : 0});
     const BlockNumber moved_to = bulk.moved_to;
     sim::Task<> logging = change_table(backend_, table_, std::move(change));
     skipped_.push_back({stretch.first, stretch.end});
     skipped_.push_back({moved_to, table_.block_count()});
+    const BlockNumber added_pages = table_.block_count() - moved_to;
     co_await logging;
-    backend_.charge(write.kind == RangeWrite::Kind::update ? Cost::heap_write : Cost::heap_lock, rows);
-    backend_.charge(Cost::index_insert, records - rows);
+    backend_.charge(write.kind == RangeWrite::Kind::update ? Cost::heap_write : Cost::heap_lock, rows.all);
+    backend_.charge(Cost::buffer_lookup, rows.all + rows.moved * pins_to_move_row(table_));
+    backend_.charge(Cost::index_insert, rows.moved * std::ssize(table_.indexes()));
+    backend_.charge(Cost::page_extend, added_pages);
     backend_.charge(Cost::wal_record, table_.is_logged() ? records : 0);
     backend_.charge(Cost::wal_copy, table_.is_logged() ? records : 0);
-    total += rows;
+    total += rows.all;
   }
   std::erase_if(skipped_, [](const Skipped& pages) { return pages.first == pages.end; });
   std::ranges::sort(skipped_, {}, &Skipped::first);

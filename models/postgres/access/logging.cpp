@@ -25,9 +25,11 @@ std::uint64_t wal_bytes(const Table& table, const HeapChange& change) {
     return kHeapRecordBytes + 2 * cleanup->dead.size() * (1 + table.def().indexes.size());
   }
   if (const auto* bulk = std::get_if<BulkWrite>(&change)) {
-    const std::uint64_t rows = std::uint64_t{bulk->end - bulk->first} * table.layout().rows_per_page();
-    return rows * (bulk->assign ? with_tuple : kHeapRecordBytes) +
-           (record_count(table, change) - rows) * kIndexRecordBytes;
+    // Each record is aligned, which the caller does only for the whole.
+    const auto aligned = [](std::uint64_t bytes) { return (bytes + 7) / 8 * 8; };
+    const BulkRows rows = rows_of(table, *bulk);
+    return rows.all * aligned(bulk->assign ? with_tuple + kUpdateHeaderBytes : kHeapRecordBytes) +
+           rows.moved * (aligned(kHeapRecordBytes) + table.def().indexes.size() * kIndexRecordBytes);
   }
   return std::holds_alternative<IndexInsertion>(change) ? kIndexRecordBytes : kHeapRecordBytes;
 }
@@ -55,14 +57,20 @@ void write_lines(Backend& backend, const Table& table, const HeapChange& change)
 
 }  // namespace
 
+BulkRows rows_of(const Table& table, const BulkWrite& write) {
+  const std::int64_t pages = write.end - write.first;
+  const int rows = table.layout().rows_per_page();
+  return {pages * rows, write.assign ? pages * (rows - write.hot_per_page) : 0};
+}
+
 std::int64_t record_count(const Table& table, const HeapChange& change) {
   const auto* bulk = std::get_if<BulkWrite>(&change);
   if (bulk == nullptr) {
     return 1;
   }
-  const int rows = table.layout().rows_per_page();
-  const std::int64_t index_entries = bulk->assign ? (rows - bulk->hot_per_page) * std::ssize(table.def().indexes) : 0;
-  return std::int64_t{bulk->end - bulk->first} * (rows + index_entries);
+  // A row that leaves its page is locked first.
+  const BulkRows rows = rows_of(table, *bulk);
+  return rows.all + rows.moved * (1 + std::ssize(table.def().indexes));
 }
 
 std::optional<BlockNumber> block_of(const HeapChange& change) {

@@ -4,6 +4,12 @@
 
 namespace xactsim::postgres {
 
+struct BulkRows {
+  std::int64_t all;
+  std::int64_t moved;  ///< To another page.
+};
+BulkRows rows_of(const Table& table, const BulkWrite& write);
+
 /// Applies a change on the primary and logs it. The caller holds the content lock of each page that it touches.
 sim::Task<> change_table(Backend& backend, Table& table, HeapChange change);
 

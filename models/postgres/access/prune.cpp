@@ -26,6 +26,7 @@ class JudgedPage {
   JudgedPage(Table& table, const Page& page, BlockNumber block) {
     items.reserve(page.items.size());
     table.for_each_changed(page, block, [this](OffsetNumber offset, const ItemView& view) {
+      __builtin_prefetch(view.header);
       items.push_back({offset, view});
       places_[offset] = static_cast<std::uint16_t>(items.size());
     });

@@ -10,9 +10,12 @@
 
 namespace xactsim::workload {
 
-/// Mean, deviation and maximum are exact; a percentile is within 0.4%.
+/// Mean, deviation and maximum are exact.
 class Histogram {
  public:
+  /// Of a percentile, as a share of it.
+  static constexpr double kPrecision = 0.004;
+
   void add(sim::Duration time);
 
   /// Adds each of the other's times as if it had occurred `weight` times.

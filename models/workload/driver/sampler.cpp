@@ -84,7 +84,8 @@ void Sampler::disturb() {
   for (const ClientGroup& group : testbed_.groups()) {
     evidence_.passes.emplace_back(group.config().scripts.size());
   }
-  std::ranges::for_each(errors_, &SamplingError::disturb);
+  std::ranges::for_each(errors_, &GroupError::disturb);
+  std::ranges::for_each(server_errors_, &ServerError::disturb);
 }
 
 sim::Duration Sampler::period() const {
@@ -226,9 +227,12 @@ Span Sampler::run_in_detail(sim::Duration length, sim::Duration stands_for) {
   note_evidence(span, false);
   writes_.note_detail(span);
   for (std::size_t index = 0; index < errors_.size(); ++index) {
-    const bool is_estimated = loads_[index].gait.pace > sim::Duration::zero();
-    errors_[index].add(span.groups[index], length, is_estimated ? stands_for : sim::Duration::zero(),
-                       loads_[index].gait.parked && loads_[index].keeps_rate);
+    const Load& load = loads_[index];
+    errors_[index].add(span.groups[index], length, testbed_.now() - reported_at_,
+                       {stands_for, load.gait.pace > sim::Duration::zero(), load.gait.parked && load.keeps_rate});
+  }
+  for (std::size_t index = 0; index < span.servers.size(); ++index) {
+    server_errors_[index].add(span.servers[index].stats, length);
   }
   if (length >= window_) {
     learn_from(span);
@@ -261,7 +265,11 @@ Span Sampler::run_sampled(sim::Duration length) {
   whole += skip(end - testbed_.now(), loads);
   note_evidence(whole, true);
   ++report_.windows;
-  return estimate_span(testbed_.groups(), whole, window, parked_tps);
+  Span span = estimate_span(testbed_.groups(), whole, window, parked_tps);
+  for (std::size_t index = 0; index < span.servers.size(); ++index) {
+    server_errors_[index].add_estimate(whole.servers[index].stats, span.servers[index].stats, length - window.length);
+  }
+  return span;
 }
 
 Span Sampler::skip(sim::Duration length, const std::vector<Load>& loads) {
@@ -436,7 +444,9 @@ double Sampler::unparked_tps() const {
 
 std::optional<SamplingReport> Sampler::take_report() {
   SamplingReport report = std::exchange(report_, {});
+  reported_at_ = testbed_.now();
   errors_.assign(errors_.size(), {});
+  server_errors_ = {};
   for (std::size_t index = 0; index < extrapolated_.size(); ++index) {
     if (extrapolated_[index]) {
       report.extrapolated_groups.push_back(testbed_.groups()[index].config().name);
@@ -446,18 +456,21 @@ std::optional<SamplingReport> Sampler::take_report() {
   return report.windows > 0 ? std::optional{report} : std::nullopt;
 }
 
-std::optional<SamplingReport> Sampler::take_report(const Span& total, bool may_restart) {
-  const std::vector<SamplingError> errors = errors_;
-  std::optional<SamplingReport> report = take_report();
-  for (std::size_t index = 0; report && index < errors.size(); ++index) {
-    const auto [low, high] =
-        report->intervals.emplace_back(errors[index].intervals(total.groups[index], total.length)).tps;
-    if (may_restart && high - low > kWidestMargin * (high + low)) {
+std::optional<SamplingReport> Sampler::take_report(const Span& total, const std::vector<Interval>& timeline,
+                                                   bool may_restart) {
+  for (std::size_t index = 0; report_.windows > 0 && index < errors_.size(); ++index) {
+    SampledIntervals& intervals =
+        report_.intervals.emplace_back(errors_[index].intervals(total.groups[index], total.length));
+    intervals.timeline_tps = errors_[index].tps_by_step(timeline, index);
+    if (const auto [low, high] = intervals.tps; may_restart && high - low > kWidestMargin * (high + low)) {
       caution_.density *= kDensityStep;
       throw Caution{caution_};
     }
   }
-  return report;
+  for (std::size_t index = 0; index < total.servers.size(); ++index) {
+    report_.server_intervals.push_back(server_errors_[index].intervals(total.servers[index].stats));
+  }
+  return take_report();
 }
 
 }  // namespace xactsim::workload

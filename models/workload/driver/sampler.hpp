@@ -6,6 +6,7 @@
 // is simulated whole, and if that comes out only after something was skipped, the run starts again.
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -50,9 +51,9 @@ class Sampler {
 
   /// Empty if nothing was skipped since the last call.
   std::optional<SamplingReport> take_report();
-  /// The same with its intervals, for the `total` of the spans since the last call. If they are wide and the run
-  /// `may_restart`, it does.
-  std::optional<SamplingReport> take_report(const Span& total, bool may_restart);
+  /// The same with its intervals, for the spans since the last call: their `total`, and their `timeline`. If the
+  /// intervals are wide and the run `may_restart`, it does.
+  std::optional<SamplingReport> take_report(const Span& total, const std::vector<Interval>& timeline, bool may_restart);
   /// What has kept a load that was worth skipping from being skipped, if anything.
   [[nodiscard]] std::string obstacle() const;
 
@@ -119,7 +120,9 @@ class Sampler {
   double phase_ = 0.5;      ///< Where in its period the next window lies.
   SamplingReport report_;
   std::vector<bool> extrapolated_;
-  std::vector<SamplingError> errors_;
+  sim::Instant reported_at_;
+  std::vector<GroupError> errors_;
+  std::array<ServerError, 2> server_errors_;
 };
 
 }  // namespace xactsim::workload

@@ -4,30 +4,164 @@
 #include <cmath>
 
 namespace xactsim::workload {
+namespace {
 
-// The variance comes from how far each window is off the line through its neighbours, so that a trend is not chance.
-void SamplingError::add(const GroupTally& seen, sim::Duration length, sim::Duration estimated, bool keeps_rate) {
-  const double tps = seen.ended() / sim::to_seconds(length);
-  const double estimated_s = sim::to_seconds(estimated);
-  const double step = tps - last_tps_.value_or(tps);
-  const double bend = step - last_step_.value_or(step);
-  variance_ += keeps_rate ? tps * estimated_s : std::pow(bend * estimated_s, 2) / 6;
-  last_step_ = last_tps_ ? std::optional{step} : std::nullopt;
-  last_tps_ = tps;
-  latencies_ += seen.ended();
+using Range = SampledIntervals::Range;
+
+constexpr double kDeviations = 1.96;
+
+double square(double value) { return value * value; }
+
+Range around(double value, double variance) {
+  const double margin = kDeviations * std::sqrt(variance);
+  return {std::max(value - margin, 0.0), value + margin};
 }
 
-SampledIntervals SamplingError::intervals(const GroupTally& total, sim::Duration measured) const {
-  constexpr double kDeviations = 1.96;
+}  // namespace
+
+double WindowScatter::next(double value) {
+  const double step = value - last_.value_or(value);
+  const double bend = step - last_step_.value_or(step);
+  last_step_ = last_ ? std::optional{step} : std::nullopt;
+  last_ = value;
+  return square(bend) / 6;
+}
+
+void TimesError::add(const Histogram& seen, double estimated) {
+  if (const std::optional<LatencyMs> times = seen.summary()) {
+    sum_variance_ += mean_.next(times->mean) * square(estimated);
+    squares_variance_ += square_.next(square(times->stddev)) * square(estimated);
+    squared_weights_ += estimated * (1 + estimated / seen.count());
+  }
+}
+
+void TimesError::disturb() {
+  mean_.disturb();
+  square_.disturb();
+}
+
+std::optional<SampledIntervals::Times> TimesError::intervals(const Histogram& total) const {
+  const std::optional<LatencyMs> times = total.summary();
+  if (!times) {
+    return std::nullopt;
+  }
+  const double counts = square(total.count());
+  // Times that are close together are alike, so that there are fewer independent ones, as the mean's scatter shows.
+  const double likeness = std::max(sum_variance_ / std::max(squared_weights_ * square(times->stddev), 1e-30), 1.0);
+  const auto percentile = [&](double share) {
+    const Range ranks = around(share, share * (1 - share) * likeness * squared_weights_ / counts);
+    return Range{total.percentile_ms(ranks.low) * (1 - Histogram::kPrecision),
+                 total.percentile_ms(std::min(ranks.high, 1.0)) * (1 + Histogram::kPrecision)};
+  };
+  const Range variance = around(square(times->stddev), squares_variance_ / counts);
+  return SampledIntervals::Times{around(times->mean, sum_variance_ / counts),
+                                 {std::sqrt(variance.low), std::sqrt(variance.high)},
+                                 percentile(0.5),
+                                 percentile(0.95),
+                                 percentile(0.99)};
+}
+
+void GroupError::add(const GroupTally& seen, sim::Duration length, sim::Duration end, Reach reach) {
+  const double tps = seen.ended() / sim::to_seconds(length);
+  const double variance = tps_.next(tps);
+  if (const double estimated_s = sim::to_seconds(reach.time); reach.gives_pace && estimated_s > 0) {
+    windows_.push_back({sim::to_seconds(end), estimated_s, reach.keeps_rate ? tps / estimated_s : variance});
+  }
+  const double scale = sim::to_seconds(reach.time) / sim::to_seconds(length);
+  const auto add_times = [scale](TimesError& error, const Histogram& times) {
+    error.add(times, scale * times.count());
+  };
+  add_times(latency_, seen.all_scripts().latency);
+  add_times(schedule_lag_, seen.schedule_lag);
+  add_times(pool_wait_, seen.pool_wait);
+  scripts_.resize(seen.scripts.size());
+  for (std::size_t script = 0; script < scripts_.size(); ++script) {
+    add_times(scripts_[script], seen.scripts[script].latency);
+  }
+}
+
+void GroupError::disturb() {
+  tps_.disturb();
+  for (TimesError* error : {&latency_, &schedule_lag_, &pool_wait_}) {
+    error->disturb();
+  }
+  std::ranges::for_each(scripts_, &TimesError::disturb);
+}
+
+SampledIntervals GroupError::intervals(const GroupTally& total, sim::Duration measured) const {
+  const double measured_s = sim::to_seconds(measured);
+  double variance = 0;
+  for (const Window& window : windows_) {
+    variance += window.tps_variance * square(window.estimated_s / measured_s);
+  }
   const ScriptTally all = total.all_scripts();
-  const double tps = all.throughput(measured).tps;
-  const double margin = kDeviations * std::sqrt(variance_) / sim::to_seconds(measured);
-  SampledIntervals intervals{.tps = {std::max(tps - margin, 0.0), tps + margin}};
-  if (all.latency.count() > 0) {
-    const double ranks = kDeviations * std::sqrt(0.99 * 0.01 / std::max(latencies_, 1.0));
-    intervals.p99_ms = {all.latency.percentile_ms(0.99 - ranks), all.latency.percentile_ms(0.99 + ranks)};
+  SampledIntervals intervals{.tps = around(all.throughput(measured).tps, variance),
+                             .latency_ms = latency_.intervals(all.latency),
+                             .schedule_lag_ms = schedule_lag_.intervals(total.schedule_lag),
+                             .pool_wait_ms = pool_wait_.intervals(total.pool_wait)};
+  for (std::size_t number = 0; number < scripts_.size(); ++number) {
+    const ScriptTally& script = total.scripts[number];
+    const double share = script.transactions / std::max(all.transactions, 1.0);
+    // Full detail would draw each transaction's script.
+    const double drawn = windows_.empty() ? 0 : script.transactions * (1 - share) / square(measured_s);
+    intervals.scripts.push_back({around(script.throughput(measured).tps, variance * square(share) + drawn),
+                                 scripts_[number].intervals(script.latency)});
   }
   return intervals;
+}
+
+std::vector<Range> GroupError::tps_by_step(const std::vector<Interval>& timeline, std::size_t group) const {
+  // One window's own bend says little.
+  constexpr std::ptrdiff_t kNeighbours = 8;
+  std::vector<Range> ranges;
+  auto window = windows_.begin();
+  for (const Interval& step : timeline) {
+    double variance = 0;
+    for (; window != windows_.end() && window->end_s <= step.time_s; ++window) {
+      const std::ranges::subrange near{window - std::min(window - windows_.begin(), kNeighbours),
+                                       window + std::min(windows_.end() - window, kNeighbours)};
+      for (const Window& other : near) {
+        variance += other.tps_variance / static_cast<double>(near.size()) * square(window->estimated_s / step.length_s);
+      }
+    }
+    ranges.push_back(around(step.groups[group].tps, variance));
+  }
+  return ranges;
+}
+
+void ServerError::add(const postgres::ServerStats& seen, sim::Duration length) {
+  const std::vector<double> values = seen.counters();
+  counters_.resize(values.size());
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    counters_[index].rate_variance = counters_[index].rate.next(values[index] / sim::to_seconds(length));
+  }
+}
+
+void ServerError::add_estimate(const postgres::ServerStats& ran, const postgres::ServerStats& estimated,
+                               sim::Duration time) {
+  const std::vector<double> added = (estimated - ran).counters();
+  for (std::size_t index = 0; index < added.size(); ++index) {
+    Counter& counter = counters_[index];
+    counter.is_estimated = counter.is_estimated || added[index] != 0;
+    counter.variance += counter.rate_variance * square(sim::to_seconds(time));
+  }
+}
+
+void ServerError::disturb() {
+  for (Counter& counter : counters_) {
+    counter.rate.disturb();
+  }
+}
+
+ServerIntervals ServerError::intervals(const postgres::ServerStats& total) const {
+  std::vector<double> low = total.counters();
+  std::vector<double> high = low;
+  for (std::size_t index = 0; index < counters_.size(); ++index) {
+    const Range range = around(low[index], counters_[index].is_estimated ? counters_[index].variance : 0);
+    low[index] = range.low;
+    high[index] = range.high;
+  }
+  return {postgres::ServerStats::of_counters(low), postgres::ServerStats::of_counters(high)};
 }
 
 }  // namespace xactsim::workload

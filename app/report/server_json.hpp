@@ -1,0 +1,17 @@
+// A server's part of a result.
+#pragma once
+
+#include "xactsim/app/text/json.hpp"
+#include "xactsim/postgres/config.hpp"
+#include "xactsim/workload/result.hpp"
+
+namespace xactsim::app {
+
+Json server_json(const workload::ServerResult& server, const postgres::ServerConfig& config);
+/// The part of that which each step of the timeline has too.
+Json activity_json(const workload::ServerResult& server, const postgres::ServerConfig& config, bool whole_run);
+/// The figures of `server_json` that are estimates, each as its interval.
+Json server_intervals_json(workload::ServerResult server, const workload::ServerIntervals& intervals,
+                           const postgres::ServerConfig& config);
+
+}  // namespace xactsim::app
