@@ -200,13 +200,8 @@ class Adviser {
       const auto [variant, seed] = jobs[index];
       Scenario scenario = variant->scenario;
       scenario.experiment.seed += seed;
-      try {
-        variant->runs[seed] = outcome_of(scenario.experiment, run_trial(scenario));
-      } catch (const sim::InputError& error) {
-        variant->runs[seed].refusal = error.what();
-      } catch (const workload::Interrupted&) {
-        variant->runs[seed].refusal = "it was interrupted";
-      }
+      variant->runs[seed] =
+          try_trial(scenario, [&](const workload::Result& result) { return outcome_of(scenario.experiment, result); });
     });
   }
 

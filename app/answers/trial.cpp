@@ -54,13 +54,8 @@ workload::Result run_trial(const Scenario& scenario) {
 std::vector<Score> score_all(const std::vector<Scenario>& scenarios, std::size_t group, int jobs) {
   std::vector<Score> scores(scenarios.size());
   for_each_index(scenarios.size(), jobs, [&](std::size_t index) {
-    try {
-      scores[index] = score_of(run_trial(scenarios[index]), group);
-    } catch (const sim::InputError& error) {
-      scores[index].refusal = error.what();
-    } catch (const workload::Interrupted&) {
-      scores[index].refusal = "it was interrupted";
-    }
+    scores[index] =
+        try_trial(scenarios[index], [group](const workload::Result& result) { return score_of(result, group); });
   });
   return scores;
 }

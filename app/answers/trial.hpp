@@ -5,10 +5,12 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "xactsim/app/scenario/scenario.hpp"
-#include "xactsim/workload/result.hpp"
+#include "xactsim/sim/error.hpp"
+#include "xactsim/workload/monitor.hpp"
 
 namespace xactsim::app {
 
@@ -40,6 +42,20 @@ Score score_of(const workload::Result& result, std::size_t group);
 /// Simulates a scenario for its averages alone, which a long run gives from far fewer windows than its timeline.
 /// Throws workload::Interrupted.
 workload::Result run_trial(const Scenario& scenario);
+
+/// `summarize` of a trial's result, or else an empty summary with the `refusal` that says why there is none.
+template <typename Summarize>
+auto try_trial(const Scenario& scenario, Summarize summarize) {
+  std::invoke_result_t<Summarize, workload::Result> summary;
+  try {
+    summary = summarize(run_trial(scenario));
+  } catch (const sim::InputError& error) {
+    summary.refusal = error.what();
+  } catch (const workload::Interrupted&) {
+    summary.refusal = "it was interrupted";
+  }
+  return summary;
+}
 
 /// Runs a trial of each scenario.
 std::vector<Score> score_all(const std::vector<Scenario>& scenarios, std::size_t group, int jobs);

@@ -91,6 +91,7 @@ class Server {
     Lsn lsn = 0;
     sim::Instant time;
   } last_checkpoint;
+  bool is_ageing = false;  ///< The load runs only for the history that it leaves, and nothing is measured yet.
 
  private:
   std::vector<std::unique_ptr<Table>> tables_;

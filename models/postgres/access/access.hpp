@@ -64,6 +64,12 @@ class Scan {
 
   /// False at the end. It looks no further than the row that it returns.
   sim::Task<bool> next();
+  /// The same if a sequential scan has another row on its page, which takes no time. Otherwise false.
+  bool next_on_page() {
+    const bool has_row = index_ < 0 && position_ < batch_.size();
+    tid_ = has_row ? batch_[position_++] : tid_;
+    return has_row;
+  }
   Tid tid() const { return tid_; }
   Datum column(int number) const;
   Values values() const;
@@ -108,6 +114,7 @@ class Scan {
   std::int64_t leaf_ = -1;  ///< The last one read.
   bool is_positioned_ = false;
   bool has_answered_ = false;
+  bool is_reversed_ = false;  ///< The batch, for the short cut.
   Key key_;
   std::optional<Tid> resume_after_;  ///< Set while `key_` has entries beyond this batch.
   std::vector<Skipped> skipped_;

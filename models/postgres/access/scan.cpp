@@ -45,11 +45,7 @@ sim::Task<bool> Scan::next() {
   if (index_ >= 0) {
     return next_in_index();
   }
-  if (position_ < batch_.size()) {
-    tid_ = batch_[position_++];
-    return sim::Task<bool>::ready(true);
-  }
-  return next_in_heap();
+  return next_on_page() ? sim::Task<bool>::ready(true) : next_in_heap();
 }
 
 const Scan::Skipped* Scan::skipped_at(BlockNumber block) const {
@@ -75,8 +71,10 @@ sim::Task<bool> Scan::next_in_heap() {
     co_await prune_on_access(backend_, table_, block, pin_);
     co_await pin_.content_lock().acquire(backend_, LwMode::shared);
     const bool all_visible = table_.is_all_visible(block) && !backend_.in_recovery();
-    for (Tid tid{block, 0}; tid.offset < table_.item_count(block); ++tid.offset) {
-      const ItemView item = table_.view(tid);
+    const Page* page = table_.written_page(block);
+    const int count = table_.item_count(block);
+    for (Tid tid{block, 0}; tid.offset < count; ++tid.offset) {
+      const ItemView item = table_.view(page, tid);
       bool visible = item.state == ItemState::normal && only_offset_.value_or(tid.offset) == tid.offset;
       if (visible && !all_visible) {
         const TupleRef tuple{table_, tid, *item.header};
@@ -107,7 +105,13 @@ bool Scan::seeks_one_row() const {
 
 /// A backend whose time does not count need not pass the versions that can't be removed yet: it tries the latest first.
 bool Scan::takes_short_cut() const {
-  return backend_.is_parked && backend_.server().history.may_hold_versions() && seeks_one_row();
+  // Behind a younger horizon, it would leave entries that the usual way kills.
+  constexpr Xid kManyHeldXids = 1000;
+  Server& server = backend_.server();
+  const bool is_untimed = backend_.is_parked && server.history.may_hold_versions();
+  const bool only_ages = server.is_ageing && backend_.process().fast_forward() &&
+                         server.strategy().horizon() + kManyHeldXids < snapshot_.data().xmax;
+  return (is_untimed || only_ages) && seeks_one_row();
 }
 
 /// Moves on to the next entries; false after the last.
@@ -125,9 +129,10 @@ bool Scan::refill_from_index() {
     }
     started_ = true;
   }
+  is_reversed_ = takes_short_cut();
   resume_after_ =
-      collect_entries(table_, index_, key_, resume_after_, takes_short_cut() ? SIZE_MAX : kEntriesPerBatch, batch_);
-  if (takes_short_cut()) {
+      collect_entries(table_, index_, key_, resume_after_, is_reversed_ ? SIZE_MAX : kEntriesPerBatch, batch_);
+  if (is_reversed_) {
     std::ranges::reverse(batch_);
   }
   position_ = 0;
@@ -231,7 +236,7 @@ sim::Task<bool> Scan::next_in_index() {
     found = search.found.has_value();
     if (found) {
       tid_ = *search.found;
-      position_ = takes_short_cut() ? batch_.size() : position_;
+      position_ = is_reversed_ ? batch_.size() : position_;
     } else if (search.all_dead) {
       table_.kill_entry(index_, key_, entry);
     }

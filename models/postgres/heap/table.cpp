@@ -15,8 +15,12 @@ const Page::Item* Page::search(OffsetNumber offset) const {
   if (items.empty() || items.back().offset < offset) {
     return nullptr;
   }
-  const auto found = std::ranges::lower_bound(items, offset, {}, &Item::offset);
-  return found->offset == offset ? &*found : nullptr;
+  // Bisection without a branch, which would be mispredicted.
+  const Item* found = items.data();
+  for (std::size_t left = items.size(); left > 1; left -= left / 2) {
+    found += found[left / 2].offset <= offset ? left / 2 : 0;
+  }
+  return found->offset == offset ? found : nullptr;
 }
 
 Table::Table(TableId id, const TableDef& def, bool logged)
@@ -181,6 +185,21 @@ void Table::prefetch(const Tids& tids) const {
     if (const Page::Item* stored = stored_item(tid)) {
       __builtin_prefetch(stored->tuple.get());
     }
+  }
+}
+
+// A page leads to its items, and those to their tuples, so each is asked for one turn before the next.
+void Table::prefetch_pages(std::span<const BlockNumber> ahead) const {
+  if (ahead.size() < 3) {
+    return;
+  }
+  __builtin_prefetch(written_page(ahead[2]));
+  const std::vector<Page::Item>& items = written_page(ahead[1])->items;
+  for (std::size_t place = 0; place < items.size(); place += 2) {
+    __builtin_prefetch(&items[place]);
+  }
+  for (const Page::Item& item : written_page(ahead[0])->items) {
+    __builtin_prefetch(item.tuple.get());
   }
 }
 

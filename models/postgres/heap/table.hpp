@@ -3,6 +3,7 @@
 #include <deque>
 #include <memory>
 #include <set>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -124,6 +125,8 @@ class Table {
 
   /// Only speeds up the simulator: starts loading the tuples that index entries lead to.
   void prefetch(const Tids& tids) const;
+  /// The same for one who goes through written pages, and has these still ahead.
+  void prefetch_pages(std::span<const BlockNumber> ahead) const;
   /// Whether scans still find the entry; makes them pass it by.
   bool is_killed(int index, Tid tid) const;
   /// Whether vacuum has also removed its entries.

@@ -27,8 +27,9 @@ class TableVacuum {
   sim::Task<> run() {
     co_await set_cutoffs();
     const PastToVacuum past = server_.history.begin_vacuum(table_, is_aggressive_);
-    for (const BlockNumber block : table_.written_blocks()) {
-      co_await scan_page(block);
+    const std::vector<BlockNumber> blocks = table_.written_blocks();
+    for (std::size_t place = 0; place < blocks.size(); ++place) {
+      co_await scan_page(blocks[place], std::span{blocks}.subspan(place + 1));
     }
     // NOLINTNEXTLINE(modernize-loop-convert): others may add one while this sleeps
     for (std::size_t number = 0; number < table_.implicit().bulk_writes().size(); ++number) {
@@ -90,12 +91,13 @@ class TableVacuum {
     }
   }
 
-  sim::Task<> scan_page(BlockNumber block) {
+  sim::Task<> scan_page(BlockNumber block, std::span<const BlockNumber> ahead) {
     Page& page = table_.page(block);
     if (page.all_frozen || (page.all_visible && !is_aggressive_)) {
       saw_every_id_ &= page.all_frozen;
       co_return;
     }
+    table_.prefetch_pages(ahead);
     // Older entries of the logs may have been truncated away meanwhile. Its own horizon stays as it was.
     LocalCaches& caches = backend_.caches;
     caches.horizon_computed_at = caches.recent_xmin = std::max(caches.recent_xmin, server_.strategy().horizon());

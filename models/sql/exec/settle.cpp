@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "xactsim/sql/exec/executor.hpp"
+#include "xactsim/sql/tree/integer_condition.hpp"
 
 namespace xactsim::pgsql {
 namespace {
@@ -84,6 +85,9 @@ Task<Datum> settled_value(Frame& frame, const Expr& expr) {
 }
 
 bool is_met(Frame& frame, const Expr& condition) {
+  if (const std::optional<bool> is_true = test_on_integers(condition, frame)) {
+    return *is_true;
+  }
   const Datum verdict = evaluate(condition, frame);
   if (is_vague(verdict)) {
     warn_once(frame, &condition, "a condition here rests on a value that the model does not compute; taken as true");

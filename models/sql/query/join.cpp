@@ -145,7 +145,24 @@ void Join::load_columns(const Cursor& cursor, std::span<const ColumnLoad> loads)
   }
 }
 
+bool Join::load_row(const Source& source, Cursor& cursor, bool found) {
+  cursor.tid = found ? std::optional{cursor.reader.scan->tid()} : std::nullopt;
+  load_columns(cursor, std::span{source.loads}.first(found ? source.loads_to_match : 0));
+  return found;
+}
+
 Task<bool> Join::read_from_table(const Source& source, Cursor& cursor) {
+  TableReader& reader = cursor.reader;
+  // Most rows of a sequential scan need no coroutine.
+  while (reader.scan && reader.rows_left != 0 && reader.scan->next_on_page()) {
+    if (reader.takes_row()) {
+      return Task<bool>::ready(load_row(source, cursor, true));
+    }
+  }
+  return scan_for_row(source, cursor);
+}
+
+Task<bool> Join::scan_for_row(const Source& source, Cursor& cursor) {
   TableReader& reader = cursor.reader;
   bool found = false;
   do {
@@ -154,9 +171,7 @@ Task<bool> Join::read_from_table(const Source& source, Cursor& cursor) {
       found = co_await reader.scan->next();
     }
   } while (found ? !reader.takes_row() : reader.start_next_scan(frame_, source));
-  cursor.tid = found ? std::optional{reader.scan->tid()} : std::nullopt;
-  load_columns(cursor, std::span{source.loads}.first(found ? source.loads_to_match : 0));
-  co_return found;
+  co_return load_row(source, cursor, found);
 }
 
 Task<> Join::prune_members(const Source& source, Cursor& cursor) {

@@ -90,6 +90,8 @@ class Join {
   void load_columns(const Cursor& cursor, std::span<const ColumnLoad> loads);
   /// Finds a table's next row, and loads what its conditions read.
   Task<bool> read_from_table(const Source& source, Cursor& cursor);
+  Task<bool> scan_for_row(const Source& source, Cursor& cursor);
+  bool load_row(const Source& source, Cursor& cursor, bool found);
   Task<> prune_members(const Source& source, Cursor& cursor);
   Task<bool> read_from_members(const Source& source, Cursor& cursor);
   Task<std::int64_t> write_range(TableReader& reader, postgres::RangeWrite write);

@@ -10,11 +10,19 @@ using Range = SampledIntervals::Range;
 
 constexpr double kDeviations = 1.96;
 
+/// What an estimate is off by even with no chance in it, as a share: a window starts from a state that fast-forward
+/// has left, and not quite the one that full detail would. The tests' loads show up to twice this.
+constexpr double kStandingError = 0.0075;
+
 double square(double value) { return value * value; }
 
 Range around(double value, double variance) {
   const double margin = kDeviations * std::sqrt(variance);
   return {std::max(value - margin, 0.0), value + margin};
+}
+
+Range around_estimate(double value, double variance) {
+  return around(value, variance > 0 ? variance + square(kStandingError * value) : 0);
 }
 
 }  // namespace
@@ -50,11 +58,12 @@ std::optional<SampledIntervals::Times> TimesError::intervals(const Histogram& to
   const double likeness = std::max(sum_variance_ / std::max(squared_weights_ * square(times->stddev), 1e-30), 1.0);
   const auto percentile = [&](double share) {
     const Range ranks = around(share, share * (1 - share) * likeness * squared_weights_ / counts);
-    return Range{total.percentile_ms(ranks.low) * (1 - Histogram::kPrecision),
-                 total.percentile_ms(std::min(ranks.high, 1.0)) * (1 + Histogram::kPrecision)};
+    const double margin = Histogram::kPrecision + (squared_weights_ > 0 ? kDeviations * kStandingError : 0);
+    return Range{total.percentile_ms(ranks.low) * (1 - margin),
+                 total.percentile_ms(std::min(ranks.high, 1.0)) * (1 + margin)};
   };
-  const Range variance = around(square(times->stddev), squares_variance_ / counts);
-  return SampledIntervals::Times{around(times->mean, sum_variance_ / counts),
+  const Range variance = around_estimate(square(times->stddev), squares_variance_ / counts);
+  return SampledIntervals::Times{around_estimate(times->mean, sum_variance_ / counts),
                                  {std::sqrt(variance.low), std::sqrt(variance.high)},
                                  percentile(0.5),
                                  percentile(0.95),
@@ -95,7 +104,7 @@ SampledIntervals GroupError::intervals(const GroupTally& total, sim::Duration me
     variance += window.tps_variance * square(window.estimated_s / measured_s);
   }
   const ScriptTally all = total.all_scripts();
-  SampledIntervals intervals{.tps = around(all.throughput(measured).tps, variance),
+  SampledIntervals intervals{.tps = around_estimate(all.throughput(measured).tps, variance),
                              .latency_ms = latency_.intervals(all.latency),
                              .schedule_lag_ms = schedule_lag_.intervals(total.schedule_lag),
                              .pool_wait_ms = pool_wait_.intervals(total.pool_wait)};
@@ -104,7 +113,7 @@ SampledIntervals GroupError::intervals(const GroupTally& total, sim::Duration me
     const double share = script.transactions / std::max(all.transactions, 1.0);
     // Full detail would draw each transaction's script.
     const double drawn = windows_.empty() ? 0 : script.transactions * (1 - share) / square(measured_s);
-    intervals.scripts.push_back({around(script.throughput(measured).tps, variance * square(share) + drawn),
+    intervals.scripts.push_back({around_estimate(script.throughput(measured).tps, variance * square(share) + drawn),
                                  scripts_[number].intervals(script.latency)});
   }
   return intervals;
@@ -124,7 +133,7 @@ std::vector<Range> GroupError::tps_by_step(const std::vector<Interval>& timeline
         variance += other.tps_variance / static_cast<double>(near.size()) * square(window->estimated_s / step.length_s);
       }
     }
-    ranges.push_back(around(step.groups[group].tps, variance));
+    ranges.push_back(around_estimate(step.groups[group].tps, variance));
   }
   return ranges;
 }
@@ -157,7 +166,7 @@ ServerIntervals ServerError::intervals(const postgres::ServerStats& total) const
   std::vector<double> low = total.counters();
   std::vector<double> high = low;
   for (std::size_t index = 0; index < counters_.size(); ++index) {
-    const Range range = around(low[index], counters_[index].is_estimated ? counters_[index].variance : 0);
+    const Range range = around_estimate(low[index], counters_[index].is_estimated ? counters_[index].variance : 0);
     low[index] = range.low;
     high[index] = range.high;
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "xactsim/postgres/server.hpp"
 #include "xactsim/workload/driver/watchdog.hpp"
 
 namespace xactsim::workload {
@@ -130,6 +131,7 @@ class SetUp {
                     span / 40,
                     span / 40,
                     {.is_measured = false, .writes_refusal = is_off ? "sampling is off" : caution_.writes_refusal}};
+    set_ageing(true);
     while (testbed_.now() < end) {
       so_far_ += sampler.advance(end);
       const double transactions = sampler.unparked_tps() * sim::to_seconds(end - testbed_.now());
@@ -140,6 +142,13 @@ class SetUp {
             "{}",
             sampler.unparked_tps(), transactions / 1e6, kMostTransactionsToAge / 1e6, sampler.why_writes_run())};
       }
+    }
+    set_ageing(false);
+  }
+
+  void set_ageing(bool is_ageing) {
+    for (const postgres::Role role : testbed_.roles()) {
+      testbed_.cluster().server(role).is_ageing = is_ageing;
     }
   }
 

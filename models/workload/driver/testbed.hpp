@@ -39,9 +39,9 @@ class Testbed {
 
   /// All of a result but what the driver knows: the timeline, set-up and sampling.
   [[nodiscard]] Result result(const Span& total) const;
+  [[nodiscard]] std::vector<postgres::Role> roles() const;
 
  private:
-  [[nodiscard]] std::vector<postgres::Role> roles() const;
   void look_for_oldest_transaction();
   [[nodiscard]] std::int64_t xids_since(postgres::Xid xid);
   void warn_of_starvation(Result& result) const;
