@@ -30,9 +30,11 @@ class TimingWheel {
     const std::size_t index = tick(event.at) % kSlots;
     Slot& slot = slots_[index];
     event.next = nullptr;
-    if (slot.head == nullptr) {
+    // The slot itself would tell too, but only after a cache miss.
+    if (const std::uint64_t bit = std::uint64_t{1} << (index % 64); (occupied_[index / 64] & bit) == 0) {
       slot.head = slot.tail = &event;
-      occupied_[index / 64] |= std::uint64_t{1} << (index % 64);
+      occupied_[index / 64] |= bit;
+      occupied_words_[index / 4096] |= std::uint64_t{1} << (index / 64 % 64);
     } else if (slot.tail->precedes(event)) {
       slot.tail = slot.tail->next = &event;
     } else {
@@ -53,7 +55,8 @@ class TimingWheel {
     first_ = slots_[index].head = first_->next;
     --size_;
     if (first_ == nullptr) {
-      occupied_[index / 64] &= ~(std::uint64_t{1} << (index % 64));
+      const bool is_word_empty = (occupied_[index / 64] &= ~(std::uint64_t{1} << (index % 64))) == 0;
+      occupied_words_[index / 4096] &= ~(std::uint64_t{is_word_empty} << (index / 64 % 64));
       first_ = size_ == 0 ? nullptr : slots_[next_occupied(index)].head;
     }
   }
@@ -67,18 +70,26 @@ class TimingWheel {
   static std::uint64_t tick(Instant at) { return static_cast<std::uint64_t>(at.since_start().count()) >> kShift; }
 
   std::size_t next_occupied(std::size_t from) const {
-    std::size_t word = from / 64;
-    std::uint64_t bits = occupied_[word] & (~std::uint64_t{0} << (from % 64));
-    while (bits == 0) {
-      word = (word + 1) % occupied_.size();
-      bits = occupied_[word];
+    if (const std::uint64_t bits = occupied_[from / 64] >> (from % 64); bits != 0) {
+      return from + std::countr_zero(bits);
     }
-    return word * 64 + std::countr_zero(bits);
+    const std::size_t word = next_occupied_word((from / 64 + 1) % occupied_.size());
+    return word * 64 + std::countr_zero(occupied_[word]);
+  }
+  std::size_t next_occupied_word(std::size_t from) const {
+    std::size_t group = from / 64;
+    std::uint64_t bits = occupied_words_[group] & (~std::uint64_t{0} << (from % 64));
+    while (bits == 0) {
+      group = (group + 1) % occupied_words_.size();
+      bits = occupied_words_[group];
+    }
+    return group * 64 + std::countr_zero(bits);
   }
 
   Event* first_ = nullptr;
   std::size_t size_ = 0;
   std::array<std::uint64_t, kSlots / 64> occupied_{};
+  std::array<std::uint64_t, (kSlots + 4095) / 4096> occupied_words_{};
   std::array<Slot, kSlots> slots_{};
 };
 
@@ -123,7 +134,7 @@ class EventQueue {
 
  private:
   using Near = TimingWheel<15, 8192>;     // 33 ns slots, 268 us
-  using Middle = TimingWheel<21, 32768>;  // 2 us slots, 69 ms
+  using Middle = TimingWheel<20, 65536>;  // 1 us slots, 69 ms
   struct Far;
 
   static Event* earlier(Event* a, Event* b) { return a == nullptr || (b != nullptr && b->precedes(*a)) ? b : a; }

@@ -11,12 +11,14 @@ using workload::SampledIntervals;
 Json range_json(const SampledIntervals::Range& range) { return Json::array_of(std::vector{range.low, range.high}); }
 
 Json times_json(const std::optional<SampledIntervals::Times>& times) {
-  return times ? Json::object({{"mean", range_json(times->mean)},
-                               {"stddev", range_json(times->stddev)},
-                               {"p50", range_json(times->p50)},
-                               {"p95", range_json(times->p95)},
-                               {"p99", range_json(times->p99)}})
-               : Json{};
+  if (!times) {
+    return {};
+  }
+  return Json::object({{"mean", range_json(times->mean)},
+                       {"stddev", range_json(times->stddev)},
+                       {"p50", range_json(times->p50)},
+                       {"p95", range_json(times->p95)},
+                       {"p99", range_json(times->p99)}});
 }
 
 Json intervals_json(const SampledIntervals& intervals) {

@@ -51,9 +51,9 @@ sim::Task<> XidListStrategy::take_snapshot(Backend& backend, SnapshotData& snaps
     }
     snapshot.completions = procs.completions();
     snapshot.xmax = procs.xmax();
-    snapshot.xip.xids.clear();
     snapshot.subxip.xids.clear();
     if (backend.in_recovery()) {
+      snapshot.xip.xids.clear();
       list_known_assigned(backend, snapshot);
     } else {
       list_running(backend, snapshot);
@@ -76,7 +76,7 @@ void XidListStrategy::list_running(Backend& backend, SnapshotData& snapshot) con
   snapshot.suboverflowed = false;
   if (!procs.any_has_subxids()) {
     std::vector<Xid>& xip = snapshot.xip.xids;
-    xip.resize(procs.running_xids().size());
+    xip.resize(procs.running_xids().size());  // Not from empty, which would fill it all with zeros first.
     std::size_t count = 0;
     // Without a branch, which would be mispredicted.
     for (const Xid xmax = snapshot.xmax, own = backend.proc.xid; const Xid xid : procs.running_xids()) {
@@ -86,6 +86,7 @@ void XidListStrategy::list_running(Backend& backend, SnapshotData& snapshot) con
     xip.resize(count);
     return;
   }
+  snapshot.xip.xids.clear();
   std::vector<Xid>& subxip = snapshot.subxip.xids;
   for (Backend* other : procs.running()) {
     const PgProc& proc = other->proc;
@@ -136,8 +137,7 @@ sim::Task<Xid> XidListStrategy::topmost(Backend& backend, Xid xid) {
 const Backend* XidListStrategy::find_in_proc_array(Backend& backend, Xid xid) const {
   server_.proc_array.charge_scan(backend, Symbol::xid_in_progress);
   if (const ProcArray& procs = server_.proc_array; !procs.any_has_subxids()) {
-    const auto place =
-        static_cast<std::size_t>(std::ranges::find(procs.running_xids(), xid) - procs.running_xids().begin());
+    const std::size_t place = place_of(xid, procs.running_xids());
     return place < procs.running().size() ? procs.running()[place] : nullptr;
   }
   std::int64_t compared = 0;

@@ -70,6 +70,27 @@ def test_a_run_that_passes_its_memory_ends_with_the_cause(xactsim):
     assert "500MB" in xactsim("bench", "--memory", "100", status=2).stderr
 
 
+def backfill(xactsim, rows, batch, *flags):
+    xactsim.write("backfill.sql", f"\\set i 0\n\\repeat {rows // batch}\nUPDATE pgbench_accounts SET abalance = 1 "
+                                  f"WHERE aid BETWEEN :i + 1 AND :i + {batch};\n\\set i :i + {batch}\n\\endrepeat\n")
+    return xactsim.json("bench", "-t", 1, "-s", rows // 100_000, "-f", "backfill.sql", *flags)
+
+
+def test_a_backfill_of_twenty_million_rows_in_batches_needs_little_memory(xactsim):
+    result = backfill(xactsim, 20_000_000, 10_000, "--memory", "200MB")
+    assert result["servers"]["primary"]["heap"]["updates"] == 20_000_000
+    assert result["tables"]["pgbench_accounts"]["live_rows"] == 20_000_000
+
+
+def test_rows_written_as_a_range_cost_what_single_ones_do(xactsim):
+    single, ranged = (backfill(xactsim, 100_000, batch) for batch in (10_000, 100_000))
+    for result, checks_each_row in ((single, True), (ranged, False)):
+        assert (result["servers"]["primary"]["heap"]["versions_checked"] > 100_000) == checks_each_row
+    assert ranged["measured_s"] == pytest.approx(single["measured_s"], rel=0.1)
+    assert ranged["servers"]["primary"]["wal"]["bytes"] == pytest.approx(single["servers"]["primary"]["wal"]["bytes"],
+                                                                         rel=0.01)
+
+
 def test_a_limit_on_the_process_is_a_budget_too(xactsim):
     xactsim.write("insert.sql", INSERT)
     error = xactsim("bench", "-t", 1, "-f", "insert.sql", status=2,

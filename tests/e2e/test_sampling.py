@@ -1,6 +1,7 @@
 """A sampled run gives the answer of full detail, or is not sampled."""
 
 import random
+import statistics
 
 import pytest
 
@@ -97,6 +98,33 @@ def write(xactsim, keys):
     return xactsim.write("s.json", {"duration": "10s"} | keys)
 
 
+def covered(intervals, figures):
+    """For each interval, whether it holds the figure that has its place."""
+    if intervals is None:
+        return []
+    if isinstance(intervals, dict):
+        return [holds for key, part in intervals.items() for holds in covered(part, figures.get(key, 0))]
+    if isinstance(intervals[0], (dict, list)):
+        return [holds for pair in zip(intervals, figures, strict=True) for holds in covered(*pair)]
+    return [intervals[0] <= figures <= intervals[1]]
+
+
+def check_intervals(quick, whole):
+    for result in (quick, whole):
+        for name, group in result["groups"].items():
+            group["timeline_tps"] = [step["groups"][name]["tps"] for step in result["timeline"]]
+    groups, servers = quick["sampling"]["intervals"], quick["sampling"]["server_intervals"]
+    assert all(covered(groups, quick["groups"]) + covered(servers, quick["servers"]))
+    assert {"wait_events", "profile", "lwlocks", "cpu_s"} <= servers["primary"].keys()
+    assert ("xids" in servers["primary"]) == quick["skipped_writes"]
+    assert statistics.mean(covered(groups, whole["groups"])) >= 0.8
+    if not quick["skipped_writes"]:
+        assert statistics.mean(covered(servers, whole["servers"])) >= 0.8
+    for name in quick["sampling"]["extrapolated_groups"]:
+        low, high = groups[name]["tps"]
+        assert low < high < 1.1 * low
+
+
 def compare(xactsim, keys):
     scenario = write(xactsim, keys)
     quick = xactsim.json("run", scenario)
@@ -112,8 +140,9 @@ def compare(xactsim, keys):
         if group["transactions"] == 0:
             continue
         assert intervals["tps"][0] <= seen["tps"] <= intervals["tps"][1]
-        low, high = intervals["p99_ms"]
+        low, high = intervals["latency_ms"]["p99"]
         assert low / 1.25 <= group["latency_ms"]["p99"] <= high * 1.25
+    check_intervals(quick, whole)
     assert [finding["kind"] for finding in quick["findings"]] == [finding["kind"] for finding in whole["findings"]]
     ours, theirs = (result["servers"]["primary"] for result in (quick, whole))
     assert ours["xids"]["top"] == pytest.approx(theirs["xids"]["top"], rel=0.05, abs=200)
@@ -168,3 +197,16 @@ def test_a_claim_behind_an_hour_old_snapshot_takes_as_long_as_on_a_real_server(x
         "old": holder(age="1h"), "put": busy("put.sql", 1, rate=50), "take": busy("take.sql", rate=55)}}))
     assert result["tables"]["job"]["dead_versions"] == pytest.approx(180_000, rel=0.05)
     assert result["groups"]["take"]["latency_ms"]["mean"] == pytest.approx(11.7, rel=0.4)
+
+
+def test_an_age_leaves_the_history_of_a_warm_up_where_no_write_can_be_skipped(xactsim):
+    def run(old, *flags, **keys):
+        clients = {"old": old, "w": {"builtin": "tpcb-like", "count": 4, "rate": 300}}
+        keys |= {"schema": {"pgbench_scale": 2}, "standby": {}, "duration": "3s", "clients": clients}
+        return xactsim.json("run", write(xactsim, keys), *flags)
+
+    aged, waited = run(holder(age="40s")), run(holder(), "--no-sampling", warmup="40s")
+    assert not aged["skipped_writes"]
+    assert aged["groups"]["w"]["latency_ms"]["p50"] == pytest.approx(waited["groups"]["w"]["latency_ms"]["p50"], rel=0.05)
+    ours, theirs = (result["servers"]["primary"]["heap"] for result in (aged, waited))
+    assert ours["versions_checked"] / ours["updates"] == pytest.approx(theirs["versions_checked"] / theirs["updates"], rel=0.05)

@@ -2,11 +2,13 @@
 
 #include <doctest/doctest.h>
 
+#include <functional>
 #include <set>
 
 #include "xactsim/postgres/heap/integer_entries.hpp"
 #include "xactsim/postgres/heap/killed_entries.hpp"
 #include "xactsim/postgres/heap/packed_values.hpp"
+#include "xactsim/postgres/transam/snapshot.hpp"
 #include "xactsim/sim/random.hpp"
 
 namespace xactsim::postgres {
@@ -88,6 +90,17 @@ TEST_CASE("integer entries keep the order of a set") {
                        });
     CHECK(std::ranges::equal(left, expected));
   }
+}
+
+TEST_CASE("a search for an xid is not misled by one that shares half of its bits") {
+  constexpr Xid kEpoch = Xid{1} << 32;
+  const std::vector<Xid> xids{kEpoch + 5, 5 * kEpoch + 1, 5, kEpoch};
+  for (std::size_t place = 0; place < xids.size(); ++place) {
+    CHECK(place_of(xids[place], xids) == place);
+  }
+  CHECK(place_of(1, xids) == xids.size());
+  CHECK(place_of(2 * kEpoch, xids) == xids.size());
+  CHECK(place_of(5, {}) == 0);
 }
 
 TEST_CASE("a run of killed entries counts in part where a scan crosses only part of it") {

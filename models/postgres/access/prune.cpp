@@ -40,6 +40,22 @@ class JudgedPage {
   std::array<std::uint16_t, PageLayout::kMaxItems> places_{};  ///< From 1.
 };
 
+/// What satisfies_vacuum() would find without a lookup, but faster. False if it takes one.
+bool judge_by_hints(const Backend& backend, JudgedItem& item) {
+  const TupleHeader& header = *item.view.header;
+  if (header.xmin_hint != Hint::committed || header.xmax_hint == Hint::invalid) {
+    return header.xmin_hint == Hint::committed;
+  }
+  const std::optional<bool> removable =
+      header.xmax_hint == Hint::committed && header.xmax.updates && !header.xmax.is_multi
+          ? is_known_removable(backend, header.xmax.xid)
+          : std::nullopt;
+  if (removable) {
+    item.verdict = {*removable ? VacuumVerdict::Kind::dead : VacuumVerdict::Kind::recently_dead, header.xmax.xid};
+  }
+  return removable.has_value();
+}
+
 /// Models heap_prune_chain(). Everything up to the last dead version goes; the root stays for the indexes to find.
 void prune_chain(const MultiXactLog& multixacts, JudgedPage& page, JudgedItem& root, Pruning& pruning) {
   boost::container::small_vector<JudgedItem*, 16> chain;
@@ -99,10 +115,8 @@ sim::Task<bool> prune_page(Backend& backend, Table& table, BlockNumber block) {
   backend.charge(Cost::prune_tuple, page.item_count);
   JudgedPage judged{table, page, block};
   for (JudgedItem& item : judged.items) {
-    const ItemView& view = item.view;
-    if (view.state == ItemState::normal &&
-        (view.header->xmin_hint != Hint::committed || view.header->xmax_hint != Hint::invalid)) {
-      const TupleRef tuple{table, {block, item.offset}, *view.header};
+    if (item.view.state == ItemState::normal && !judge_by_hints(backend, item)) {
+      const TupleRef tuple{table, {block, item.offset}, *item.view.header};
       item.verdict = co_await satisfies_vacuum(backend, tuple);
     }
   }

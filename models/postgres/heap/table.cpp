@@ -15,12 +15,15 @@ const Page::Item* Page::search(OffsetNumber offset) const {
   if (items.empty() || items.back().offset < offset) {
     return nullptr;
   }
-  // Bisection without a branch, which would be mispredicted.
-  const Item* found = items.data();
-  for (std::size_t left = items.size(); left > 1; left -= left / 2) {
-    found += found[left / 2].offset <= offset ? left / 2 : 0;
+  // A scan wants the same place again, or the next.
+  const auto is_place = [&](std::size_t place) {
+    return place < items.size() && items[place].offset >= offset && (place == 0 || items[place - 1].offset < offset);
+  };
+  if (!is_place(searched_place) && !is_place(++searched_place)) {
+    searched_place =
+        static_cast<std::uint16_t>(std::ranges::lower_bound(items, offset, {}, &Item::offset) - items.begin());
   }
-  return found->offset == offset ? found : nullptr;
+  return items[searched_place].offset == offset ? &items[searched_place] : nullptr;
 }
 
 Table::Table(TableId id, const TableDef& def, bool logged)

@@ -3,10 +3,29 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cwchar>
 
 #include "xactsim/postgres/server.hpp"
 
 namespace xactsim::postgres {
+
+// The C library searches with the widest vectors that the host has, but only for half of an xid.
+std::size_t place_of(Xid xid, std::span<const Xid> xids) {
+  constexpr std::size_t kHalves = sizeof(Xid) / sizeof(wchar_t);
+  const auto* halves = reinterpret_cast<const wchar_t*>(xids.data());
+  for (std::size_t place = 0; place < xids.size(); ++place) {
+    const wchar_t* found =
+        std::wmemchr(halves + kHalves * place, static_cast<wchar_t>(xid), kHalves * (xids.size() - place));
+    if (found == nullptr) {
+      break;
+    }
+    place = static_cast<std::size_t>(found - halves) / kHalves;
+    if (xids[place] == xid) {
+      return place;
+    }
+  }
+  return xids.size();
+}
 
 // Every method finds the same answer, so one search gives it, and the method decides what it cost.
 bool XidArray::contains(Backend& backend, Xid xid) {
@@ -14,8 +33,7 @@ bool XidArray::contains(Backend& backend, Xid xid) {
   if (size == 0) {
     return false;
   }
-  // Unlike std::ranges::find, this one is unrolled.
-  const std::int64_t position = std::find(xids.begin(), xids.end(), xid) - xids.begin();
+  const auto position = static_cast<std::int64_t>(place_of(xid, xids));
   const std::int64_t compared = std::min(position + 1, size);
 
   const Server& server = backend.server();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -11,6 +12,9 @@ namespace xactsim::postgres {
 
 class Backend;
 class Transaction;
+
+/// The size of `xids` if it is not among them.
+std::size_t place_of(Xid xid, std::span<const Xid> xids);
 
 /// `xip` or `subxip`, searched as `strategy.xip_search` says.
 struct XidArray {

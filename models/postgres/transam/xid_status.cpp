@@ -75,13 +75,18 @@ sim::Task<bool> did_abort(Backend& backend, Xid xid) {
                                            : clog_says(backend, xid, XidStatus::aborted);
 }
 
-sim::Task<bool> is_removable(Backend& backend, Xid xid) {
+std::optional<bool> is_known_removable(const Backend& backend, Xid xid) {
   const LocalCaches& caches = backend.caches;
   // The horizon is never past this backend's own xmin, and is worth computing again only once that has moved.
   if (xid < caches.horizon || xid >= caches.recent_xmin || caches.horizon_computed_at == caches.recent_xmin) {
-    return sim::Task<bool>::ready(xid < caches.horizon);
+    return xid < caches.horizon;
   }
-  return is_before_new_horizon(backend, xid);
+  return std::nullopt;
+}
+
+sim::Task<bool> is_removable(Backend& backend, Xid xid) {
+  const std::optional<bool> known = is_known_removable(backend, xid);
+  return known ? sim::Task<bool>::ready(*known) : is_before_new_horizon(backend, xid);
 }
 
 }  // namespace xactsim::postgres

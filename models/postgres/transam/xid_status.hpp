@@ -2,6 +2,8 @@
 
 // Questions about one xid, each answered from the backend's own memory where PostgreSQL's is.
 
+#include <optional>
+
 #include "xactsim/postgres/backend.hpp"
 
 namespace xactsim::postgres {
@@ -15,5 +17,7 @@ sim::Task<bool> did_commit(Backend& backend, Xid xid);
 sim::Task<bool> did_abort(Backend& backend, Xid xid);
 /// Models GlobalVisTestIsRemovableXid(): whether every snapshot sees `xid` as finished.
 sim::Task<bool> is_removable(Backend& backend, Xid xid);
+/// The same, unless the backend would have to compute the horizon.
+std::optional<bool> is_known_removable(const Backend& backend, Xid xid);
 
 }  // namespace xactsim::postgres

@@ -37,7 +37,7 @@ constexpr int kPeriodInWindows = 90;
 /// Where writes are skipped, the windows are this far apart at least, and further if they would take more steps.
 constexpr double kLeastWindowsInWritersPeriod = 30;
 constexpr double kStepsInWritersWindows = 1.5e7;
-constexpr double kStepsInWindowsToAge = 1.5e6;
+constexpr double kStepsInWindowsToAge = 1e6;
 /// Writes of fewer steps are run for real.
 constexpr double kStepsOfWritesWorthSkipping = 5e6;
 /// Vacuum learns of skipped writes this many times in each of its naps.
