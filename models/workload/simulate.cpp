@@ -75,12 +75,20 @@ class Measurement {
     }
   }
 
-  std::optional<SamplingReport> sampling_report(const std::vector<Interval>& steps) {
-    return sampler_ ? sampler_->take_report(timeline_.total(), steps, !partial_) : std::nullopt;
+  /// The result must have its timeline.
+  void report_sampling(Result& result) {
+    if (!sampler_) {
+      return;
+    }
+    result.sampling = sampler_->take_report(timeline_.total(), result.timeline, !partial_);
+    result.why_not_sampled = result.sampling ? "" : sampler_->obstacle();
+    for (const std::string& warning : sampler_->warnings()) {
+      result.warnings.push_back(warning);
+      result.doubts.push_back(warning);
+    }
   }
 
   [[nodiscard]] bool is_partial() const { return partial_; }
-  [[nodiscard]] std::string obstacle_to_sampling() const { return sampler_ ? sampler_->obstacle() : ""; }
 
  private:
   void plan_agenda() {
@@ -174,10 +182,9 @@ Result try_to_simulate(const Experiment& experiment, const Caution& caution) {
 
   Result result = testbed.result(timeline.total());
   result.timeline = timeline.finish();
-  result.sampling = measurement.sampling_report(result.timeline);
+  measurement.report_sampling(result);
   result.skipped_writes = testbed.primary().history.has_skipped();
   result.partial = measurement.is_partial();
-  result.why_not_sampled = result.sampling ? "" : measurement.obstacle_to_sampling();
   result.warnings.insert(result.warnings.end(), warnings.begin(), warnings.end());
   result.doubts.insert(result.doubts.end(), warnings.begin(), warnings.end());
   result.set_up_failures = warnings;

@@ -5,6 +5,8 @@
 namespace xactsim::workload {
 namespace {
 
+constexpr double kLeastTimes = 20;
+
 /// What parked readers would have added to is taken from the window too.
 void extrapolate_server(const postgres::ServerStats& scaled, bool had_parked, postgres::ServerStats& stats) {
   stats.wait_s = scaled.wait_s;
@@ -54,7 +56,7 @@ void extrapolate_writes(postgres::ServerStats scaled, postgres::ServerStats& sta
 }  // namespace
 
 Span estimate_span(const std::deque<ClientGroup>& groups, const Span& whole, const Span& window,
-                   std::span<const std::optional<double>> parked_tps) {
+                   std::span<const std::optional<double>> parked_tps, std::span<const GroupTally> lately) {
   const double scale = sim::to_seconds(whole.length) / sim::to_seconds(window.length);
   Span span = whole;
   std::array<bool, 2> had_parked{};
@@ -72,9 +74,10 @@ Span estimate_span(const std::deque<ClientGroup>& groups, const Span& whole, con
     } else {
       tally.add_counts(ran);
     }
-    // Times from fast-forward lack contention, and so serve only if the window has none.
-    const bool has_times = seen.ended() > 0;
-    tally.add_times(has_times ? seen : ran, has_times ? tally.ended() / seen.ended() : 1);
+    // Times from fast-forward lack contention, and so serve only if the windows have hardly any.
+    const bool has_earlier = lately[index].ended() >= kLeastTimes && !groups[index].plan().sleeps;
+    const GroupTally& timed = seen.ended() > 0 ? seen : has_earlier ? lately[index] : ran;
+    tally.add_times(timed, &timed == &ran ? 1 : tally.ended() / timed.ended());
     if (parked_tps[index]) {
       share_by_weight(groups[index].plan(), tally);
     }

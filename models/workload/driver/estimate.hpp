@@ -9,8 +9,8 @@
 namespace xactsim::workload {
 
 /// `whole` includes `window`. `parked_tps` has the throughput of each group that was parked; the others' counts are
-/// exact.
+/// exact. `lately` is what each did in the last stretches of full detail.
 Span estimate_span(const std::deque<ClientGroup>& groups, const Span& whole, const Span& window,
-                   std::span<const std::optional<double>> parked_tps);
+                   std::span<const std::optional<double>> parked_tps, std::span<const GroupTally> lately);
 
 }  // namespace xactsim::workload

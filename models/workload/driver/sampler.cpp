@@ -32,6 +32,9 @@ constexpr double kLeastPasses = 30;
 constexpr double kLeastParkedShare = 3;
 /// With a wider 95% interval around a group's TPS, the run is repeated with more windows.
 constexpr double kWidestMargin = 0.04;
+constexpr double kWidestLatencyMargin = 0.25;
+/// These take a few minutes in full detail.
+constexpr double kBearableSteps = 2e8;
 constexpr int kDensityStep = 4;
 constexpr int kPeriodInWindows = 90;
 /// Where writes are skipped, the windows are this far apart at least, and further if they would take more steps.
@@ -60,6 +63,22 @@ sim::Duration times(sim::Duration span, double factor) { return sim::from_second
 
 sim::Duration window_to_hold(sim::Duration longest) { return kLongestPerWindow * std::min(longest, kLongestHeld); }
 
+GroupTally after_fading(const GroupTally& earlier, GroupTally latest) {
+  constexpr double kRemembered = 200;
+  const double weight = kRemembered / std::max(earlier.ended(), kRemembered);
+  latest.add_counts(earlier, weight);
+  latest.add_times(earlier, weight);
+  return latest;
+}
+
+bool is_at_limit(const GroupTally& window, double connection_s) {
+  constexpr double kNearlyAlways = 0.95;
+  constexpr double kLongQueue = 10;
+  const std::optional<LatencyMs> lag = window.schedule_lag.summary();
+  return lag && (lag->mean / 1000 > kLongQueue * window.busy_s / window.ended() ||
+                 (window.busy_s > kNearlyAlways * connection_s && window.ended() >= kLeastCountToPark));
+}
+
 }  // namespace
 
 Sampler::Sampler(Testbed& testbed, sim::Duration total, sim::Duration least_period, sim::Duration stride,
@@ -83,6 +102,7 @@ void Sampler::disturb() {
   evidence_ = {};
   for (const ClientGroup& group : testbed_.groups()) {
     evidence_.passes.emplace_back(group.config().scripts.size());
+    evidence_.lately.emplace_back(group.config().scripts.size());
   }
   std::ranges::for_each(errors_, &GroupError::disturb);
   std::ranges::for_each(server_errors_, &ServerError::disturb);
@@ -157,6 +177,9 @@ void Sampler::note_evidence(const Span& span, bool was_skipped) {
     for (std::size_t script = 0; !was_skipped && script < tally.scripts.size(); ++script) {
       evidence_.passes[index][script] += tally.scripts[script].transactions;
     }
+    if (!was_skipped) {
+      evidence_.lately[index] = after_fading(evidence_.lately[index], tally);
+    }
     if (caution_.refusal.empty() && (!tally.failures.empty() || tally.retries + tally.skipped + tally.late > 0)) {
       caution_.refusal = fmt::format("transactions of {} fail or come late, which windows would miscount", group.name);
       if (has_skipped_) {
@@ -228,8 +251,9 @@ Span Sampler::run_in_detail(sim::Duration length, sim::Duration stands_for) {
   writes_.note_detail(span);
   for (std::size_t index = 0; index < errors_.size(); ++index) {
     const Load& load = loads_[index];
-    errors_[index].add(span.groups[index], length, testbed_.now() - reported_at_,
-                       {stands_for, load.gait.pace > sim::Duration::zero(), load.gait.parked && load.keeps_rate});
+    errors_[index].add(
+        span.groups[index], length, testbed_.now() - reported_at_,
+        {stands_for, load.gait.pace > sim::Duration::zero(), load.gait.parked && load.keeps_rate, load.is_at_limit});
   }
   for (std::size_t index = 0; index < span.servers.size(); ++index) {
     server_errors_[index].add(span.servers[index].stats, length);
@@ -265,7 +289,7 @@ Span Sampler::run_sampled(sim::Duration length) {
   whole += skip(end - testbed_.now(), loads);
   note_evidence(whole, true);
   ++report_.windows;
-  Span span = estimate_span(testbed_.groups(), whole, window, parked_tps);
+  Span span = estimate_span(testbed_.groups(), whole, window, parked_tps, evidence_.lately);
   for (std::size_t index = 0; index < span.servers.size(); ++index) {
     server_errors_[index].add_estimate(whole.servers[index].stats, span.servers[index].stats, length - window.length);
   }
@@ -338,6 +362,7 @@ Sampler::Load Sampler::load_of(std::size_t index, const Span& window) const {
   load.gait.pace = sim::from_seconds(busy_s / count);
   load.gait.parked = may_park && (group.plan().writes || group.config().think == sim::Duration::zero()) &&
                      load.gait.pace > sim::Duration::zero() && (saturated || count >= kLeastCountToPark);
+  load.is_at_limit = is_at_limit(window.groups[index], length_s * static_cast<double>(group.connections().size()));
   load.keeps_rate = rate && !saturated && load.gait.parked;
   load.tps = load.keeps_rate ? *rate : load.tps;
   load.window = std::max(least_window, times(std::min<sim::Duration>(load.gait.pace, 1h), kTransactionsPerWindow));
@@ -456,16 +481,34 @@ std::optional<SamplingReport> Sampler::take_report() {
   return report.windows > 0 ? std::optional{report} : std::nullopt;
 }
 
+void Sampler::check_backlog(std::size_t index, const Span& total, bool may_restart) {
+  const std::optional<LatencyMs> latency = total.groups[index].all_scripts().latency.summary();
+  const double margin_ms = errors_[index].backlog_margin_ms();
+  if (!latency || margin_ms <= kWidestLatencyMargin * latency->p99) {
+    return;
+  }
+  const std::string cause =
+      fmt::format("{} is close to the highest rate that it can keep", testbed_.groups()[index].config().name);
+  const double steps = steps_per_s_ * sim::to_seconds(total_) +
+                       kEventsPerVersion * static_cast<double>(total.servers.front().stats.versions_checked);
+  if (may_restart && steps < kBearableSteps) {
+    caution_.refusal = cause;
+    throw Caution{caution_};
+  }
+  warnings_.push_back(fmt::format(
+      "{}, so its sampled latencies may be off by {:.0f} ms; --no-sampling gives them exactly", cause, margin_ms));
+}
+
 std::optional<SamplingReport> Sampler::take_report(const Span& total, const std::vector<Interval>& timeline,
                                                    bool may_restart) {
   for (std::size_t index = 0; report_.windows > 0 && index < errors_.size(); ++index) {
-    SampledIntervals& intervals =
-        report_.intervals.emplace_back(errors_[index].intervals(total.groups[index], total.length));
-    intervals.timeline_tps = errors_[index].tps_by_step(timeline, index);
-    if (const auto [low, high] = intervals.tps; may_restart && high - low > kWidestMargin * (high + low)) {
+    if (may_restart && errors_[index].count_margin() > kWidestMargin * total.groups[index].ended()) {
       caution_.density *= kDensityStep;
       throw Caution{caution_};
     }
+    check_backlog(index, total, may_restart);
+    report_.intervals.push_back(errors_[index].intervals(total.groups[index], total.length));
+    report_.intervals.back().timeline_tps = errors_[index].tps_by_step(timeline, index);
   }
   for (std::size_t index = 0; index < total.servers.size(); ++index) {
     report_.server_intervals.push_back(server_errors_[index].intervals(total.servers[index].stats));

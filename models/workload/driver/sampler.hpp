@@ -54,25 +54,29 @@ class Sampler {
   /// The same with its intervals, for the spans since the last call: their `total`, and their `timeline`. If the
   /// intervals are wide and the run `may_restart`, it does.
   std::optional<SamplingReport> take_report(const Span& total, const std::vector<Interval>& timeline, bool may_restart);
+  /// After that: the groups whose latencies are rougher than sampling promises, in a run too long for full detail.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
   /// What has kept a load that was worth skipping from being skipped, if anything.
   [[nodiscard]] std::string obstacle() const;
 
  private:
   struct Load {
     Gait gait;
-    double tps = 0;           ///< Averaged over recent windows, as far as they agree.
-    double growth = 1;        ///< Of `tps`, from one window to the next.
-    sim::Duration window{};   ///< How long a window must be to measure it.
-    double needed_tps = 0;    ///< What a parked writer must really run.
-    bool must_park = false;   ///< It is a writer for which the windows have grown.
-    bool keeps_rate = false;  ///< Then `tps` is that rate.
-    bool stalled = false;     ///< It is blocked or in a long statement, and no window could measure its pace.
+    double tps = 0;            ///< Averaged over recent windows, as far as they agree.
+    double growth = 1;         ///< Of `tps`, from one window to the next.
+    sim::Duration window{};    ///< How long a window must be to measure it.
+    double needed_tps = 0;     ///< What a parked writer must really run.
+    bool must_park = false;    ///< It is a writer for which the windows have grown.
+    bool keeps_rate = false;   ///< Then `tps` is that rate.
+    bool is_at_limit = false;  ///< It has a rate, and hardly keeps it or not at all.
+    bool stalled = false;      ///< It is blocked or in a long statement, and no window could measure its pace.
   };
   /// What has been seen since the load last changed.
   struct Evidence {
     sim::Duration detailed{};
     sim::Duration longest{};                  ///< Of the transactions, less their sleeps.
     std::vector<std::vector<double>> passes;  ///< In full detail, by group and script.
+    std::vector<GroupTally> lately;           ///< In full detail, with the earlier transactions fading.
   };
 
   /// From one window to the next.
@@ -95,6 +99,8 @@ class Sampler {
   void decide_on_writes();
   void weigh_writes(const Span& span);
   void set_trickles();
+  /// A backlog sums up the error in a group's pace, which may then be most of its latency.
+  void check_backlog(std::size_t index, const Span& total, bool may_restart);
   [[nodiscard]] sim::Duration window_to_measure(const Group& group) const;
   [[nodiscard]] double tps_of(std::size_t index) const;
   [[nodiscard]] double writers_tps() const;
@@ -123,6 +129,7 @@ class Sampler {
   sim::Instant reported_at_;
   std::vector<GroupError> errors_;
   std::array<ServerError, 2> server_errors_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace xactsim::workload

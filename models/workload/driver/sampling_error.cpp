@@ -11,8 +11,8 @@ using Range = SampledIntervals::Range;
 constexpr double kDeviations = 1.96;
 
 /// What an estimate is off by even with no chance in it, as a share: a window starts from a state that fast-forward
-/// has left, and not quite the one that full detail would. The tests' loads show up to twice this.
-constexpr double kStandingError = 0.0075;
+/// has left, and not quite the one that full detail would. It is from comparing the two on mixed loads.
+constexpr double kStandingError = 0.0125;
 
 double square(double value) { return value * value; }
 
@@ -23,6 +23,15 @@ Range around(double value, double variance) {
 
 Range around_estimate(double value, double variance) {
   return around(value, variance > 0 ? variance + square(kStandingError * value) : 0);
+}
+
+std::optional<SampledIntervals::Times> widened(std::optional<SampledIntervals::Times> times, double margin_ms) {
+  if (times) {
+    for (Range* range : {&times->mean, &times->stddev, &times->p50, &times->p95, &times->p99}) {
+      *range = {std::max(range->low - margin_ms, 0.0), range->high + margin_ms};
+    }
+  }
+  return times;
 }
 
 }  // namespace
@@ -76,6 +85,7 @@ void GroupError::add(const GroupTally& seen, sim::Duration length, sim::Duration
   if (const double estimated_s = sim::to_seconds(reach.time); reach.gives_pace && estimated_s > 0) {
     windows_.push_back({sim::to_seconds(end), estimated_s, reach.keeps_rate ? tps / estimated_s : variance});
   }
+  at_limit_s_ += reach.is_at_limit ? sim::to_seconds(reach.time) : 0;
   const double scale = sim::to_seconds(reach.time) / sim::to_seconds(length);
   const auto add_times = [scale](TimesError& error, const Histogram& times) {
     error.add(times, scale * times.count());
@@ -97,24 +107,35 @@ void GroupError::disturb() {
   std::ranges::for_each(scripts_, &TimesError::disturb);
 }
 
-SampledIntervals GroupError::intervals(const GroupTally& total, sim::Duration measured) const {
-  const double measured_s = sim::to_seconds(measured);
+double GroupError::backlog_margin_ms() const {
+  constexpr double kErrorOfPace = 0.03;
+  return 1000 * kErrorOfPace * at_limit_s_;
+}
+
+double GroupError::count_margin() const {
   double variance = 0;
   for (const Window& window : windows_) {
-    variance += window.tps_variance * square(window.estimated_s / measured_s);
+    variance += window.tps_variance * square(window.estimated_s);
   }
+  return kDeviations * std::sqrt(variance);
+}
+
+SampledIntervals GroupError::intervals(const GroupTally& total, sim::Duration measured) const {
+  const double measured_s = sim::to_seconds(measured);
+  const double variance = square(count_margin() / kDeviations / measured_s);
   const ScriptTally all = total.all_scripts();
-  SampledIntervals intervals{.tps = around_estimate(all.throughput(measured).tps, variance),
-                             .latency_ms = latency_.intervals(all.latency),
-                             .schedule_lag_ms = schedule_lag_.intervals(total.schedule_lag),
-                             .pool_wait_ms = pool_wait_.intervals(total.pool_wait)};
+  SampledIntervals intervals{
+      .tps = around_estimate(all.throughput(measured).tps, variance),
+      .latency_ms = widened(latency_.intervals(all.latency), backlog_margin_ms()),
+      .schedule_lag_ms = widened(schedule_lag_.intervals(total.schedule_lag), backlog_margin_ms()),
+      .pool_wait_ms = pool_wait_.intervals(total.pool_wait)};
   for (std::size_t number = 0; number < scripts_.size(); ++number) {
     const ScriptTally& script = total.scripts[number];
     const double share = script.transactions / std::max(all.transactions, 1.0);
     // Full detail would draw each transaction's script.
     const double drawn = windows_.empty() ? 0 : script.transactions * (1 - share) / square(measured_s);
     intervals.scripts.push_back({around_estimate(script.throughput(measured).tps, variance * square(share) + drawn),
-                                 scripts_[number].intervals(script.latency)});
+                                 widened(scripts_[number].intervals(script.latency), backlog_margin_ms())});
   }
   return intervals;
 }

@@ -44,13 +44,18 @@ class GroupError {
   struct Reach {
     sim::Duration time{};
     bool gives_pace = false;
-    bool keeps_rate = false;  ///< Then the count in that time is as uncertain as its Poisson schedule.
+    bool keeps_rate = false;   ///< Then the count in that time is as uncertain as its Poisson schedule.
+    bool is_at_limit = false;  ///< Of its rate, so that an error in its pace piles up as backlog.
   };
 
   /// Takes each stretch of full detail in order. It ends at `end`, from the start of the measured time.
   void add(const GroupTally& seen, sim::Duration length, sim::Duration end, Reach reach);
   void disturb();
 
+  /// How far chance can have moved its count of transactions.
+  [[nodiscard]] double count_margin() const;
+  /// How far a backlog can have moved its latencies.
+  [[nodiscard]] double backlog_margin_ms() const;
   [[nodiscard]] SampledIntervals intervals(const GroupTally& total, sim::Duration measured) const;
   /// For each step of the timeline, in which this is group number `group`.
   [[nodiscard]] std::vector<SampledIntervals::Range> tps_by_step(const std::vector<Interval>& timeline,
@@ -65,6 +70,7 @@ class GroupError {
 
   WindowScatter tps_;
   std::vector<Window> windows_;
+  double at_limit_s_ = 0;
   TimesError latency_;
   TimesError schedule_lag_;
   TimesError pool_wait_;

@@ -14,7 +14,6 @@ using postgres::Role;
 
 /// A statement costs the host about as much as this many events.
 constexpr double kEventsPerStatement = 5;
-constexpr double kEventsPerVersion = 0.25;
 
 /// The oldest xid that a backend keeps from being frozen or pruned away, if any.
 postgres::Xid oldest_xid_of(const postgres::PgProc& proc) {

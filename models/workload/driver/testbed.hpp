@@ -10,6 +10,9 @@
 
 namespace xactsim::workload {
 
+/// Testing a row version costs the host about as much as this many events.
+inline constexpr double kEventsPerVersion = 0.25;
+
 class Testbed {
  public:
   /// Compiles the schema and the scripts, and starts the servers but no client. Throws sim::InputError.
