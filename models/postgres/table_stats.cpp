@@ -5,7 +5,7 @@ namespace xactsim::postgres {
 void RowCounts::add(const RowCounts& other, double weight) {
   using R = RowCounts;
   for (const auto count :
-       {&R::inserted, &R::updated, &R::deleted, &R::moved, &R::reindexed, &R::not_hot, &R::aborted}) {
+       {&R::inserted, &R::updated, &R::deleted, &R::moved, &R::reindexed, &R::not_hot, &R::aborted, &R::aborted_hot}) {
     this->*count += other.*count * weight;
   }
 }
@@ -25,8 +25,9 @@ void PendingRowCounts::finish(Xid xid, bool committed, std::vector<TableStats>& 
     if (entry.table >= tables.size()) {  // A temporary table.
       continue;
     }
-    const RowCounts counts =
-        committed ? entry.counts : RowCounts{.aborted = entry.counts.inserted + entry.counts.updated};
+    const RowCounts counts = committed ? entry.counts
+                                       : RowCounts{.aborted = entry.counts.inserted + entry.counts.updated,
+                                                   .aborted_hot = entry.counts.updated - entry.counts.not_hot};
     TableStats& stats = tables[entry.table];
     stats.rows.add(counts);
     stats.dead += counts.superseded() + counts.aborted;

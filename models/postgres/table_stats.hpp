@@ -13,15 +13,16 @@ struct RowCounts {
   double inserted = 0;
   double updated = 0;
   double deleted = 0;
-  double moved = 0;      ///< The updates that put the row on another page.
-  double reindexed = 0;  ///< The updates that changed an indexed column.
-  double not_hot = 0;    ///< Those that did either.
-  double aborted = 0;    ///< New versions that were rolled back. They are in none of the above.
+  double moved = 0;        ///< The updates that put the row on another page.
+  double reindexed = 0;    ///< The updates that changed an indexed column.
+  double not_hot = 0;      ///< Those that did either.
+  double aborted = 0;      ///< New versions that were rolled back. They are in none of the above.
+  double aborted_hot = 0;  ///< The part of those that pruning removes whole.
 
   double growth() const { return inserted - deleted; }
   double superseded() const { return updated + deleted; }
   /// Those that leave a dead line pointer, which only vacuum frees.
-  double left_for_vacuum() const { return not_hot + deleted + aborted; }
+  double left_for_vacuum() const { return not_hot + deleted + aborted - aborted_hot; }
   void add(const RowCounts& other, double weight = 1);
 };
 

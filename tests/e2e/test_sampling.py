@@ -18,8 +18,12 @@ SCRIPTS = {
                       "\\sleep 5 ms\nSELECT 1;\nCOMMIT;\n",
     "schema.sql": "CREATE TABLE job (id bigserial PRIMARY KEY, owner int);\nCREATE INDEX ON job (owner);\n"
                   "CREATE TABLE counter (id int PRIMARY KEY, left_over int);\n"
+                  "CREATE TABLE tagged (id int PRIMARY KEY, tag int);\nCREATE INDEX ON tagged (tag);\n"
+                  "INSERT INTO tagged SELECT g, g FROM generate_series(1, 50000) g;\n"
                   "INSERT INTO counter SELECT g, 1000000 FROM generate_series(1, 1000) g;\n",
     "scatter.sql": "\\set a random(1, 100000 * :scale)\n" + UPDATE.format("a"),
+    "retag.sql": "\\set i random(1, 50000)\n\\set t random(1, 50000)\nUPDATE tagged SET tag = :t WHERE id = :i;\n",
+    "undo.sql": "\\set a random(1, 100000 * :scale)\nBEGIN;\n" + UPDATE.format("a") + "ROLLBACK;\n",
     "hold.sql": "BEGIN ISOLATION LEVEL REPEATABLE READ;\nSELECT 1;\n\\sleep 100000 s\nCOMMIT;\n",
     "put.sql": "INSERT INTO job (owner) VALUES (NULL);\n",
     "take.sql": "DELETE FROM job WHERE id = (SELECT id FROM job ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED);\n",
@@ -57,6 +61,7 @@ WRITERS = {
     "old xids": {"duration": "25s", "postgres": SMALL_CLOG, "clients": {"w": busy("scatter.sql", 3)}},
     "old snapshot": {"duration": "25s", "postgres": SMALL_CLOG,
                      "clients": {"old": holder(), "w": busy("scatter.sql", 3)}},
+    "line pointers": {"postgres": {"settings": {"synchronous_commit": "off"}}, "clients": {"w": busy("retag.sql", 7)}},
     "queue": {"duration": "20s", "clients": {
         "old": holder(stop="12s"), "put": busy("put.sql", 2, rate=2500), "take": busy("take.sql", 1)}},
 }
@@ -210,3 +215,22 @@ def test_an_age_leaves_the_history_of_a_warm_up_where_no_write_can_be_skipped(xa
     assert aged["groups"]["w"]["latency_ms"]["p50"] == pytest.approx(waited["groups"]["w"]["latency_ms"]["p50"], rel=0.05)
     ours, theirs = (result["servers"]["primary"]["heap"] for result in (aged, waited))
     assert ours["versions_checked"] / ours["updates"] == pytest.approx(theirs["versions_checked"] / theirs["updates"], rel=0.05)
+
+
+def test_vacuum_removes_skipped_rollbacks_behind_an_old_snapshot(xactsim):
+    result = xactsim.json("run", write(xactsim, {"schema": SCHEMA, "duration": "60s", "postgres": SMALL_CLOG,
+                                                 "clients": {"old": holder(), "w": busy("undo.sql")}}))
+    assert result["skipped_writes"]
+    assert result["tables"]["pgbench_accounts"]["dead_versions"] < result["groups"]["w"]["transactions"] / 5
+
+
+def test_a_group_at_the_limit_of_its_rate_is_not_given_a_sampled_latency_without_a_warning(xactsim):
+    def run(duration, **keys):
+        return xactsim.json("run", write(xactsim, {"duration": duration, "clients": {"r": readers(**keys)}}))
+
+    most = run("100s")["groups"]["r"]["tps"]
+    assert not run("100s", rate=round(0.6 * most))["warnings"]
+    assert not run("100s", rate=round(2 * most))["warnings"]
+    limit = run("1000s", rate=round(most))
+    assert "close to the highest rate" in limit["warnings"][0]
+    assert limit["verdict"] != "healthy"

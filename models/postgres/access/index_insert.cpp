@@ -7,6 +7,7 @@
 #include "xactsim/postgres/access/dead_version_meter.hpp"
 #include "xactsim/postgres/access/hot_chain.hpp"
 #include "xactsim/postgres/access/logging.hpp"
+#include "xactsim/postgres/access/prune.hpp"
 #include "xactsim/postgres/server.hpp"
 
 namespace xactsim::postgres {
@@ -38,6 +39,7 @@ sim::Task<ChainSearch> find_duplicate(Backend& backend, Table& table, int index,
         continue;
       }
       const Pin pin{backend, table.id(), entry.block};
+      co_await prune_on_access(backend, table, entry.block, pin);
       const ChainSearch search = co_await search_hot_chain(backend, table, entry, pin, nullptr);
       passed += search.passed;
       // Vacuum may have given the line pointer to another row since the entry was read.

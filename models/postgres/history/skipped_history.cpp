@@ -15,14 +15,16 @@ void SkippedHistory::note(double xids, const std::vector<RowCounts>& rows) {
   const Xid next = server_.xids.next();
   // A transaction that began with the stretch has the stretch's first xid as its xmin.
   Stretch stretch{std::min(next, std::exchange(next_xid_noted_, next) + 1), xids, {}};
+  release_what_is_past();
   for (TableId id = 0; id < tables_.size(); ++id) {
     TablePast& past = tables_[id];
     const RowCounts& real = server_.table_stats[id].rows;
     const RowCounts before = std::exchange(past.real_noted, real);
-    const Stretch::Change change{id, rows.empty() ? RowCounts{} : rows[id], real.superseded() - before.superseded(),
-                                 real.left_for_vacuum() - before.left_for_vacuum()};
+    Stretch::Change change{id, rows.empty() ? RowCounts{} : rows[id], real.superseded() - before.superseded(),
+                           real.left_for_vacuum() - before.left_for_vacuum()};
     if (change.real_superseded > 0 ||
         change.skipped.inserted + change.skipped.superseded() + change.skipped.aborted != 0) {
+      add_aborted(past, change.skipped);
       add_rows(id, change.skipped);
       past.real_held += change.real_superseded;
       stretch.changes.push_back(change);
@@ -37,13 +39,32 @@ void SkippedHistory::note(double xids, const std::vector<RowCounts>& rows) {
   held_.push_back(std::move(stretch));
   release_what_is_past();
   for (TableId id = 0; id < tables_.size(); ++id) {
-    // Held updates stay on their pages only until the room that the fillfactor left is gone.
-    TablePast& past = tables_[id];
-    const Table& table = server_.table(id);
-    const double room = static_cast<double>(table.implicit().initial_blocks()) * table.layout().spare_rows_per_page();
-    const double slots = past.slots_taken + std::max(past.held.updated - past.held.moved - room, 0.0);
-    past.added_pages = std::max(past.added_pages, slots / table.layout().rows_per_page());
+    tables_[id].added_pages = std::max(tables_[id].added_pages, pages_needed(id));
   }
+}
+
+double SkippedHistory::pages_needed(TableId id) const {
+  const TablePast& past = tables_[id];
+  const Table& table = server_.table(id);
+  // Held updates stay on their pages only until the room that the fillfactor left is gone.
+  const double room = static_cast<double>(table.implicit().initial_blocks()) * table.layout().spare_rows_per_page();
+  const double slots = past.slots_taken + std::max(past.held.updated - past.held.moved - room, 0.0);
+  // Pruning frees a version's bytes, but its line pointer may have to wait for vacuum, and a page has only so many.
+  const TableStats& real = server_.table_stats[id];
+  const double skipped_pointers = past.all.growth() + past.held.superseded() + past.removable;
+  const double pointers =
+      static_cast<double>(table.def().row_count()) + real.rows.growth() + real.dead + skipped_pointers;
+  return std::max(
+      slots / table.layout().rows_per_page(),
+      std::min(pointers / PageLayout::kMaxItems - table.block_count(), skipped_pointers / PageLayout::kMaxItems));
+}
+
+// Vacuum removes them whatever the horizon, but nobody else prunes a page while that is held back.
+void SkippedHistory::add_aborted(TablePast& past, RowCounts& rows) const {
+  const double pruned = held_.size() > 1 ? 0 : rows.aborted_hot;
+  past.removable += rows.aborted - pruned;
+  past.slots_taken += rows.aborted - pruned;
+  rows.aborted = rows.aborted_hot = 0;
 }
 
 void SkippedHistory::add_rows(TableId id, const RowCounts& rows) {
@@ -51,7 +72,7 @@ void SkippedHistory::add_rows(TableId id, const RowCounts& rows) {
   for (RowCounts* counts : {&past.all, &past.since_vacuum, &past.held}) {
     counts->add(rows);
   }
-  past.slots_taken += rows.inserted + rows.moved + rows.aborted;
+  past.slots_taken += rows.inserted + rows.moved;
   TableStats& stats = server_.table_stats[id];
   stats.inserted_since_vacuum += rows.inserted;
   stats.changed_since_analyze += rows.inserted + rows.superseded();

@@ -95,7 +95,11 @@ class SkippedHistory {
   /// Null for a temporary table.
   TablePast* past_of(const Table& table);
   void release_what_is_past();
+  /// Takes them out of `rows`.
+  void add_aborted(TablePast& past, RowCounts& rows) const;
   void add_rows(TableId id, const RowCounts& rows);
+  /// Beyond the real ones.
+  double pages_needed(TableId id) const;
   bool is_cold(const Table& table, BlockNumber block, const Page* page);
   double updates_per_cold_page(const Table& table, double skipped_updates) const;
   double skipped_per_real_held(TableId table) const;

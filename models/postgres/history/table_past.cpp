@@ -45,7 +45,7 @@ double TablePast::dead_versions(const Table& table) const {
   const double unpruned = spread.pages_reached(table, prunable, spread.page_updates()) *
                           (updates_between_prunes(table) + 1) / 2 *
                           std::min(cold_updates / std::max(cold_visits, 1.0), 1.0);
-  return held.superseded() + held.aborted + removable + std::min(unpruned, prunable);
+  return held.superseded() + removable + std::min(unpruned, prunable);
 }
 
 int updates_between_prunes(const Table& table) {
