@@ -61,7 +61,7 @@ def test_minimized_sets_under_a_hundredth_of_the_parents(xactsim):
 def test_zipfian_updates_rise_peak_and_collapse(xactsim):
     results = xactsim.jsonl("sweep", "zipfian-update", "--vary", "clients.clients.count=4,32,1000")
     few, peak, many = tps(results, "clients")
-    assert few < peak > 8 * many
+    assert few < peak > 10 * many
 
 
 def test_hash_beats_sort_beats_linear_only_while_later_xids_complete(xactsim):

@@ -153,7 +153,7 @@ std::string Sampler::doubt() const {
     }
   }
   if (!skips_enough()) {
-    return why_writes_run();
+    return std::ranges::any_of(loads_, &Load::stalled) ? kOutlastsWindow : why_writes_run();
   }
   return evidence_.detailed < kPilot ? kChangesOften : "";
 }
