@@ -30,9 +30,6 @@ constexpr sim::Duration kPilot = 250ms;
 constexpr double kLeastPasses = 30;
 /// The others really run between windows, so skipping pays only if the parked groups are this much busier.
 constexpr double kLeastParkedShare = 3;
-/// With a wider 95% interval around a group's TPS, the run is repeated with more windows.
-constexpr double kWidestMargin = 0.04;
-constexpr double kWidestLatencyMargin = 0.25;
 /// These take a few minutes in full detail.
 constexpr double kBearableSteps = 2e8;
 constexpr int kDensityStep = 4;
@@ -92,7 +89,7 @@ Sampler::Sampler(Testbed& testbed, sim::Duration total, sim::Duration least_peri
       start_{testbed.now()},
       loads_(testbed.groups().size()),
       extrapolated_(testbed.groups().size()),
-      errors_(testbed.groups().size()) {
+      audit_{testbed.groups().size()} {
   disturb();
 }
 
@@ -104,8 +101,7 @@ void Sampler::disturb() {
     evidence_.passes.emplace_back(group.config().scripts.size());
     evidence_.lately.emplace_back(group.config().scripts.size());
   }
-  std::ranges::for_each(errors_, &GroupError::disturb);
-  std::ranges::for_each(server_errors_, &ServerError::disturb);
+  audit_.disturb();
 }
 
 sim::Duration Sampler::period() const {
@@ -249,15 +245,12 @@ Span Sampler::run_in_detail(sim::Duration length, sim::Duration stands_for) {
   report_.detailed_s += sim::to_seconds(length);
   note_evidence(span, false);
   writes_.note_detail(span);
-  for (std::size_t index = 0; index < errors_.size(); ++index) {
-    const Load& load = loads_[index];
-    errors_[index].add(
-        span.groups[index], length, testbed_.now() - reported_at_,
-        {stands_for, load.gait.pace > sim::Duration::zero(), load.gait.parked && load.keeps_rate, load.is_at_limit});
-  }
-  for (std::size_t index = 0; index < span.servers.size(); ++index) {
-    server_errors_[index].add(span.servers[index].stats, length);
-  }
+  std::vector<GroupError::Reach> reaches;
+  std::ranges::transform(loads_, std::back_inserter(reaches), [stands_for](const Load& load) {
+    return GroupError::Reach{stands_for, load.gait.pace > sim::Duration::zero(), load.gait.parked && load.keeps_rate,
+                             load.is_at_limit};
+  });
+  audit_.add_detail(span, testbed_.now() - reported_at_, reaches);
   if (length >= window_) {
     learn_from(span);
   }
@@ -290,9 +283,7 @@ Span Sampler::run_sampled(sim::Duration length) {
   note_evidence(whole, true);
   ++report_.windows;
   Span span = estimate_span(testbed_.groups(), whole, window, parked_tps, evidence_.lately);
-  for (std::size_t index = 0; index < span.servers.size(); ++index) {
-    server_errors_[index].add_estimate(whole.servers[index].stats, span.servers[index].stats, length - window.length);
-  }
+  audit_.add_estimate(whole, window, span);
   return span;
 }
 
@@ -470,8 +461,7 @@ double Sampler::unparked_tps() const {
 std::optional<SamplingReport> Sampler::take_report() {
   SamplingReport report = std::exchange(report_, {});
   reported_at_ = testbed_.now();
-  errors_.assign(errors_.size(), {});
-  server_errors_ = {};
+  audit_ = SamplingAudit{loads_.size()};
   for (std::size_t index = 0; index < extrapolated_.size(); ++index) {
     if (extrapolated_[index]) {
       report.extrapolated_groups.push_back(testbed_.groups()[index].config().name);
@@ -482,9 +472,8 @@ std::optional<SamplingReport> Sampler::take_report() {
 }
 
 void Sampler::check_backlog(std::size_t index, const Span& total, bool may_restart) {
-  const std::optional<LatencyMs> latency = total.groups[index].all_scripts().latency.summary();
-  const double margin_ms = errors_[index].backlog_margin_ms();
-  if (!latency || margin_ms <= kWidestLatencyMargin * latency->p99) {
+  const double margin_ms = audit_.excess_latency_margin_ms(index, total);
+  if (margin_ms == 0) {
     return;
   }
   const std::string cause =
@@ -501,17 +490,15 @@ void Sampler::check_backlog(std::size_t index, const Span& total, bool may_resta
 
 std::optional<SamplingReport> Sampler::take_report(const Span& total, const std::vector<Interval>& timeline,
                                                    bool may_restart) {
-  for (std::size_t index = 0; report_.windows > 0 && index < errors_.size(); ++index) {
-    if (may_restart && errors_[index].count_margin() > kWidestMargin * total.groups[index].ended()) {
+  if (report_.windows > 0) {
+    if (may_restart && audit_.needs_more_windows(total)) {
       caution_.density *= kDensityStep;
       throw Caution{caution_};
     }
-    check_backlog(index, total, may_restart);
-    report_.intervals.push_back(errors_[index].intervals(total.groups[index], total.length));
-    report_.intervals.back().timeline_tps = errors_[index].tps_by_step(timeline, index);
-  }
-  for (std::size_t index = 0; index < total.servers.size(); ++index) {
-    report_.server_intervals.push_back(server_errors_[index].intervals(total.servers[index].stats));
+    for (std::size_t index = 0; index < loads_.size(); ++index) {
+      check_backlog(index, total, may_restart);
+    }
+    audit_.add_intervals(report_, total, timeline);
   }
   return take_report();
 }

@@ -6,13 +6,12 @@
 // is simulated whole, and if that comes out only after something was skipped, the run starts again.
 #pragma once
 
-#include <array>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "xactsim/workload/driver/sampling_error.hpp"
+#include "xactsim/workload/driver/sampling_audit.hpp"
 #include "xactsim/workload/driver/testbed.hpp"
 #include "xactsim/workload/driver/write_skipper.hpp"
 
@@ -127,8 +126,7 @@ class Sampler {
   SamplingReport report_;
   std::vector<bool> extrapolated_;
   sim::Instant reported_at_;
-  std::vector<GroupError> errors_;
-  std::array<ServerError, 2> server_errors_;
+  SamplingAudit audit_;
   std::vector<std::string> warnings_;
 };
 
