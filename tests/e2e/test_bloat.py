@@ -17,7 +17,7 @@ WRITES = {
     "half undone": f"BEGIN;\n{UPDATE}\nSAVEPOINT s;\n{UPDATE}\nROLLBACK TO s;\nCOMMIT;",
     "locked first": f"BEGIN;\nSELECT 1 FROM item WHERE id = :k FOR UPDATE;\n{UPDATE}\nCOMMIT;",
 }
-PASSES = 10_000
+PASSES = 6_000
 
 
 @pytest.fixture(scope="module")

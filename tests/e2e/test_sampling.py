@@ -61,7 +61,6 @@ WRITERS = {
     "old xids": {"duration": "25s", "postgres": SMALL_CLOG, "clients": {"w": busy("scatter.sql", 3)}},
     "old snapshot": {"duration": "25s", "postgres": SMALL_CLOG,
                      "clients": {"old": holder(), "w": busy("scatter.sql", 3)}},
-    "line pointers": {"postgres": {"settings": {"synchronous_commit": "off"}}, "clients": {"w": busy("retag.sql", 7)}},
     "queue": {"duration": "20s", "clients": {
         "old": holder(stop="12s"), "put": busy("put.sql", 2, rate=2500), "take": busy("take.sql", 1)}},
 }
@@ -212,9 +211,19 @@ def test_an_age_leaves_the_history_of_a_warm_up_where_no_write_can_be_skipped(xa
 
     aged, waited = run(holder(age="40s")), run(holder(), "--no-sampling", warmup="40s")
     assert not aged["skipped_writes"]
-    assert aged["groups"]["w"]["latency_ms"]["p50"] == pytest.approx(waited["groups"]["w"]["latency_ms"]["p50"], rel=0.05)
-    ours, theirs = (result["servers"]["primary"]["heap"] for result in (aged, waited))
-    assert ours["versions_checked"] / ours["updates"] == pytest.approx(theirs["versions_checked"] / theirs["updates"], rel=0.05)
+    ours, theirs = (result["groups"]["w"]["latency_ms"]["p50"] for result in (aged, waited))
+    assert ours == pytest.approx(theirs, rel=0.05)
+    heaps = (result["servers"]["primary"]["heap"] for result in (aged, waited))
+    ours, theirs = (heap["versions_checked"] / heap["updates"] for heap in heaps)
+    assert ours == pytest.approx(theirs, rel=0.05)
+
+
+def test_skipped_updates_of_an_indexed_column_fill_pages_with_dead_line_pointers(xactsim):
+    result = xactsim.json("run", write(xactsim, {"schema": SCHEMA, "clients": {"w": busy("retag.sql", 7)},
+                                                 "postgres": {"settings": {"synchronous_commit": "off"}}}))
+    assert result["skipped_writes"]
+    pointers = 50_000 + result["groups"]["w"]["transactions"]
+    assert result["tables"]["tagged"]["size_bytes"] == pytest.approx(pointers / 291 * 8192, rel=0.1)
 
 
 def test_vacuum_removes_skipped_rollbacks_behind_an_old_snapshot(xactsim):
