@@ -11,7 +11,8 @@ void IntegerEntries::Leaf::spell_out_keys() {
 
 void IntegerEntries::Leaf::insert(std::size_t place, Entry entry) {
   const bool goes_last = place == size();
-  if (!keys.empty() || !(tids.empty() || (goes_last && entry.key > last.key && entry.key - 1 == last.key))) {
+  const bool is_next = tids.empty() || (goes_last && entry.key > last.key && entry.key - 1 == last.key);
+  if (!keys.empty() || !is_next) {
     spell_out_keys();
     keys.insert(keys.begin() + static_cast<std::ptrdiff_t>(place), entry.key);
   }
