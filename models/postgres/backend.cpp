@@ -34,6 +34,9 @@ void Backend::end_wait() {
   if (id_ >= 0) {
     server_.stats.wait_s[static_cast<std::size_t>(event)] += sim::to_seconds(waited);
   }
+  if (wait_tally != nullptr) {
+    (*wait_tally)[static_cast<std::size_t>(event)] += sim::to_seconds(waited);
+  }
   if (event == WaitEvent::lock_tuple || event == WaitEvent::lock_transactionid) {
     row_lock_wait_ += waited;
     blame->row_wait_s += sim::to_seconds(waited);

@@ -149,9 +149,11 @@ class Backend {
   DesignState design_state;
 
   Blame* blame;                              ///< The running statement's. Never null.
+  WaitSeconds* wait_tally = nullptr;         ///< Gets its finished waits too, if set.
   const std::string* checked_key = nullptr;  ///< The foreign key that it is checking, if any.
-  /// Totals, for `DeadVersionMeter`.
-  std::int64_t dead_versions_passed = 0;
+  /// Totals, for `VersionMeter`.
+  std::int64_t versions_passed = 0;
+  std::int64_t new_versions_passed = 0;  ///< Of those, the ones whose writer its snapshot takes as running.
   sim::Duration xid_lookup_time{};
 
  private:

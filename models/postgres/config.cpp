@@ -43,7 +43,7 @@ std::span<const SettingInfo> setting_table() {
       choose("synchronous_commit", &Settings::synchronous_commit,
              {{"on", 1},
               {"off", 0},
-              {"local", 1},
+              {"local", kLocalCommit},
               {"remote_write", 1},
               {"remote_apply", 1},
               {"true", 1},

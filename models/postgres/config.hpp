@@ -27,6 +27,9 @@ enum class WalLevel : std::uint8_t { minimal, replica, logical };
 enum class Isolation : std::uint8_t { read_committed, repeatable_read, serializable };
 enum class PlanCacheMode : std::uint8_t { automatic, force_generic_plan, force_custom_plan };
 
+/// The value of `Settings::synchronous_commit` that flushes, but would wait for no standby.
+inline constexpr std::int64_t kLocalCommit = 2;
+
 /// The server settings that the model uses, in PostgreSQL's base units and with its defaults.
 /// All are integers so that one table can describe them: a boolean is 0 or 1, an enum the value of its choice.
 struct Settings {

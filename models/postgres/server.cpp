@@ -42,6 +42,9 @@ Server::Server(sim::Simulator& simulator, const ClusterConfig& cluster, Role rol
   for (const TableDef& def : catalog) {
     table_stats[tables_.size()].reltuples = static_cast<double>(def.row_count());
     tables_.push_back(std::make_unique<Table>(static_cast<TableId>(tables_.size()), def, def.logged));
+    for (Index& index : tables_.back()->indexes()) {
+      index.beat_for(simulator);
+    }
   }
   const std::shared_ptr<LwLockAlgorithm> usual = make_lwlock_algorithm(config.strategy.lwlock);
   for (std::size_t tranche = 0; tranche < kTrancheCount; ++tranche) {

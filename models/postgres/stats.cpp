@@ -30,10 +30,12 @@ void for_each_counter(ServerStats& mine, const ServerStats& theirs, Combine comb
                              &S::fast_path_locks,
                              &S::missed_fast_path_locks,
                              &S::context_switches,
-                             &S::dead_versions_passed}) {
+                             &S::dead_versions_passed,
+                             &S::new_versions_passed}) {
     combine(mine.*counter, theirs.*counter);
   }
   combine(mine.dead_version_s, theirs.dead_version_s);
+  combine(mine.new_version_s, theirs.new_version_s);
   combine(mine.savepoint_search_s, theirs.savepoint_search_s);
   for (std::size_t i = 0; i < kMostDeclaredCounters; ++i) {
     combine(mine.design_counters[i], theirs.design_counters[i]);

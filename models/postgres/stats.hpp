@@ -63,13 +63,14 @@ struct ServerStats {
   std::int64_t missed_fast_path_locks = 0;  ///< Those that went to the shared table.
   std::array<SlruStats, kSlruCount + kMostDeclaredSlrus> slru{};
   std::array<LwLockStats, kTrancheCount> lwlocks{};  ///< By `WaitEvent`.
-  /// By `WaitEvent`, summed over backends. Seconds, as the sum can pass the range of a `Duration`.
-  std::array<double, kWaitEventCount> wait_s{};
+  WaitSeconds wait_s{};
   std::array<double, machine::kSymbolCount> cpu_s{};  ///< By `machine::Symbol`.
   std::int64_t context_switches = 0;                  ///< Of the whole machine.
-  std::int64_t dead_versions_passed = 0;  ///< By scans that could not see them. Killed index entries count too.
-  /// Two parts of `cpu_s`: passing those, less the lookups of their xids, and searching the open savepoints.
+  std::int64_t dead_versions_passed = 0;              ///< By scans. Killed index entries count too.
+  std::int64_t new_versions_passed = 0;  ///< Those whose writer had not committed when the scan's snapshot was taken.
+  /// Three parts of `cpu_s`: passing either kind, less the lookups of their xids, and searching the open savepoints.
   double dead_version_s = 0;
+  double new_version_s = 0;
   double savepoint_search_s = 0;
   std::array<std::int64_t, kMostDeclaredCounters> design_counters{};
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -56,6 +57,8 @@ enum class WaitEvent : std::uint8_t {
 };
 constexpr std::size_t kTrancheCount = static_cast<std::size_t>(WaitEvent::lock_transactionid);
 constexpr std::size_t kWaitEventCount = static_cast<std::size_t>(WaitEvent::none);
+/// By `WaitEvent`. Seconds, as a sum over backends can pass the range of a `Duration`.
+using WaitSeconds = std::array<double, kWaitEventCount>;
 
 /// "Type:Name", as `version` spells it.
 std::string_view name_of(WaitEvent event, int version);

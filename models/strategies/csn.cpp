@@ -74,16 +74,9 @@ sim::Task<bool> Csn::ask_cache(Backend& backend, SnapshotData& snapshot, Xid xid
 }
 
 sim::Task<bool> Csn::ask_log(Backend& backend, SnapshotData& snapshot, Xid xid) {
-  for (;;) {
-    const Entry entry = co_await deciding_entry(backend, xid);
-    if (entry.state != State::committing) {
-      co_return entry.state == State::in_progress ||
-          (entry.state == State::committed && entry.value >= snapshot.completions);
-    }
-    // Its number may be below the snapshot's. Committers hold this lock shared until they have stored it.
-    co_await commit_lock_.acquire(backend, LwMode::exclusive);
-    co_await commit_lock_.release(backend);
-  }
+  const Entry entry = co_await deciding_entry(backend, xid);
+  co_return entry.state == State::in_progress ||
+      (entry.state == State::committed && entry.value >= snapshot.completions);
 }
 
 sim::Task<bool> Csn::is_in_progress(Backend& backend, Xid xid) {
@@ -106,13 +99,21 @@ sim::Task<Xid> Csn::compute_horizon(Backend& backend) {
   return sim::Task<Xid>::ready(horizon());
 }
 
-/// A running subtransaction's fate is its top transaction's.
+/// A running subtransaction's fate is its top transaction's. A transaction that is committing may already have a
+/// number that some snapshot sees, so every caller waits for it.
 sim::Task<Csn::Entry> Csn::deciding_entry(Backend& backend, Xid xid) {
-  Entry entry = co_await log_.get(backend, xid);
-  if (entry.state == State::subtransaction) {
-    entry = co_await log_.get(backend, entry.value);
+  for (;;) {
+    Entry entry = co_await log_.get(backend, xid);
+    if (entry.state == State::subtransaction) {
+      entry = co_await log_.get(backend, entry.value);
+    }
+    if (entry.state != State::committing) {
+      co_return entry;
+    }
+    // Committers hold this lock shared until they have stored their number.
+    co_await commit_lock_.acquire(backend, LwMode::exclusive);
+    co_await commit_lock_.release(backend);
   }
-  co_return entry;
 }
 
 /// Children first: the oldest active xid stops at a top xid, and must find its children final when it moves on.

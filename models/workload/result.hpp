@@ -69,6 +69,13 @@ struct WeakLocks {
   std::int64_t shared_table = 0;
 };
 
+/// What a group's backends did with the time that was simulated in full detail.
+struct BackendTime {
+  double length_s = 0;
+  double cpu_s = 0;
+  postgres::WaitSeconds wait_s{};
+};
+
 struct GroupResult {
   std::string name;
   int clients = 0;
@@ -91,6 +98,8 @@ struct GroupResult {
   WeakLocks locks_at_time_zero{};
   pgsql::Habits habits{};
   bool sleeps_with_locks = false;
+  BackendTime backend_time{};
+  double paused_s = 0;  ///< What its clients spent in sleeps, on the network and in thought, in all.
 };
 
 struct ServerResult {
@@ -99,6 +108,9 @@ struct ServerResult {
   std::int64_t replay_lag_bytes = 0;  ///< The largest seen; 0 on a primary.
   bool snapshots_overflowed = false;  ///< Some snapshot taken in this time was.
   bool can_overflow = true;           ///< Under its design.
+  /// By table, an estimate of the pages that the load keeps coming back to, those of indexes included. The timeline
+  /// has none.
+  std::vector<double> pages_in_use{};
 };
 
 /// One step of the timeline. Groups and servers are in the order of the Result's.

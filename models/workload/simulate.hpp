@@ -12,6 +12,6 @@ namespace xactsim::workload {
 Result simulate(const Experiment& experiment);
 
 /// Raised whenever a change gives some experiment another result, so that results of two models are never mixed.
-inline constexpr int kModelVersion = 3;
+inline constexpr int kModelVersion = 4;
 
 }  // namespace xactsim::workload

@@ -6,9 +6,13 @@ namespace xactsim::postgres {
 namespace {
 
 /// Each index is a file of its own, with a number that no table has.
-Pin pin_index_page(Backend& backend, const Table& table, int index, BlockNumber block) {
+TableId file_of(const Table& table, int index) {
   constexpr int kIndexBits = 11;
-  return {backend, 1U << 31 | table.id() << kIndexBits | (index & ((1 << kIndexBits) - 1)), block};
+  return 1U << 31 | table.id() << kIndexBits | (index & ((1 << kIndexBits) - 1));
+}
+
+Pin pin_index_page(Backend& backend, const Table& table, int index, BlockNumber block) {
+  return {backend, file_of(table, index), block};
 }
 
 }  // namespace
@@ -37,6 +41,16 @@ sim::Task<Pin> step_to_leaf(Backend& backend, Table& table, int index, std::int6
   co_await pin.content_lock().acquire(backend, LwMode::shared);
   pin.read_header();
   co_return pin;
+}
+
+double pages_in_use(const WorkingSet& working_set, Table& table) {
+  // Appended pages are always new, and say nothing of how many old ones the load reaches.
+  double pages = working_set.pages_of(table.id(), table.implicit().initial_blocks());
+  const std::int64_t initial_leaves = table.def().row_count() / BTreeShape::kEntriesPerLeaf;
+  for (int index = 0; index < std::ssize(table.indexes()); ++index) {
+    pages += working_set.pages_of(file_of(table, index), initial_leaves);
+  }
+  return pages;
 }
 
 std::int64_t leaf_of(Table& table, int index, const Key& key) {

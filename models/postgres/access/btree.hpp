@@ -13,6 +13,9 @@ sim::Task<Pin> descend_to_leaf(Backend& backend, Table& table, int index, std::i
 /// Pins and locks a leaf without a descent, as a scan does that moves on from its neighbour.
 sim::Task<Pin> step_to_leaf(Backend& backend, Table& table, int index, std::int64_t leaf);
 
+/// How many of the pages that a table and its indexes began with belong to the working set.
+double pages_in_use(const WorkingSet& working_set, Table& table);
+
 std::int64_t leaf_of(Table& table, int index, const Key& key);
 
 }  // namespace xactsim::postgres

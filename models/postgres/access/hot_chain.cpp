@@ -95,7 +95,7 @@ sim::Task<ChainSearch> search_hot_chain(Backend& backend, Table& table, Tid root
   if (backend.in_recovery()) {
     search.all_dead = tid == root && item.state == ItemState::dead;
   }
-  backend.dead_versions_passed += search.passed;
+  backend.versions_passed += search.passed;
   co_await pin.content_lock().release(backend);
   co_return search;
 }

@@ -4,10 +4,10 @@
 #include <limits>
 
 #include "xactsim/postgres/access/btree.hpp"
-#include "xactsim/postgres/access/dead_version_meter.hpp"
 #include "xactsim/postgres/access/hot_chain.hpp"
 #include "xactsim/postgres/access/logging.hpp"
 #include "xactsim/postgres/access/prune.hpp"
+#include "xactsim/postgres/access/version_meter.hpp"
 #include "xactsim/postgres/server.hpp"
 
 namespace xactsim::postgres {
@@ -24,7 +24,7 @@ sim::Task<ChainSearch> find_duplicate(Backend& backend, Table& table, int index,
                                       bool passes_one = false) {
   Tids checked;
   std::int64_t passed = 0;
-  const DeadVersionMeter meter{backend};
+  const VersionMeter meter{backend};
   for (Tids entries;;) {
     collect_entries(table, index, key, std::nullopt, std::numeric_limits<std::size_t>::max(), entries);
     Tids fresh;

@@ -134,6 +134,9 @@ sim::Task<Lockers> RowClaim::surviving_lockers() {
 }
 
 sim::Task<Xmax> RowClaim::xmax_with(Locker claim) {
+  if (backend_.checked_key != nullptr) {
+    table_.last_checked_key = backend_.checked_key;
+  }
   Lockers lockers = co_await surviving_lockers();
   const Xmax old = item().header->xmax;
   if (lockers.empty() || (!old.is_multi && old.xid == claim.xid)) {
@@ -144,7 +147,8 @@ sim::Task<Xmax> RowClaim::xmax_with(Locker claim) {
     co_return old;
   }
   lockers.push_back(claim);
-  co_return co_await backend_.server().multixacts.create(backend_, std::move(lockers));
+  co_return co_await backend_.server().multixacts.create(
+      backend_, std::move(lockers), backend_.checked_key != nullptr ? backend_.checked_key : table_.last_checked_key);
 }
 
 sim::Task<> RowClaim::release() {

@@ -2,9 +2,9 @@
 #include <cmath>
 
 #include "xactsim/postgres/access/btree.hpp"
-#include "xactsim/postgres/access/dead_version_meter.hpp"
 #include "xactsim/postgres/access/hot_chain.hpp"
 #include "xactsim/postgres/access/prune.hpp"
+#include "xactsim/postgres/access/version_meter.hpp"
 #include "xactsim/postgres/server.hpp"
 
 namespace xactsim::postgres {
@@ -55,7 +55,7 @@ const Scan::Skipped* Scan::skipped_at(BlockNumber block) const {
 
 /// Models heapgetpage(): a page's tuples are all tested at once, under one share lock.
 sim::Task<bool> Scan::next_in_heap() {
-  const DeadVersionMeter meter{backend_};
+  const VersionMeter meter{backend_};
   if (!only_offset_ && !std::exchange(started_, true)) {
     backend_.server().note_open_read(table_.id());
     co_await backend_.server().history.scan_heap(backend_, table_, snapshot_);
@@ -73,13 +73,14 @@ sim::Task<bool> Scan::next_in_heap() {
     const bool all_visible = table_.is_all_visible(block) && !backend_.in_recovery();
     const Page* page = table_.written_page(block);
     const int count = table_.item_count(block);
+    backend_.blame->rows_scanned += only_offset_ || backend_.is_parked ? 0 : count;
     for (Tid tid{block, 0}; tid.offset < count; ++tid.offset) {
       const ItemView item = table_.view(page, tid);
       bool visible = item.state == ItemState::normal && only_offset_.value_or(tid.offset) == tid.offset;
       if (visible && !all_visible) {
         const TupleRef tuple{table_, tid, *item.header};
         visible = co_await satisfies_mvcc(backend_, tuple, snapshot_);
-        backend_.dead_versions_passed += visible ? 0 : 1;
+        backend_.versions_passed += visible ? 0 : 1;
       }
       if (visible) {
         batch_.push_back(tid);
@@ -154,7 +155,7 @@ bool Scan::step_to_next_key() {
   if (const double killed = index.killed_between(range_, previous, key ? &*key : nullptr); killed > 0) {
     const std::int64_t count = std::llround(backend_.server().history.killed_entries(table_, killed));
     backend_.charge(Cost::killed_entry, count);
-    backend_.dead_versions_passed += count;
+    backend_.versions_passed += count;
   }
   if (key) {
     key_ = *key;
@@ -168,7 +169,7 @@ void Scan::drop_killed_entries() {
     const bool killed = table_.is_killed(index_, tid);
     if (killed && !table_.is_cleaned(tid)) {
       backend_.charge(Cost::killed_entry);
-      ++backend_.dead_versions_passed;
+      ++backend_.versions_passed;
     }
     return killed;
   };
@@ -212,7 +213,7 @@ sim::Task<bool> Scan::next_in_index() {
     }
   }
   SkippedHistory& history = backend_.server().history;
-  const DeadVersionMeter meter{backend_};
+  const VersionMeter meter{backend_};
   VersionsPassed passed{.cpu_before = backend_.process().cpu_time()};
   bool found = false;
   while (!found && (position_ < batch_.size() || refill_from_index())) {

@@ -152,6 +152,7 @@ sim::Task<bool> test_mvcc(Backend& backend, TupleRef tuple, const Snapshot& snap
     deleter = co_await fate;
     visible = deleter != Fate::committed && (deleter != Fate::own || header.cmax >= snapshot.command_id());
   }
+  backend.new_versions_passed += inserter == Fate::running ? 1 : 0;
   backend.xid_lookup_time += backend.process().cpu_time() - cpu_before;
   if (server.observer != nullptr && !backend.proc.recovery_conflict) {
     server.observer->visibility_tested(

@@ -6,12 +6,13 @@
 
 namespace xactsim::postgres {
 
-BufferDesc& BufferTable::find(TableId table, BlockNumber block, int core) {
+BufferDesc& BufferTable::find(Backend& backend, TableId table, BlockNumber block) {
   const std::uint64_t tag = page_tag(table, block);
   BufferDesc& head = buckets_[(tag * 0x9e3779b97f4a7c15) >> (64 - kBucketBits)];
   BufferDesc* spare = nullptr;
   for (BufferDesc* buffer = &head; buffer != nullptr; buffer = buffer->next) {
     if (buffer->tag == tag) {
+      working_set_.note_pin(tag, true);
       return *buffer;
     }
     spare = spare == nullptr && buffer->pins == 0 ? buffer : spare;
@@ -21,14 +22,15 @@ BufferDesc& BufferTable::find(TableId table, BlockNumber block, int core) {
     spare->next = std::exchange(head.next, spare);
   }
   spare->tag = tag;
+  working_set_.note_pin(tag, backend.id() < 0);
   // Fetching a descriptor that no core has used lately is part of the cost of a lookup.
-  spare->content_lock.line() = {.owner = core};
+  spare->content_lock.line() = {.owner = backend.process().core()};
   return *spare;
 }
 
 // The count changes by a compare-and-swap loop on the content lock's line.
 Pin::Pin(Backend& backend, TableId table, BlockNumber block)
-    : backend_{&backend}, buffer_{&backend.server().buffers.find(table, block, backend.process().core())} {
+    : backend_{&backend}, buffer_{&backend.server().buffers.find(backend, table, block)} {
   std::vector<BufferDesc*>& pins = backend.caches.pins;
   backend.charge(Cost::buffer_lookup);
   // No page is ever evicted, so the mapping lock is only ever shared, and costs only the moves of its line.

@@ -9,6 +9,7 @@
 #include "xactsim/postgres/heap/catalog.hpp"
 #include "xactsim/postgres/heap/page_lines.hpp"
 #include "xactsim/postgres/heap/tuple.hpp"
+#include "xactsim/postgres/heap/working_set.hpp"
 #include "xactsim/postgres/lock/lwlock.hpp"
 
 namespace xactsim::postgres {
@@ -25,7 +26,9 @@ struct BufferDesc {
 /// which keeps memory flat however many pages are read.
 class BufferTable {
  public:
-  BufferDesc& find(TableId table, BlockNumber block, int core = machine::CacheLine::kNoOwner);
+  BufferDesc& find(Backend& backend, TableId table, BlockNumber block);
+  /// That of the clients. Vacuum and replay are left out.
+  const WorkingSet& working_set() const { return working_set_; }
   /// That of the lock on the page's partition of the buffer mapping table.
   machine::CacheLine& mapping_line(const BufferDesc& buffer) {
     return mapping_lines_[(buffer.tag * 0x9e3779b97f4a7c15 >> 32) % mapping_lines_.size()];
@@ -35,6 +38,7 @@ class BufferTable {
   static constexpr int kBucketBits = 11;
   std::vector<BufferDesc> buckets_ = std::vector<BufferDesc>(std::size_t{1} << kBucketBits);
   std::deque<BufferDesc> overflow_;
+  WorkingSet working_set_;
   std::array<machine::CacheLine, 128> mapping_lines_;
 };
 

@@ -104,6 +104,10 @@ void Index::store_initial_rows() {
         key.push_back(rows_.column(tid, column));
       }
       insert(key, tid);
+      ++stored_initial_rows_;
+      if (simulator_ != nullptr) {
+        simulator_->beat();
+      }
     }
   }
 }

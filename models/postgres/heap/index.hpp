@@ -7,6 +7,7 @@
 #include "xactsim/postgres/heap/implicit_rows.hpp"
 #include "xactsim/postgres/heap/killed_entries.hpp"
 #include "xactsim/postgres/heap/stored_entries.hpp"
+#include "xactsim/sim/simulator.hpp"
 
 namespace xactsim::postgres {
 
@@ -15,6 +16,11 @@ namespace xactsim::postgres {
 class Index {
  public:
   Index(const TableDef& table, const IndexDef& def, const ImplicitRows& rows);
+
+  /// Storing the initial rows takes time and memory but no events, so it gives this simulator its beats.
+  void beat_for(sim::Simulator& simulator) { simulator_ = &simulator; }
+  /// The initial rows whose entries take memory so far.
+  std::int64_t stored_initial_rows() const { return stored_initial_rows_; }
 
   const IndexDef& def() const { return def_; }
   BTreeShape& shape() { return shape_; }
@@ -61,6 +67,8 @@ class Index {
   BTreeShape shape_;
   bool is_computed_;
   bool must_store_initial_rows_;
+  std::int64_t stored_initial_rows_ = 0;
+  sim::Simulator* simulator_ = nullptr;
   StoredEntries stored_;
   KilledEntries killed_;
   std::int64_t killed_count_ = 0;

@@ -137,6 +137,8 @@ class Table {
   void apply(const HeapChange& change);
   Page& page(BlockNumber block);
 
+  const std::string* last_checked_key = nullptr;  ///< The latest foreign key whose check locked a row here.
+
  private:
   const Page* search_page(BlockNumber block) const;
   const Page::Item* stored_item(Tid tid) const;

@@ -136,7 +136,7 @@ sim::Task<> SkippedHistory::look_up_versions(Backend& backend, const Snapshot& s
 void SkippedHistory::charge_versions(Backend& backend, const TablePast& past, std::int64_t count) {
   server_.stats.versions_checked += count;
   versions_charged_ += count;
-  backend.dead_versions_passed += count;
+  backend.versions_passed += count;
   if (past.timed_versions > 0) {
     backend.process().charge_again(
         Symbol::visibility, sim::from_seconds(static_cast<double>(count) * past.passing_s / past.timed_versions));
@@ -194,7 +194,7 @@ sim::Task<> SkippedHistory::scan_heap(Backend& backend, const Table& table, cons
   const std::int64_t live = std::llround(std::max(past->all.growth(), 0.0));
   server_.stats.versions_checked += dead + live;
   versions_charged_ += dead + live;
-  backend.dead_versions_passed += dead;
+  backend.versions_passed += dead;
   backend.charge(Cost::buffer_lookup, std::llround(past->added_pages));
   backend.charge(Cost::tuple_check, dead + live);
   backend.charge(Cost::row, live);

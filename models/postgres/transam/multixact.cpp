@@ -9,15 +9,18 @@ namespace {
 
 constexpr std::size_t kCachedMultiXacts = 256;
 
-void blame_for(Backend& backend, const Lockers& members) {
+void blame_for(Backend& backend, const Lockers& members, const std::string* foreign_key) {
   Blame& blame = *backend.blame;
   blame.multixact_members += std::ssize(members);
-  if (backend.checked_key != nullptr) {
-    blame.members_for_key += std::ssize(members);
-    blame.foreign_key = *backend.checked_key;
-  } else if (std::ranges::all_of(members,
-                                 [&](const Locker& member) { return backend.transaction().has_xid(member.xid); })) {
+  const bool are_all_own =
+      std::ranges::all_of(members, [&](const Locker& member) { return backend.transaction().has_xid(member.xid); });
+  // Without a subtransaction, a backend is alone in a MultiXact only where the others have since ended.
+  const bool has_several_xids = std::ranges::count(members, members.front().xid, &Locker::xid) < std::ssize(members);
+  if (are_all_own && has_several_xids) {
     blame.members_for_own_lock += std::ssize(members);
+  } else if (foreign_key != nullptr && std::ranges::count(members, TupleLockMode::key_share, &Locker::mode) > 0) {
+    blame.members_for_key += std::ssize(members);
+    blame.foreign_key = *foreign_key;
   }
 }
 
@@ -78,7 +81,7 @@ void MultiXactLog::remember(Backend& backend, MultiXactId id) {
   cache.push_back(id);
 }
 
-sim::Task<Xmax> MultiXactLog::create(Backend& backend, Lockers members) {
+sim::Task<Xmax> MultiXactLog::create(Backend& backend, Lockers members, const std::string* foreign_key) {
   std::ranges::sort(members);
   Xmax xmax{
       {kInvalidXid, std::ranges::max(members, {}, &Locker::mode).mode, std::ranges::any_of(members, &Locker::updates)},
@@ -102,7 +105,7 @@ sim::Task<Xmax> MultiXactLog::create(Backend& backend, Lockers members) {
     co_await store(backend, xmax.xid, offset, {members.data(), members.size()});
     ++server_.stats.multixacts;
     server_.stats.multixact_members += std::ssize(members);
-    blame_for(backend, members);
+    blame_for(backend, members, foreign_key);
   }
   remember(backend, xmax.xid);
   co_return xmax;

@@ -3,6 +3,7 @@
 #include <boost/container/small_vector.hpp>
 #include <deque>
 #include <span>
+#include <string>
 
 #include "xactsim/postgres/transam/slru.hpp"
 #include "xactsim/postgres/transam/wal_record.hpp"
@@ -24,8 +25,9 @@ class MultiXactLog {
   sim::Task<> set_oldest_member(Backend& backend);
   void end_transaction(Backend& backend);
 
-  /// Models MultiXactIdCreateFromMembers(), and gives the xmax that names the result.
-  sim::Task<Xmax> create(Backend& backend, Lockers members);
+  /// Models MultiXactIdCreateFromMembers(), and gives the xmax that names the result. Locks FOR KEY SHARE among the
+  /// members are put down to `foreign_key`.
+  sim::Task<Xmax> create(Backend& backend, Lockers members, const std::string* foreign_key = nullptr);
   /// Models GetMultiXactIdMembers(). One that only locks, and is too old to have a live member, comes back empty.
   sim::Task<Lockers> members(Backend& backend, Xmax xmax);
   /// The member that updated, at no cost: for a caller that has just had the members.

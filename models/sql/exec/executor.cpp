@@ -68,7 +68,21 @@ Task<> run_session_statement(Frame& frame, const SessionStatement& statement) {
   return Task<>::ready();
 }
 
-Task<> run_call(Frame& frame, const CallStatement& statement, bool is_top_level, Output output) {
+/// A hint's work. Others go on meanwhile and find the statement's locks and snapshot held, and a timeout can end it.
+Task<> compute(postgres::Backend& backend, sim::Duration work) {
+  constexpr sim::Duration kShortestStep = std::chrono::milliseconds{1};
+  for (sim::Duration done{}; done < work;) {
+    // Steps grow, so that an interrupt is 1% late at most and an hour takes few events.
+    const sim::Duration step = std::min(work - done, std::max(kShortestStep, done / 100));
+    backend.process().charge_time(postgres::Symbol::executor, step);
+    done += step;
+    co_await backend.process().catch_up();
+    backend.check_for_interrupts();
+  }
+}
+
+Task<> run_call(Frame& frame, const CallStatement& statement, bool is_top_level, Output output,
+                sim::Duration extra_cpu) {
   Executor& executor = frame.executor;
   postgres::Snapshot snapshot;
   const bool may_commit = is_top_level && executor.block.state() == TransactionBlock::State::kImplicit;
@@ -80,14 +94,19 @@ Task<> run_call(Frame& frame, const CallStatement& statement, bool is_top_level,
   const Override<postgres::Snapshot*> portal{executor.portal_snapshot,
                                              may_commit ? &snapshot : executor.portal_snapshot};
   co_await call_routine(frame, *statement.call.routine, statement.call.arguments, *output.rows);
+  co_await compute(frame.backend, extra_cpu);
 }
 
 Task<std::int64_t> run_utility(Frame& frame, const Statement& statement, bool is_top_level, Output output) {
   frame.backend.charge(Cost::utility);
   output.rows->reset(0);
+  sim::Duration extra_cpu = statement.extra_cpu;
   if (const auto* control = std::get_if<TransactionStatement>(&statement.body)) {
     if (!is_top_level) {
       throw postgres::SqlError{"0A000", "transaction commands are not allowed in a function"};
+    }
+    if (extra_cpu > sim::Duration::zero()) {  // Before a COMMIT lets the locks go.
+      co_await compute(frame.backend, std::exchange(extra_cpu, {}));
     }
     co_await frame.executor.block.run(*control, evaluate(control->savepoint, frame));
   } else if (const auto* set = std::get_if<SetStatement>(&statement.body)) {
@@ -100,7 +119,7 @@ Task<std::int64_t> run_utility(Frame& frame, const Statement& statement, bool is
     }
   } else if (const auto* call = std::get_if<CallStatement>(&statement.body)) {
     frame.backend.charge(is_top_level ? Cost::parse : Cost::bind);
-    co_await run_call(frame, *call, is_top_level, output);
+    co_await run_call(frame, *call, is_top_level, output, std::exchange(extra_cpu, {}));
   } else if (const auto* on_tables = std::get_if<TableStatement>(&statement.body)) {
     if (is_top_level && on_tables->kind == TableStatement::Kind::kLock && stands_alone(frame.executor)) {
       throw postgres::SqlError{"25P01", "LOCK TABLE can only be used in transaction blocks"};
@@ -108,6 +127,9 @@ Task<std::int64_t> run_utility(Frame& frame, const Statement& statement, bool is
     co_await run_table_statement(frame, *on_tables);
   } else {
     co_await run_session_statement(frame, std::get<SessionStatement>(statement.body));
+  }
+  if (extra_cpu > sim::Duration::zero()) {
+    co_await compute(frame.backend, extra_cpu);
   }
   co_return output.rows->count;
 }
@@ -189,7 +211,7 @@ FrameLease::FrameLease(Executor& executor, const FrameLayout& layout, std::span<
 }
 
 std::span<Datum> Output::add_row(const sim::SourceLocation& where) const {
-  if (rows->cells.size() > kMaxCells) {
+  if (!last_only && rows->cells.size() + rows->width > kMaxCells) {
     refuse(where.file, where.line, fmt::format("a query here keeps over {} values in memory; narrow it", kMaxCells));
   }
   ++rows->count;
@@ -270,20 +292,17 @@ Task<> Executor::sync() {
 }
 
 Task<std::int64_t> run_statement(Frame& frame, const Statement& statement, Preparation preparation, Output output) {
-  if (statement.extra_cpu > sim::Duration::zero()) {
-    frame.backend.process().charge_time(postgres::Symbol::executor, statement.extra_cpu);
-  }
   frame.where = &statement.where;
   if (!frame.enforces_key) {
     frame.enter(statement.where, statement.site).calls += frame.backend.is_parked ? 0 : 1;
   }
   const auto* query = std::get_if<QueryStatement>(&statement.body);
-  return query != nullptr ? run_query_statement(frame, *query, preparation, output)
+  return query != nullptr ? run_query_statement(frame, *query, preparation, output, statement.extra_cpu)
                           : run_utility(frame, statement, preparation < Preparation::kInRoutine, output);
 }
 
 Task<std::int64_t> run_query_statement(Frame& frame, const QueryStatement& statement, Preparation preparation,
-                                       Output output) {
+                                       Output output, sim::Duration extra_cpu) {
   Executor& executor = frame.executor;
   postgres::Transaction& transaction = frame.backend.transaction();
   executor.block.has_queried = true;
@@ -317,6 +336,9 @@ Task<std::int64_t> run_query_statement(Frame& frame, const QueryStatement& state
   const auto earlier_triggers = std::ssize(executor.after_triggers);
   frame.backend.process().charge_start(Cost::executor_start, plan_nodes(statement));
   const std::int64_t processed = co_await run_query(frame, *statement.query, output);
+  if (extra_cpu > sim::Duration::zero()) {
+    co_await compute(frame.backend, extra_cpu);
+  }
   frame.backend.process().charge_end(Cost::executor_start, plan_nodes(statement));
   if (std::ssize(executor.after_triggers) > earlier_triggers) {
     std::vector<TriggerEvent> due(std::make_move_iterator(executor.after_triggers.begin() + earlier_triggers),

@@ -148,7 +148,7 @@ struct Output {
 /// These return the number of rows returned or written.
 Task<std::int64_t> run_statement(Frame& frame, const Statement& statement, Preparation preparation, Output output);
 Task<std::int64_t> run_query_statement(Frame& frame, const QueryStatement& statement, Preparation preparation,
-                                       Output output);
+                                       Output output, sim::Duration extra_cpu = {});
 Task<std::int64_t> run_query(Frame& frame, const Query& query, Output output);
 Task<std::int64_t> run_modification(Frame& frame, const Query& query, Output output);
 /// Takes the relation locks that parsing, planning and starting a statement take, and charges for those steps.

@@ -186,6 +186,9 @@ Task<> run_table_statement(Frame& frame, const TableStatement& statement) {
   if (statement.kind != kLock || (frame.backend.in_recovery() && statement.tables[0].mode > LockMode::row_exclusive)) {
     check_writable(executor);
   }
+  if (statement.kind != kLock && statement.kind != kVacuum && statement.kind != kAnalyze) {
+    ++frame.backend.blame->catalog_changes;
+  }
   if (statement.kind == kCreate) {
     co_await create_table(frame, statement);
     co_return;

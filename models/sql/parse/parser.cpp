@@ -10,7 +10,6 @@
 
 #include "xactsim/sim/error.hpp"
 #include "xactsim/sql/parse/dialect.hpp"
-#include "xactsim/sql/parse/lexer.hpp"
 
 namespace xactsim::pgsql {
 namespace {
@@ -103,12 +102,13 @@ class Annotator {
   std::vector<std::size_t> line_breaks_;
 };
 
+std::string body_of_comment(const Token& comment) {
+  return lower_case(comment.text.substr(2, comment.text.size() - (comment.text[0] == '/' ? 4 : 2)));
+}
+
 void read_hint(const std::string& file, const Token& comment, Hint& hint) {
-  const std::string body = lower_case(comment.text.substr(2, comment.text.size() - (comment.text[0] == '/' ? 4 : 2)));
+  const std::string body = body_of_comment(comment);
   const std::vector<Token> tokens = tokenize(body);
-  if (!tokens[0].is("xactsim") || !tokens[1].is(":")) {
-    return;
-  }
   for (std::size_t i = 2; tokens[i].kind != TokenKind::kEnd; i += tokens[i].is_any(", ;") ? 1 : 0) {
     const bool has_number = tokens[i + 1].is("=") && tokens[i + 2].kind == TokenKind::kNumber;
     bool understood = false;
@@ -169,6 +169,22 @@ void refuse(const std::string& file, int line, const std::string& cause) {
   throw sim::InputError{sim::SourceLocation{file, line}, cause};
 }
 
+bool is_hint(const Token& comment) {
+  if (comment.kind != TokenKind::kComment) {
+    return false;
+  }
+  const std::string body = body_of_comment(comment);
+  Lexer lexer{body};
+  return lexer.next().is("xactsim") && lexer.next().is(":");
+}
+
+bool is_keyword(const Token& token) {
+  // This is one of the few places where the grammar takes a name but no keyword, other than the two that it names.
+  return token.kind == TokenKind::kWord && (token.is_any("default local") || OwnedParse {
+           "SET TIME ZONE " + std::string { token.text }
+         } -> error != nullptr);
+}
+
 std::optional<double> parse_microseconds(std::string_view text, std::optional<double> bare_unit_us) {
   static constexpr std::array<std::pair<std::string_view, double>, 7> kUnits{{
       {"ns", 1e-3},
@@ -214,9 +230,9 @@ std::vector<ParsedStatement> parse_sql(const SourceText& source) {
     const auto end = static_cast<std::size_t>(raw["stmt_location"].number + raw["stmt_len"].number);
     int line = 0;
     for (; token.kind != TokenKind::kEnd && (is_last || token.offset < end); token = lexer.next()) {
-      if (token.kind == TokenKind::kComment) {
+      if (is_hint(token)) {
         read_hint(source.file, token, statement.hint);
-      } else if (line == 0 && !token.is(";")) {
+      } else if (line == 0 && token.kind != TokenKind::kComment && !token.is(";")) {
         line = token.line;
       }
     }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "xactsim/sql/parse/lexer.hpp"
 #include "xactsim/sql/parse/node.hpp"
 #include "xactsim/sql/sql.hpp"
 
@@ -25,6 +26,12 @@ struct ParsedStatement {
 
 /// Parses statements separated by `;`, and gives every node its line. Throws sim::InputError.
 std::vector<ParsedStatement> parse_sql(const SourceText& source);
+
+/// Whether a comment is meant as a hint.
+bool is_hint(const Token& comment);
+
+/// Whether a token is one of PostgreSQL's keywords, reserved or not.
+bool is_keyword(const Token& token);
 
 /// Reads a span such as "300us" or "1.5 s"; a bare number is in units of `bare_unit_us`.
 std::optional<double> parse_microseconds(std::string_view text, std::optional<double> bare_unit_us);

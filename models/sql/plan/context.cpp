@@ -48,6 +48,13 @@ std::optional<Expr> unqualified_column(const Context& context, const std::string
   return std::nullopt;
 }
 
+void note_read(Context& context, const Node& reference, const Expr& column) {
+  collect_slots(column, context.reads);
+  if (column.toasted) {
+    context.warn(reference, "this reads values of over 2 kB, and TOAST is not modelled");
+  }
+}
+
 Expr variable_value(const Variable& variable) {
   if (!variable.is_record) {
     return slot_expr(variable.target.slot);
@@ -107,7 +114,7 @@ Expr resolve_column(Context& context, const Node& reference) {
                               : entry != nullptr ? column_in(*entry, name)
                                                  : std::nullopt;
   if (value) {
-    collect_slots(*value, context.reads);
+    note_read(context, reference, *value);
     return *value;
   }
   value = variable_named(context, qualifier, name);
@@ -147,7 +154,7 @@ std::vector<NamedValue> expand_star(Context& context, const Node& reference) {
     context.refuse(reference, fmt::format("missing FROM-clause entry for table \"{}\"", qualifier));
   }
   for (const NamedValue& column : columns) {
-    collect_slots(column.value, context.reads);
+    note_read(context, reference, column.value);
   }
   return columns;
 }
@@ -162,6 +169,7 @@ RangeEntry entry_for(const Table& table, std::string name, Slot first) {
   for (const Column& column : table.columns) {
     entry.columns.push_back({column.name, slot_expr(first++)});
     entry.columns.back().value.opaque = column.opaque;
+    entry.columns.back().value.toasted = column.toasted;
   }
   return entry;
 }

@@ -250,6 +250,9 @@ void add_join(Context& context, const Node& join, bool nullable) {
 const Table& table_named(Context& context, const Node& range) {
   const QualifiedName name = name_of(range);
   if (const Table* table = context.program.schema.find_table(name)) {
+    if (table->has_row_security && !context.is_internal) {
+      context.program.warn(table->where, fmt::format("the row-level security of {} is not modelled", name.name));
+    }
     return *table;
   }
   if (has_marks(name.name) || has_marks(name.schema)) {

@@ -27,6 +27,12 @@ class ModificationPlanner {
     plan_.is_merge = statement.is("MergeStmt");
     plan_.new_row = context.add_slots(widest_row(table_));
     context.effects.writes = true;
+    if (table_.has_rules) {
+      context.warn(statement, fmt::format("the rules on {} are not modelled", table_.name.name));
+    }
+    if (statement.is("DeleteStmt") && std::ranges::any_of(table_.columns, &Column::toasted)) {
+      context.warn(statement, "this deletes values of over 2 kB, and TOAST is not modelled");
+    }
   }
 
   void plan() {

@@ -70,6 +70,16 @@ bool sorts_before(const std::vector<SortKey>& keys, const std::vector<Datum>& a,
   return false;
 }
 
+std::int64_t bytes_in_real_sort(const std::vector<Datum>& row) {
+  constexpr std::int64_t kBytesOfEntry = 56;
+  constexpr std::int64_t kBytesOfNumber = 8;
+  std::int64_t bytes = kBytesOfEntry;
+  for (const Datum& value : row) {
+    bytes += value.type() == Datum::Type::text ? std::ssize(value.as_text()) : kBytesOfNumber;
+  }
+  return bytes;
+}
+
 }  // namespace
 
 void check_buffered(const Query& query, std::size_t rows) {
@@ -124,7 +134,7 @@ void RowBuffer::restore(const Saved& row) {
 }
 
 Task<> RowBuffer::keep_current() {
-  check_buffered(query_, rows_.size());
+  check_buffered(query_, rows_.size() + 1);
   Saved row = save();
   for (const SortKey& key : query_.order_by) {
     co_await settle(frame_, key.value);
@@ -186,6 +196,10 @@ Task<> RowBuffer::fill() {
     }
   }
   frame_.backend.charge(Cost::row, std::ssize(rows_));
+  if (!query_.limit && !rows_.empty()) {  // With a LIMIT, a real sort keeps only the rows that it returns.
+    std::int64_t& most = frame_.backend.blame->most_sorted_bytes;
+    most = std::max(most, std::ssize(rows_) * bytes_in_real_sort(rows_.front().slots));
+  }
   std::ranges::stable_sort(
       rows_, [&](const Saved& a, const Saved& b) { return sorts_before(query_.order_by, a.sort_keys, b.sort_keys); });
 }

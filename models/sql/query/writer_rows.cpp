@@ -128,8 +128,13 @@ Task<> Writer::check_row() {
 
 void Writer::check_constraints() {
   const std::string& table = target_->table->name.name;
+  std::int64_t new_text_bytes = 0;
   for (std::size_t i = 0; i < columns().size(); ++i) {
     Datum& value = frame_.slots[plan_.new_row + i];
+    // An update leaves a value that it does not change where it is.
+    if (value.type() == Datum::Type::text && !(plan_.target_cursor && value == frame_.slots[plan_.old_row + i])) {
+      new_text_bytes += std::ssize(value.as_text());
+    }
     if (value.is_null() && columns()[i].not_null) {
       throw postgres::SqlError{
           "23502", fmt::format("null value in column \"{}\" of relation \"{}\" violates not-null constraint",
@@ -139,6 +144,9 @@ void Writer::check_constraints() {
     if (value.is_unknown() && columns()[i].indexed) {
       value = Datum::integer(frame_.executor.program.next_stand_in++);
     }
+  }
+  if (new_text_bytes > kLongestInlineText) {
+    warn_once(frame_, &plan_.new_row, "this writes values of over 2 kB, and TOAST is not modelled");
   }
   if (std::ranges::any_of(target_->checks, [&](const Expr& check) { return is_false(evaluate(check, frame_)); })) {
     throw postgres::SqlError{"23514", fmt::format("new row for relation \"{}\" violates a check constraint", table)};

@@ -312,7 +312,15 @@ void define_index(Table& table, const std::string& file, const Node& statement) 
   table.storage.indexes.push_back(std::move(index));
 }
 
-bool alter_table(Program& program, Table& table, const std::string& file, const Node& command) {
+bool is_modelled_alteration(const Node& command) {
+  return is_listed(command["subtype"].text,
+                   "AT_AddColumn AT_AddConstraint AT_ColumnDefault AT_AddIdentity AT_SetNotNull AT_DropNotNull "
+                   "AT_AlterColumnType AT_SetRelOptions AT_SetLogged AT_SetUnLogged AT_EnableRowSecurity "
+                   "AT_DisableRowSecurity AT_DisableTrig AT_AttachPartition AT_DetachPartition AT_AddInherit "
+                   "AT_DropInherit");
+}
+
+void alter_table(Program& program, Table& table, const std::string& file, const Node& command) {
   TableEditor editor{program, table, file};
   const std::string& kind = command["subtype"].text;
   const Node& definition = command["def"];
@@ -334,12 +342,11 @@ bool alter_table(Program& program, Table& table, const std::string& file, const 
     editor.set_options(definition);
   } else if (kind == "AT_SetLogged" || kind == "AT_SetUnLogged") {
     table.storage.logged = kind == "AT_SetLogged";
+  } else if (kind == "AT_EnableRowSecurity" || kind == "AT_DisableRowSecurity") {
+    table.has_row_security = kind == "AT_EnableRowSecurity";
   } else if (kind == "AT_DisableTrig") {
     std::erase_if(table.triggers, [&](const Definition& trigger) { return trigger.name.name == command["name"].text; });
-  } else {
-    return false;
   }
-  return true;
 }
 
 void define_function(Program& program, const std::string& file, const Node& statement) {

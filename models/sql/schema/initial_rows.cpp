@@ -261,6 +261,7 @@ void complete_storage(Table& table) {
                          : is_filler ? Datum{}
                                      : Datum::unknown();
     storage.data_bytes = offset_after(storage.data_bytes, column.type, sample);
+    column.toasted = sample.type() == Datum::Type::text && std::ssize(sample.as_text()) > kLongestInlineText;
     storage.column_ends.push_back(storage.data_bytes);
     std::int64_t first = 0;
     for (RowRun& run : storage.rows) {

@@ -73,7 +73,7 @@ class SchemaLoader {
       if (!may_be_newer_syntax(statement.source.text)) {
         throw;
       }
-      program_.warn(error.where(), "skipped a statement that PostgreSQL 15's grammar can't read: " + error.message());
+      program_.note(error.where(), "skipped a statement that PostgreSQL 15's grammar can't read: " + error.message());
     }
     for (const ParsedStatement& each : parsed) {
       if (!load_data(each.node, statement) && !define(each.node)) {
@@ -235,7 +235,7 @@ class SchemaLoader {
       alter_table(program_, table, file_, command);
       pass_on_last_column(table);
     } else {
-      return alter_table(program_, table, file_, command);
+      alter_table(program_, table, file_, command);
     }
     return true;
   }
@@ -262,7 +262,8 @@ class SchemaLoader {
     }
     bool all_applied = true;
     for (const Node& command : node["cmds"]) {
-      all_applied = apply_command(existing(node["relation"]), command) && all_applied;
+      all_applied =
+          is_modelled_alteration(command) && apply_command(existing(node["relation"]), command) && all_applied;
     }
     return all_applied;
   }
@@ -281,6 +282,8 @@ class SchemaLoader {
       define_index(existing(node["relation"]), file_, node);
     } else if (node.is("CreateTrigStmt") && is_table(node["relation"])) {
       add_trigger(node);
+    } else if (node.is("RuleStmt") && is_table(node["relation"])) {
+      existing(node["relation"]).has_rules = true;
     } else if (node.is("DropStmt") && node["removeType"].text == "OBJECT_TABLE") {
       drop_tables(node);
     } else if (node.is("TruncateStmt")) {

@@ -32,6 +32,7 @@ struct Column {
   TypeInfo type;
   bool not_null = false;
   bool opaque = false;   ///< The model does not know what the initial rows hold in it.
+  bool toasted = false;  ///< The initial rows hold values in it that a real server would compress or move.
   bool indexed = false;  ///< A change of it rules out a HOT update.
   Node default_value;
   Node generated;
@@ -99,6 +100,8 @@ struct Table {
   /// Set for a temporary table, of which each session has its own. Variables may be part of its name.
   std::optional<Expr> private_name;
   bool dropped = false;
+  bool has_row_security = false;
+  bool has_rules = false;
   bool last_run_extends = false;             ///< Its last rows came from a formula, which can give more.
   std::optional<Partitioning> partitioning;  ///< With it, all of its rows are in its children.
   std::vector<Table*> children;              ///< Partitions or heirs. Their columns begin with its own.

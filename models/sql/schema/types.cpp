@@ -9,8 +9,6 @@ namespace xactsim::pgsql {
 namespace {
 
 constexpr int kLongestShortText = 126;
-// Past about a quarter of a page, a value is compressed or moved to the TOAST table, and a pointer stays.
-constexpr int kLongestInlineText = 2000;
 constexpr int kToastPointerBytes = 18;
 
 TypeInfo text_of_length(std::int64_t length) {

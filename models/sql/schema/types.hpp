@@ -6,6 +6,9 @@
 
 namespace xactsim::pgsql {
 
+/// Past about a quarter of a page, a value is compressed or moved to the TOAST table, and a pointer stays.
+inline constexpr int kLongestInlineText = 2000;
+
 struct TypeInfo {
   static constexpr int kAssumedBytes = 16;
 

@@ -64,6 +64,7 @@ struct Expr {
   Op op = Op::kConstant;
   ServerFunction server = ServerFunction::kXid;
   bool waits = false;        ///< It or a part of it may wait, so it must be settled before it is read.
+  bool toasted = false;      ///< It is a column with such values; see Column.
   bool opaque = false;       ///< It rests on something whose value the model does not know.
   bool is_volatile = false;  ///< It cannot be an index key, since each row may give another value.
   Slot slot = 0;

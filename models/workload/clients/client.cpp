@@ -137,6 +137,7 @@ void Client::count(Ending ending) {
   }
   GroupTally& tally = group_.tally();
   tally.longest = std::max(tally.longest, connection_->backend().now() - started_ - connection_->slept);
+  tally.slept_s += sim::to_seconds(connection_->slept);
   ScriptTally& script = tally.scripts[runner_.script()];
   if (ending == Ending::kCommitted) {
     const sim::Duration latency = connection_->backend().now() - due_;

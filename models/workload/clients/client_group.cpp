@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "xactsim/sql/parse/rewrite.hpp"
 #include "xactsim/workload/pgbench/functions.hpp"
 
 namespace xactsim::workload {
@@ -15,7 +16,7 @@ int connection_count(const Group& group) { return std::min(group.count, group.po
 ScriptResult blank_script_result(const PlannedScript& planned, std::int64_t weight) {
   ScriptResult result{.file = planned.script.file, .weight = weight};
   for (const pgbench::SqlCommand& command : planned.script.commands) {
-    result.statements.push_back({.line = command.line, .text = command.text});
+    result.statements.push_back({.line = command.line, .text = pgsql::without_comments(command.text)});
   }
   for (const PlannedStatement& statement : planned.statements) {
     result.subxids.has_savepoints = result.subxids.has_savepoints || statement.kind == StatementKind::kSavepoint;
@@ -90,6 +91,7 @@ void ClientGroup::launch() {
     Connection& connection =
         connections_.emplace_back(plan_, world_.database, world_.cluster.connect(role), number, world_.seed);
     connection.backend().transaction().row_tally = plan_.writes ? &rows_ : nullptr;
+    backend_clock_.watch(connection.backend());
     if (config().pool) {
       free_in_pool_.push_back(&connection);
     }
@@ -120,6 +122,7 @@ void ClientGroup::stop() {
 void ClientGroup::fast_forward(Gait gait) {
   gait_ = gait;
   in_detail_ = false;
+  backend_clock_.stop();
   parked_at_ = simulator().now();
   if (gait.parked && gait.trickle_tps >= 0.01) {
     simulator().spawn(trickle());
@@ -149,6 +152,7 @@ void ClientGroup::resume_detail() {
   }
   gait_ = {};
   in_detail_ = true;
+  backend_clock_.start();
   for (std::size_t number = 0; !done() && number < connections_.size(); ++number) {
     connections_[number].backend().process().set_fast_forward(false);
     connections_[number].backend().is_parked = false;
@@ -260,6 +264,7 @@ std::vector<std::string> ClientGroup::warnings() const {
 }
 
 void ClientGroup::start_measuring() {
+  backend_clock_.reset();
   for (ScriptResult& script : scripts_) {
     for (StatementResult& statement : script.statements) {
       statement = {.line = statement.line, .text = statement.text};
@@ -286,7 +291,9 @@ GroupResult ClientGroup::result(const GroupTally& total, sim::Duration measured)
                      .schedule_lag_ms = total.schedule_lag.summary(),
                      .pool_wait_ms = total.pool_wait.summary(),
                      .scripts = scripts_,
-                     .caught_errors = std::llround(total.caught)};
+                     .caught_errors = std::llround(total.caught),
+                     .backend_time = backend_clock_.total(),
+                     .paused_s = total.slept_s + total.ended() * sim::to_seconds(config().think)};
   for (const Connection& connection : connections_) {
     for (const auto habit : {&pgsql::Habits::notifies, &pgsql::Habits::writes_in_exception_blocks,
                              &pgsql::Habits::nests_savepoints, &pgsql::Habits::fetches_sequence_values}) {

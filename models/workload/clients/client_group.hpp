@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "xactsim/postgres/cluster.hpp"
+#include "xactsim/workload/clients/backend_clock.hpp"
 #include "xactsim/workload/clients/client.hpp"
 #include "xactsim/workload/clients/tally.hpp"
 #include "xactsim/workload/clients/tracer.hpp"
@@ -118,6 +119,7 @@ class ClientGroup {
   const GroupPlan& plan_;
   std::size_t index_;
   std::deque<Connection> connections_;
+  BackendClock backend_clock_{world_.simulator, connections_};
   std::deque<Client> clients_;
   sim::Resource free_count_;
   std::vector<Connection*> free_in_pool_;

@@ -26,6 +26,7 @@ void GroupTally::add_counts(const GroupTally& other, double weight) {
   caught += other.caught * weight;
   skipped += other.skipped * weight;
   late += other.late * weight;
+  slept_s += other.slept_s * weight;
   busy_s += other.busy_s * weight;
 }
 

@@ -36,6 +36,7 @@ struct GroupTally {
   double caught = 0;
   double skipped = 0;
   double late = 0;
+  double slept_s = 0;       ///< In the transactions that ended.
   double busy_s = 0;        ///< Time within transactions, summed over connections.
   sim::Duration longest{};  ///< Of the transactions that ended, less the sleeps in their scripts.
   Histogram schedule_lag;

@@ -14,6 +14,7 @@ void extrapolate_server(const postgres::ServerStats& scaled, bool had_parked, po
   stats.lwlocks = scaled.lwlocks;
   stats.context_switches = scaled.context_switches;
   stats.dead_version_s = scaled.dead_version_s;
+  stats.new_version_s = scaled.new_version_s;
   stats.savepoint_search_s = scaled.savepoint_search_s;
   if (!had_parked) {
     return;
@@ -23,6 +24,7 @@ void extrapolate_server(const postgres::ServerStats& scaled, bool had_parked, po
   stats.snapshots_overflowed = scaled.snapshots_overflowed;
   stats.versions_checked = scaled.versions_checked;
   stats.dead_versions_passed = scaled.dead_versions_passed;
+  stats.new_versions_passed = scaled.new_versions_passed;
   stats.fast_path_locks = scaled.fast_path_locks;
   stats.missed_fast_path_locks = scaled.missed_fast_path_locks;
   stats.design_counters = scaled.design_counters;

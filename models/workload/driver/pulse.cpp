@@ -30,20 +30,27 @@ double share_done(Testbed& testbed) {
 }
 
 std::string cause_of_memory(Testbed& testbed) {
-  // Fewer take some megabytes.
-  constexpr std::int64_t kManyVersions = 100'000;
   const postgres::Server& server = testbed.primary();
-  const postgres::Table* largest = nullptr;
+  std::string cause =
+      fmt::format("it has {} connections; use fewer, or have a statement sort, join or return fewer rows",
+                  server.proc_array.connections());
+  std::int64_t most = 100'000;  // Fewer versions or entries take some megabytes.
   for (postgres::TableId id = 0; server.has_table(id); ++id) {
-    if (server.table(id).stored_tuples() > (largest != nullptr ? largest->stored_tuples() : kManyVersions)) {
-      largest = &server.table(id);
+    postgres::Table& table = server.table(id);
+    if (table.stored_tuples() > most) {
+      most = table.stored_tuples();
+      cause = fmt::format("table {} holds {} written row versions; shorten the run or write fewer rows",
+                          table.def().name, most);
+    }
+    for (const postgres::Index& index : table.indexes()) {
+      if (index.stored_initial_rows() > most) {
+        most = index.stored_initial_rows();
+        cause = fmt::format("index {} is kept in memory, as its keys do not count up; give table {} fewer rows",
+                            index.def().name, table.def().name);
+      }
     }
   }
-  return largest != nullptr
-             ? fmt::format("table {} holds {} written row versions; shorten the run or write fewer rows",
-                           largest->def().name, largest->stored_tuples())
-             : fmt::format("it has {} connections; use fewer, or have a statement sort, join or return fewer rows",
-                           server.proc_array.connections());
+  return cause;
 }
 
 }  // namespace

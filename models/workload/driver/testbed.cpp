@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "xactsim/postgres/access/btree.hpp"
 #include "xactsim/postgres/server.hpp"
 #include "xactsim/workload/monitor.hpp"
 
@@ -182,6 +183,13 @@ Result Testbed::result(const Span& total) const {
     result.table_names.push_back(table.name);
   }
   result.upkeep = total.upkeep;
+  for (const Role role : roles()) {
+    const postgres::Server& server = cluster_->server(role);
+    for (postgres::TableId id = 0; server.has_table(id); ++id) {
+      result.servers[static_cast<std::size_t>(role)].pages_in_use.push_back(
+          pages_in_use(server.buffers.working_set(), server.table(id)));
+    }
+  }
   warn_of_starvation(result);
   if (tracer_) {
     result.trace = tracer_->spans();

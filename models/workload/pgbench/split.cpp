@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "xactsim/sim/error.hpp"
+#include "xactsim/sql/parse/rewrite.hpp"
 #include "xactsim/workload/pgbench/characters.hpp"
 
 namespace xactsim::workload::pgbench {
@@ -202,5 +203,21 @@ class Splitter {
 }  // namespace
 
 std::vector<Piece> split_script(const std::string& file, std::string_view text) { return Splitter{file, text}.split(); }
+
+std::string without_comments(const std::string& file, std::string_view text) {
+  std::string bare;
+  const char* copied = text.data();
+  const auto copy_line_breaks = [&](const char* to) {
+    const auto breaks = static_cast<std::size_t>(std::count(copied, to, '\n'));
+    bare += breaks == 0 && to > copied && !bare.empty() ? " " : std::string(breaks, '\n');
+  };
+  for (const Piece& piece : split_script(file, text)) {
+    copy_line_breaks(piece.source.data());
+    bare += pgsql::without_comments(piece.source);
+    copied = piece.source.data() + piece.source.size();
+  }
+  copy_line_breaks(text.data() + text.size());
+  return bare;
+}
 
 }  // namespace xactsim::workload::pgbench

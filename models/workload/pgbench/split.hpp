@@ -18,4 +18,7 @@ struct Piece {
 /// Throws sim::InputError for a quote or comment that never ends.
 std::vector<Piece> split_script(const std::string& file, std::string_view text);
 
+/// Drops all comments but hints. Each command stays on its line.
+std::string without_comments(const std::string& file, std::string_view text);
+
 }  // namespace xactsim::workload::pgbench
