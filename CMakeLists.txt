@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(xactsim VERSION 0.2.0 LANGUAGES CXX
+project(xactsim VERSION 0.3.0 LANGUAGES CXX
         DESCRIPTION "Simulates contention in PostgreSQL's transaction machinery")
 
 option(XACTSIM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "xactsim/cli/outputs.hpp"
+
 namespace xactsim::cli {
 namespace {
 
@@ -33,8 +35,9 @@ BenchLog::BenchLog(const Arguments& arguments, const workload::Group& group)
       interval_s_{arguments.integer("aggregate-interval", 0, 1, 1'000'000)},
       has_lag_{group.rate.has_value()},
       has_retries_{group.max_tries != 1},
-      names_failures_{arguments.has("failures-detailed")},
-      file_{path_} {
+      names_failures_{arguments.has("failures-detailed")} {
+  Outputs{arguments}.check_new(path_);
+  file_.open(path_);
   if (!file_) {
     throw sim::InputError{{path_, 0}, std::string{"cannot write the log: "} + std::strerror(errno)};
   }

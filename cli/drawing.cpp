@@ -9,6 +9,7 @@
 #include "xactsim/app/text/text_file.hpp"
 #include "xactsim/app/text/words.hpp"
 #include "xactsim/cli/options.hpp"
+#include "xactsim/cli/outputs.hpp"
 
 namespace xactsim::cli {
 namespace {
@@ -47,7 +48,8 @@ std::vector<Option> drawing_options(std::string output_help) {
           {"group", "NAME", "the group whose TPS to draw"},
           {"x", "KEY", "the varied key to put along x, or time_s"},
           {"y", "PATH", "draw this in place of TPS: p99, mean, or a path into a result; once for each panel"},
-          {"title", "TEXT", "the title, in place of the scenario's"}};
+          {"title", "TEXT", "the title, in place of the scenario's"},
+          force_option()};
 }
 
 ExitStatus draw_results(const std::string& kind, const std::vector<std::string>& extensions, const Arguments& arguments,
@@ -61,6 +63,13 @@ ExitStatus draw_results(const std::string& kind, const std::vector<std::string>&
     throw sim::InputError{{"--out " + output.string(), 0},
                           app::unknown_name("file type", output.extension().string(), extensions)};
   }
+  const Outputs outputs{arguments, {input}};
+  if (arguments.has("out")) {
+    outputs.check_named(output);
+  } else {
+    outputs.check_own(output, kind == "report" ? OwnFile::report : OwnFile::plot);
+  }
+
   app::Json only_result;
   const auto produce = [&](const auto& take) {
     std::vector<std::string> warnings;

@@ -4,10 +4,37 @@
 
 #include <ostream>
 
+#include "xactsim/app/text/text_file.hpp"
 #include "xactsim/app/text/words.hpp"
 #include "xactsim/cli/options.hpp"
+#include "xactsim/cli/outputs.hpp"
 
 namespace xactsim::cli {
+
+namespace {
+
+std::filesystem::path draft_folder(const Arguments& arguments) { return arguments.text("out", "imported"); }
+
+Outputs outputs_of_import(const Arguments& arguments) {
+  std::vector<std::filesystem::path> inputs{arguments.operands.begin(), arguments.operands.end()};
+  inputs.emplace_back(arguments.text("schema"));
+  return Outputs{arguments, std::move(inputs)};
+}
+
+}  // namespace
+
+void check_draft_folder(const Arguments& arguments) {
+  const Outputs outputs = outputs_of_import(arguments);
+  const std::filesystem::path folder = draft_folder(arguments);
+  outputs.check_named(folder / "schema.sql");
+  // Whether an earlier draft has been edited shows only beside the new one.
+  std::error_code missing;
+  if (!exists(folder / "scenario.json", missing) ||
+      app::read_bytes(folder / "scenario.json").find(R"("assumptions": [)") == std::string::npos) {
+    outputs.check_new(folder / "scenario.json");
+    outputs.check_new(folder / "schema.sql");
+  }
+}
 
 ExitStatus import_logs(const Arguments& arguments, Context& context) {
   const auto schema = arguments.has("schema") ? std::optional{arguments.text("schema")} : std::nullopt;
@@ -20,8 +47,8 @@ ExitStatus write_draft(app::Draft draft, const Arguments& arguments, Context& co
       app::make_scenario("the imported scenario", draft.scenario, draft.files, context.registry)
           .with(overrides_from(arguments));
   draft.files["scenario.json"] = checked.input.pretty() + '\n';
-  const std::filesystem::path folder = arguments.text("out", "imported");
-  write_new_files(folder, draft.files, arguments);
+  const std::filesystem::path folder = draft_folder(arguments);
+  outputs_of_import(arguments).write_new(folder, draft.files);
   context.out << draft.summary << "\nassumed:\n";
   for (const std::string& assumption : draft.assumptions) {
     context.out << "  - " << app::printable(assumption) << '\n';

@@ -6,6 +6,9 @@
 
 namespace xactsim::cli {
 
+/// Refuses a folder in which the draft would replace something, as far as that can be told beforehand.
+void check_draft_folder(const Arguments& arguments);
+
 ExitStatus import_logs(const Arguments& arguments, Context& context);
 ExitStatus import_stats(const Arguments& arguments, Context& context);
 

@@ -6,7 +6,6 @@
 
 #include "xactsim/app/answers/fail_if.hpp"
 #include "xactsim/app/study/parallel.hpp"
-#include "xactsim/app/text/text_file.hpp"
 #include "xactsim/app/text/words.hpp"
 #include "xactsim/cli/watching.hpp"
 
@@ -23,7 +22,7 @@ Option group_option() {
   return {"group", "NAME", "the group whose speed to judge by, if not the one that the command picks"};
 }
 
-Option force_option() { return {"force", "", "replace files that are there"}; }
+Option force_option() { return {"force", "", "replace files that xactsim would otherwise refuse to"}; }
 
 Option bindir_option() {
   return {"bindir", "DIR", "the folder with postgres and pgbench (default: the newest that Debian installed)"};
@@ -36,9 +35,10 @@ std::vector<Option> measuring_options() {
       {"seeds", "N", "run N seeds, and give means with 95% intervals"},
       {"precision", "P%", "add seeds until each TPS interval is within P% of its mean, up to --seeds (default 100)"},
       {"no-sampling", "", "simulate all of a long run in full detail"},
-      {"fail-if", "CONDITION", "exit with 1 if it holds, such as overflow, unhealthy, 'tps<1000' or 'p99>20'"},
+      {"fail-if", "CONDITION", "exit with 1 if it holds, such as harm, unhealthy, overflow, 'tps<1000' or 'p99>20'"},
       jobs_option(),
-      memory_option()};
+      memory_option(),
+      force_option()};
 }
 
 std::vector<app::Override> overrides_from(const Arguments& arguments) {
@@ -83,20 +83,6 @@ std::vector<app::Axis> axes_from(const Arguments& arguments) {
 }
 
 bool wants_json(const Arguments& arguments) { return arguments.text("format") == "json"; }
-
-void write_new_files(const std::filesystem::path& folder, const std::map<std::string, std::string>& files,
-                     const Arguments& arguments) {
-  for (const auto& [name, text] : files) {
-    std::error_code ignored;
-    if (!arguments.has("force") && std::filesystem::exists(folder / name, ignored) &&
-        app::read_text_file(folder / name) != text) {
-      throw sim::InputError{{folder / name, 0}, "this exists; give another --out, or --force to replace it"};
-    }
-  }
-  for (const auto& [name, text] : files) {
-    app::write_file(folder / name, text);
-  }
-}
 
 bool report_met_conditions(const Arguments& arguments, const app::Json& result, Context& context) {
   const std::vector<std::string> met = app::met_conditions(arguments.all("fail-if"), result);

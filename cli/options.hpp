@@ -19,7 +19,7 @@ Option group_option();         ///< --group NAME
 Option force_option();         ///< --force
 Option bindir_option();        ///< --bindir DIR
 Option sweep_format_option();  ///< --format text|jsonl|csv
-/// --seeds, --precision, --no-sampling, --fail-if, --jobs and --memory.
+/// --seeds, --precision, --no-sampling, --fail-if, --jobs, --memory and --force.
 std::vector<Option> measuring_options();
 
 /// The --set options, in order.
@@ -33,10 +33,6 @@ app::Repeats repeats_from(const Arguments& arguments);
 /// The --vary options, in order.
 std::vector<app::Axis> axes_from(const Arguments& arguments);
 bool wants_json(const Arguments& arguments);
-
-/// Writes nothing if that would change a file that is there, unless --force is given.
-void write_new_files(const std::filesystem::path& folder, const std::map<std::string, std::string>& files,
-                     const Arguments& arguments);
 
 /// Prints each --fail-if condition that holds, and returns whether any does.
 bool report_met_conditions(const Arguments& arguments, const app::Json& result, Context& context);

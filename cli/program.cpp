@@ -13,6 +13,7 @@
 #include "xactsim/cli/command_list.hpp"
 #include "xactsim/cli/help.hpp"
 #include "xactsim/cli/parse.hpp"
+#include "xactsim/cli/watching.hpp"
 #include "xactsim/workload/monitor.hpp"
 
 namespace xactsim::cli {
@@ -45,6 +46,9 @@ ExitStatus dispatch(std::vector<std::string> words, Context& context) {
   if (arguments.has("help")) {
     context.out << command_help(*command);
     return ExitStatus::kDone;
+  }
+  if (std::ranges::count(command->options, memory_option().name, &Option::name) > 0) {
+    memory_from(arguments).enforce(static_cast<int>(ExitStatus::kBadInput));
   }
   return command->run(arguments, context);
 }

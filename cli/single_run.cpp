@@ -1,5 +1,7 @@
 #include "xactsim/cli/single_run.hpp"
 
+#include <fmt/format.h>
+
 #include <ostream>
 
 #include "xactsim/app/answers/fail_if.hpp"
@@ -8,9 +10,11 @@
 #include "xactsim/app/report/result_text.hpp"
 #include "xactsim/app/report/trace.hpp"
 #include "xactsim/app/scenario/fields.hpp"
+#include "xactsim/app/scenario/files.hpp"
 #include "xactsim/app/study/folder.hpp"
 #include "xactsim/app/text/text_file.hpp"
 #include "xactsim/cli/options.hpp"
+#include "xactsim/cli/outputs.hpp"
 #include "xactsim/cli/watching.hpp"
 
 namespace xactsim::cli {
@@ -52,6 +56,47 @@ std::string run_text(const app::Json& result, const app::Diagnosis& diagnosis,
   return text;
 }
 
+/// The files of one run. An interrupted run replaces none that are there.
+class RunFiles {
+ public:
+  RunFiles(const Arguments& arguments, const app::Scenario& scenario) : trace_{arguments.text("trace")} {
+    const Outputs outputs{arguments, scenario.files->paths_read()};
+    if (arguments.has("out")) {
+      result_ = partial_result_ = app::run_result_file(arguments.text("out"));
+      outputs.check_own(result_, OwnFile::result);
+      if (exists(result_)) {
+        outputs.check_own(partial_result_.replace_extension("partial.json"), OwnFile::result);
+      }
+    }
+    if (!trace_.empty()) {
+      outputs.check_named(trace_);
+      if (!result_.empty() && weakly_canonical(absolute(trace_)) == weakly_canonical(absolute(result_))) {
+        arguments.value("trace").fail("--out writes the result there; name another file");
+      }
+    }
+  }
+
+  void write(const app::Json& result, const workload::Result& run, Context& context) const {
+    if (!result_.empty()) {
+      app::write_file(run.partial ? partial_result_ : result_, result.pretty() + "\n");
+    }
+    if (run.partial && partial_result_ != result_) {
+      print_warnings({fmt::format("kept {}; the partial result is in {}", result_.string(), partial_result_.string())},
+                     context);
+    }
+    if (run.partial && !trace_.empty() && exists(trace_)) {
+      print_warnings({fmt::format("kept {}, and wrote no trace of the partial run", trace_.string())}, context);
+    } else if (!trace_.empty()) {
+      app::write_file(trace_, app::trace_json(run));
+    }
+  }
+
+ private:
+  std::filesystem::path result_;
+  std::filesystem::path partial_result_;
+  std::filesystem::path trace_;
+};
+
 }  // namespace
 
 std::vector<Option> run_options() {
@@ -70,7 +115,7 @@ std::vector<Option> run_options() {
 
 ExitStatus run_and_print(app::Scenario scenario, const Arguments& arguments, Context& context) {
   app::check_conditions(arguments.all("fail-if"));
-  const std::filesystem::path result_file = arguments.has("out") ? app::run_result_file(arguments.text("out")) : "";
+  const RunFiles files{arguments, scenario};
   scenario.experiment.trace = trace_window(arguments, scenario.experiment);
   app::Watch watch{start_watching(arguments, context)};
   scenario.watch = &watch;
@@ -93,12 +138,7 @@ ExitStatus run_and_print(app::Scenario scenario, const Arguments& arguments, Con
   print_warnings(run.first.warnings, context);
   context.out << (wants_json(arguments) ? result.pretty() + "\n"
                                         : run_text(result, run.diagnosis, sensitivity, arguments));
-  if (!result_file.empty()) {
-    app::write_file(result_file, result.pretty() + "\n");
-  }
-  if (arguments.has("trace")) {
-    app::write_file(arguments.text("trace"), app::trace_json(run.first));
-  }
+  files.write(result, run.first, context);
   if (run.first.partial) {
     return ExitStatus::kInterrupted;
   }

@@ -24,7 +24,7 @@ struct Condition {
 }
 
 Condition finding_condition(const std::string& text) {
-  std::vector<std::string> known{"overflow", "unhealthy"};
+  std::vector<std::string> known{"overflow", "unhealthy", "harm"};
   known.insert(known.end(), kFindingKinds.begin(), kFindingKinds.end());
   const std::optional<std::string> kind = match_name(trimmed(text), known);
   if (!kind) {
@@ -107,7 +107,11 @@ std::optional<std::string> finding_met(const std::string& subject, const Json& r
   for (const Json& finding : result["findings"].items()) {
     const std::string& kind = finding["kind"].as_string();
     const bool overflow = kind == "subxid_overflow" || kind == "standby_overflow";
-    if (kind == subject || (subject == "overflow" && overflow) ||
+    if (subject == "harm" && finding["harm"].is_null()) {
+      bad_condition(subject, "this result is from a version that did not rate harm; run it again");
+    }
+    const bool harms = finding["harm"] == "slowed" || finding["harm"] == "failing";
+    if (kind == subject || (subject == "overflow" && overflow) || (subject == "harm" && harms) ||
         (subject == "unhealthy" && finding["severity"].as_string() != "info")) {
       return finding["message"].as_string();
     }
@@ -163,6 +167,7 @@ void keep_for_conditions(const std::vector<std::string>& conditions, const Json&
     for (const Json& finding : result["findings"].items()) {
       findings->push_back(Json::object({{"kind", finding["kind"].text()},
                                         {"severity", finding["severity"].text()},
+                                        {"harm", finding["harm"]},
                                         {"message", finding["message"].text()}}));
     }
   }

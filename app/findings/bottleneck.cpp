@@ -24,6 +24,7 @@ constexpr std::array<CauseInfo, kCauseCount> kCauseInfos{{
     {"dead_versions", "passing dead row versions and index entries"},
     {"savepoints", "searching open savepoints"},
     {"spinning", "spinning on the wait lists of LWLocks"},
+    {"new_versions", "passing row versions that are too new for the snapshot"},
 }};
 
 /// By postgres::SlruKind.
@@ -172,7 +173,7 @@ Cause TimeByCause::bottleneck() const {
                               seconds.begin());
   };
   const Cause contention = largest_from(Cause::kSubtrans);
-  return share(contention) >= 0.25 ? contention : largest_from(Cause::kCpu);
+  return share(contention) >= kHarmfulShare ? contention : largest_from(Cause::kCpu);
 }
 
 TimeByCause time_by_cause(const postgres::ServerStats& stats) {
@@ -180,8 +181,9 @@ TimeByCause time_by_cause(const postgres::ServerStats& stats) {
   for (std::size_t symbol = 0; symbol < machine::kSymbolCount; ++symbol) {
     share_out(stats.cpu_s[symbol], weights_of_symbol(static_cast<Symbol>(symbol), stats), time.cpu_seconds);
   }
-  for (const auto& [cause, spent_s] : {std::pair{Cause::kSavepoints, stats.savepoint_search_s},
-                                       std::pair{Cause::kDeadVersions, stats.dead_version_s}}) {
+  for (const auto& [cause, spent_s] :
+       {std::pair{Cause::kSavepoints, stats.savepoint_search_s}, std::pair{Cause::kDeadVersions, stats.dead_version_s},
+        std::pair{Cause::kNewVersions, stats.new_version_s}}) {
     double& ordinary_s = time.cpu_seconds[static_cast<std::size_t>(Cause::kCpu)];
     ordinary_s -= time.cpu_seconds[static_cast<std::size_t>(cause)] = std::min(spent_s, ordinary_s);
   }

@@ -23,8 +23,20 @@ enum class Cause : std::uint8_t {
   kDeadVersions,
   kSavepoints,
   kSpinning,
+  kNewVersions,
 };
-inline constexpr std::size_t kCauseCount = 12;
+inline constexpr std::size_t kCauseCount = 13;
+
+/// Contention that takes this share of the time holds a load back.
+inline constexpr double kHarmfulShare = 0.25;
+
+/// A commit's own flush is ordinary work. It is contention where so many sessions queue behind the flushes of others
+/// that they do little else.
+constexpr bool is_wal_crowd(double queued_sessions, double wal_share) {
+  return queued_sessions >= 8 && wal_share >= 0.75;
+}
+inline constexpr std::string_view kWalCrowdRemedy =
+    "Commit less often, turn synchronous_commit off where a crash may lose the last commits, or use a faster disk.";
 
 struct CauseInfo {
   std::string_view key;

@@ -4,20 +4,33 @@
 
 #include "xactsim/app/text/words.hpp"
 #include "xactsim/sql/parse/lexer.hpp"
+#include "xactsim/sql/parse/psql_file.hpp"
+#include "xactsim/sql/parse/rewrite.hpp"
+#include "xactsim/workload/pgbench/split.hpp"
 
 namespace xactsim::app {
 namespace {
 
-std::string_view from_line(std::string_view text, int line) {
+/// From the start of that line to the end of the statement.
+std::string statement_at(std::string_view text, int line) {
   for (; line > 1 && text.find('\n') != std::string_view::npos; --line) {
     text.remove_prefix(text.find('\n') + 1);
   }
-  return text;
+  return std::string{text.substr(0, text.find(';'))};
 }
 
-/// A block's first statement stands for the block.
-std::string_view text_at(const workload::Experiment& experiment, const workload::Result& result,
-                         const sim::SourceLocation& where) {
+bool defines_routine(std::string_view sql) {
+  pgsql::Lexer lexer{sql};
+  pgsql::Token token = lexer.next();
+  while (token.is_any("create or replace") || token.kind == pgsql::TokenKind::kComment) {
+    token = lexer.next();
+  }
+  return token.is_any("function procedure");
+}
+
+/// A block's first statement stands for the block. Comments go first, since a line may begin within one.
+std::string text_at(const workload::Experiment& experiment, const workload::Result& result,
+                    const sim::SourceLocation& where) {
   for (std::size_t group = 0; group < result.groups.size(); ++group) {
     for (std::size_t script = 0; script < result.groups[group].scripts.size(); ++script) {
       if (result.groups[group].scripts[script].file != where.file) {
@@ -28,14 +41,21 @@ std::string_view text_at(const workload::Experiment& experiment, const workload:
           return statement.text;
         }
       }
-      const std::string_view rest = from_line(experiment.groups[group].scripts[script].source.text, where.line);
-      return rest.substr(0, rest.find(';'));
+      return statement_at(
+          workload::pgbench::without_comments(where.file, experiment.groups[group].scripts[script].source.text),
+          where.line);
     }
   }
-  const std::string_view rest = experiment.schema.ddl && experiment.schema.ddl->file == where.file
-                                    ? from_line(experiment.schema.ddl->text, where.line)
-                                    : "";
-  return rest.substr(0, rest.find(';'));
+  if (!experiment.schema.ddl || experiment.schema.ddl->file != where.file) {
+    return "";
+  }
+  pgsql::SourceText last;
+  for (pgsql::FileStatement& statement : pgsql::split_psql_file(*experiment.schema.ddl)) {
+    if (statement.source.line <= where.line && defines_routine(statement.source.text)) {
+      last = std::move(statement.source);
+    }
+  }
+  return statement_at(pgsql::without_comments(last.text), where.line - last.line + 1);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "xactsim/app/findings/evidence.hpp"
 #include "xactsim/app/findings/examination.hpp"
 #include "xactsim/app/findings/observed_findings.hpp"
+#include "xactsim/app/findings/omissions.hpp"
 
 namespace xactsim::app {
 namespace {
@@ -25,23 +26,16 @@ void find_failures(Examination& exam, const workload::GroupResult& group) {
                        group.throughput.failed + group.throughput.transactions, group.name, fmt::join(causes, ", ")));
 }
 
-void find_unkept_rate(Examination& exam, const workload::GroupResult& group) {
-  const auto due = static_cast<double>(group.throughput.transactions + group.throughput.failed + group.skipped);
-  const auto& lag = group.schedule_lag_ms;
-  const auto& latency = group.throughput.latency_ms;
-  std::string how;
-  if (static_cast<double>(group.skipped + group.late) > 0.01 * due) {
-    how = fmt::format("{:.3g}% of its transactions were skipped, and {:.3g}% ended past the latency limit",
-                      100 * static_cast<double>(group.skipped) / due, 100 * static_cast<double>(group.late) / due);
-  } else if (lag && latency && lag->mean > 0.8 * latency->mean && lag->max > 0.05 * 1000 * exam.result.measured_s) {
-    how = fmt::format("transactions start up to {} late", span_text(lag->max / 1000));
-  } else {
+void find_unkept_rate(Examination& exam, std::size_t index) {
+  const std::string how = how_rate_is_missed(exam.experiment, exam.result, index);
+  if (how.empty()) {
     return;
   }
-  exam.add(static_cast<double>(group.skipped) > 0.25 * due ? Severity::critical : Severity::warning,
-           FindingKind::rate_not_kept,
+  const workload::GroupResult& group = exam.result.groups[index];
+  const bool skips_a_quarter = 3 * group.skipped > group.throughput.transactions + group.throughput.failed;
+  exam.add(skips_a_quarter ? Severity::critical : Severity::warning, FindingKind::rate_not_kept,
            fmt::format("{} does not keep up with its {}: {}.", group.name,
-                       lag || group.skipped > 0 ? "rate" : "latency limit", how),
+                       exam.experiment.groups[index].rate ? "rate" : "latency limit", how),
            "Give it more clients if they are all busy, or remove what holds them up.");
 }
 
@@ -65,28 +59,24 @@ std::vector<std::string> mismatches(const Scenario& scenario, const workload::Re
   return reasons;
 }
 
-std::vector<std::string> other_doubts(const Scenario& scenario, const workload::Result& result) {
+std::vector<std::string> other_doubts(const workload::Result& result) {
   std::vector<std::string> reasons = result.doubts;
   std::erase_if(reasons,
                 [&](const std::string& doubt) { return std::ranges::count(result.set_up_failures, doubt) > 0; });
   if (result.partial) {
     reasons.insert(reasons.begin(), "it was interrupted before its end");
   }
-  // A conf file is full of settings that do not matter, but one that was typed was meant to.
-  for (const std::string& name : scenario.settings_unused) {
-    if (!scenario.document["postgres"]["settings"][name].is_null()) {
-      reasons.push_back(fmt::format("the setting {} is not modelled", name));
-    }
-  }
   return reasons;
 }
 
-Finding doubt_finding(std::vector<std::string> reasons, bool is_unhealthy) {
+/// The warnings repeat `reasons`, so a few of those are enough here.
+Finding doubt_finding(std::vector<std::string> reasons, const std::vector<std::string>& omissions, bool is_unhealthy) {
   constexpr std::size_t kMostNamed = 3;
   const std::string more = reasons.size() > kMostNamed
                                ? fmt::format(" The warnings have {} more reason(s).", reasons.size() - kMostNamed)
                                : "";
   reasons.resize(std::min(reasons.size(), kMostNamed));
+  reasons.insert(reasons.end(), omissions.begin(), omissions.end());
   for (std::string& reason : reasons) {
     reason.resize(reason.size() - (reason.ends_with('.') ? 1 : 0));
   }
@@ -108,21 +98,25 @@ Diagnosis diagnose(const Scenario& scenario, const workload::Result& result) {
   find_bottlenecks(exam);
   find_overflows(exam);
   find_costly_statements(exam);
-  for (const workload::GroupResult& group : result.groups) {
-    find_failures(exam, group);
+  for (std::size_t group = 0; group < result.groups.size(); ++group) {
+    find_failures(exam, result.groups[group]);
     find_unkept_rate(exam, group);
   }
   find_arrears(exam);
+  rank_by_harm(exam);
 
   Diagnosis diagnosis{std::move(exam.found), compare_with_observed(observed, scenario.experiment, result)};
   std::vector<Finding>& findings = diagnosis.findings;
-  std::ranges::stable_sort(findings, {}, &Finding::severity);
+  diagnosis.harm = findings.empty() ? Harm::none : findings.front().harm;
   std::vector<std::string> doubts = mismatches(scenario, result, diagnosis.observed);
   const bool is_unhealthy = saw_trouble || (doubts.empty() && std::ranges::any_of(findings, is_trouble));
-  std::ranges::move(other_doubts(scenario, result), std::back_inserter(doubts));
-  diagnosis.verdict = is_unhealthy ? Verdict::unhealthy : doubts.empty() ? Verdict::healthy : Verdict::inconclusive;
-  if (!doubts.empty()) {
-    findings.insert(std::ranges::find_if_not(findings, is_trouble), doubt_finding(std::move(doubts), is_unhealthy));
+  std::ranges::move(other_doubts(result), std::back_inserter(doubts));
+  const std::vector<std::string> omissions = omissions_that_matter(scenario, result);
+  const bool is_in_doubt = !doubts.empty() || !omissions.empty();
+  diagnosis.verdict = is_unhealthy ? Verdict::unhealthy : is_in_doubt ? Verdict::inconclusive : Verdict::healthy;
+  if (is_in_doubt) {
+    findings.insert(std::ranges::find_if_not(findings, is_trouble),
+                    doubt_finding(std::move(doubts), omissions, is_unhealthy));
   } else if (!is_unhealthy) {
     findings.insert(findings.begin(), {FindingKind::healthy, Severity::info,
                                        "The run is healthy: nothing in the transaction machinery holds it back."});

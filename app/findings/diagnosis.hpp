@@ -17,10 +17,11 @@ constexpr std::string_view name_of(Verdict verdict) {
 }
 
 struct Diagnosis {
-  std::vector<Finding> findings;         ///< At least one, gravest first.
+  std::vector<Finding> findings;         ///< At least one, the most harmful first.
   std::vector<ObservedFigure> observed;  ///< Empty unless the scenario has figures from a real server.
   /// Trouble in a run that is unlike the real load leaves it inconclusive, unless trouble was observed too.
   Verdict verdict = Verdict::inconclusive;
+  Harm harm = Harm::none;  ///< The first finding's.
 };
 
 Diagnosis diagnose(const Scenario& scenario, const workload::Result& result);

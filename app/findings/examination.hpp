@@ -7,13 +7,14 @@
 
 #include "xactsim/app/findings/citation.hpp"
 #include "xactsim/app/findings/finding.hpp"
+#include "xactsim/app/findings/group_time.hpp"
 
 namespace xactsim::app {
 
 class Examination {
  public:
   Examination(const workload::Experiment& experiment, const workload::Result& result)
-      : experiment{experiment}, result{result} {}
+      : experiment{experiment}, result{result}, group_times{times_of_groups(experiment, result)} {}
 
   /// The reference lasts until the next.
   Finding& add(Severity severity, FindingKind kind, std::string message, std::string remedy = "") {
@@ -41,6 +42,7 @@ class Examination {
 
   const workload::Experiment& experiment;
   const workload::Result& result;
+  const std::vector<GroupTime> group_times;
   std::vector<Finding> found;
 };
 
@@ -48,5 +50,8 @@ void find_bottlenecks(Examination& exam);
 void find_costly_statements(Examination& exam);
 void find_overflows(Examination& exam);
 void find_arrears(Examination& exam);
+
+/// Gives each finding its harm, and puts the most harmful first.
+void rank_by_harm(Examination& exam);
 
 }  // namespace xactsim::app

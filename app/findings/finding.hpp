@@ -30,14 +30,15 @@ enum class FindingKind : std::uint8_t {
   dead_versions,
   fast_path,
   savepoint_depth,
+  new_versions,
 };
 
 /// By FindingKind.
-inline constexpr std::array<std::string_view, 19> kFindingKinds{
+inline constexpr std::array<std::string_view, 20> kFindingKinds{
     "healthy",     "bottleneck",    "subxid_overflow", "standby_overflow",  "standby_at_risk",
     "subxid_peak", "xmin_held",     "slru_misses",     "multixact_members", "replay_lag",
     "failures",    "rate_not_kept", "inconclusive",    "wraparound",        "multixact_source",
-    "notify",      "dead_versions", "fast_path",       "savepoint_depth",
+    "notify",      "dead_versions", "fast_path",       "savepoint_depth",   "new_versions",
 };
 
 /// Gravest first.
@@ -48,6 +49,18 @@ inline constexpr std::array<std::string_view, 3> kSeverities{"critical", "warnin
 
 constexpr std::string_view name_of(FindingKind kind) { return kFindingKinds.at(static_cast<std::size_t>(kind)); }
 constexpr std::string_view name_of(Severity severity) { return kSeverities.at(static_cast<std::size_t>(severity)); }
+
+/// How bad it is for the load, mildest first.
+enum class Harm : std::uint8_t {
+  none,
+  risk,     ///< The load is served at full speed, but has a pattern that hurts at other loads.
+  slowed,   ///< A cause takes a quarter of the time of a group that is limited by the server.
+  failing,  ///< A rate is not kept, transactions fail, or something runs out.
+};
+
+constexpr std::string_view name_of(Harm harm) {
+  return std::array{"none", "risk", "slowed", "failing"}.at(static_cast<std::size_t>(harm));
+}
 
 /// One thing that a run shows.
 struct Finding {
@@ -68,6 +81,7 @@ struct Finding {
   std::optional<double> hours;          ///< multixact_members and wraparound: how long the ids last.
   bool observed = false;                ///< It comes from a real server's figures, and not from the simulation.
   std::string remedy{};                 ///< What usually helps, as a sentence. `advise` tells whether it does.
+  Harm harm = Harm::none;
 };
 
 }  // namespace xactsim::app

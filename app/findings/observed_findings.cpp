@@ -13,6 +13,8 @@ namespace {
 
 std::string_view usual_remedy(Cause cause) {
   switch (cause) {
+    case Cause::kWal:
+      return kWalCrowdRemedy;
     case Cause::kHotRows:
       return "Spread the work over more rows, or hold their locks for less time.";
     case Cause::kSubtrans:
@@ -77,11 +79,14 @@ class ObservedExaminer {
 
   void find_contention() {
     constexpr double kCrowd = 8;
-    for (auto at = static_cast<std::size_t>(Cause::kSubtrans); at < kCauseCount; ++at) {
+    for (auto at = static_cast<std::size_t>(Cause::kWal); at < kCauseCount; ++at) {
       const auto cause = static_cast<Cause>(at);
       const double waiting = sessions_in(sessions_, cause);
+      const double queued_for_wal = sessions_in(sessions_, postgres::WaitEvent::wal_write_lock) +
+                                    sessions_in(sessions_, postgres::WaitEvent::wal_insert);
       // So many waiting sessions are trouble even beside many more that work.
-      if (!is_many(waiting, waiting >= kCrowd ? 0.1 : 0.25)) {
+      if (!is_many(waiting, waiting >= kCrowd ? 0.1 : kHarmfulShare) ||
+          (cause == Cause::kWal && !is_wal_crowd(queued_for_wal, share_of(waiting)))) {
         continue;
       }
       const std::string& state = std::ranges::max_element(sessions_, {}, [cause](const auto& entry) {

@@ -63,6 +63,8 @@ std::string_view remedy_for(Cause cause) {
   switch (cause) {
     case Cause::kSnapshots:
       return "Keep fewer connections, idle ones too, since each snapshot scans them all. Version 14 made that cheaper.";
+    case Cause::kWal:
+      return kWalCrowdRemedy;
     case Cause::kSpinning:
       return "Use fewer connections.";
     case Cause::kClog:
@@ -133,6 +135,21 @@ void find_dead_versions(Examination& exam) {
                       exam.cite(*site), each, 100 * share, keeper),
           is_held ? "End the long transaction sooner, or run it on a standby without hot_standby_feedback."
                   : "Vacuum the table more often, or spread the updates over more rows."),
+      site->where);
+}
+
+void find_new_versions(Examination& exam) {
+  const Site* site = exam.site_with_most(&Site::new_version_s);
+  const double share = largest_share(exam.result, Cause::kNewVersions);
+  if (site == nullptr || share < kHarmfulShare) {
+    return;
+  }
+  Examination::locate(
+      exam.add(at_most_warning_if_light(exam, severity_by(share, 0)), FindingKind::new_versions,
+               fmt::format("{} passes {} row versions each time that it runs whose writers had not committed when it "
+                           "took its snapshot, and {:.0f}% of the active time goes to such versions.",
+                           exam.cite(*site), site->new_versions / std::max<std::int64_t>(site->calls, 1), 100 * share),
+               "Commit large writes in smaller batches, or keep the reader's snapshot for less time."),
       site->where);
 }
 
@@ -211,8 +228,7 @@ void find_multixact_source(Examination& exam) {
   std::string remedy = "Spread the locks over more rows, or hold them for less time.";
   if (2 * site->members_for_key > site->multixact_members) {
     how =
-        fmt::format("its check of the foreign key {} locks a parent row that other transactions have locked or updated",
-                    site->foreign_key);
+        fmt::format("checks of the foreign key {} lock a parent row that others lock or update too", site->foreign_key);
     remedy = "Spread the children over more parent rows, or keep these transactions shorter.";
   } else if (2 * site->members_for_own_lock > site->multixact_members) {
     how = "under a savepoint or in an EXCEPTION block, it writes or locks a row that its own transaction has locked";
@@ -233,6 +249,52 @@ void find_multixact_source(Examination& exam) {
       site->where);
 }
 
+bool has_wal_crowd(const workload::ServerResult& server, const workload::Result& result) {
+  const postgres::WaitSeconds& wait_s = server.stats.wait_s;
+  const double queued_s = wait_s[static_cast<std::size_t>(postgres::WaitEvent::wal_write_lock)] +
+                          wait_s[static_cast<std::size_t>(postgres::WaitEvent::wal_insert)];
+  return is_wal_crowd(queued_s / result.measured_s, time_by_cause(server.stats).share(Cause::kWal));
+}
+
+/// `whose` is a share of somebody's time, in words.
+void add_bottleneck(Examination& exam, Severity severity, const std::string& whose, const TimeByCause& time,
+                    const workload::ServerResult& server, Cause cause) {
+  const auto slot = static_cast<std::size_t>(cause);
+  const postgres::WaitEvent wait = time.top_wait[slot];
+  const bool is_trouble = severity != Severity::info;
+  std::string message =
+      fmt::format("On the {}, {} goes to {}", server.name, whose,
+                  cause == Cause::kWal && is_trouble ? "queueing for the flushes of WAL that commits need"
+                                                     : description_of(cause, wait));
+  if (cause != Cause::kCpu && time.cpu_seconds[slot] > time.seconds[slot] / 2) {
+    message += "; it shows as CPU, not as a wait event";
+  } else if (wait != postgres::WaitEvent::none) {
+    message += ", mostly in " + postgres::name_of(wait, config_of(server, exam.experiment.cluster));
+  }
+  Finding& finding =
+      exam.add(severity, FindingKind::bottleneck, message + ".", std::string{is_trouble ? remedy_for(cause) : ""});
+  finding.bottleneck = {server.name, cause, time_by_cause(server.stats).share(cause)};
+  if (time.cpu_seconds[slot] < 0.9 * time.seconds[slot]) {
+    blame_waiter(exam, finding, wait);
+  }
+}
+
+/// A small group may be stuck while the server's time goes to a large one.
+void find_held_up_group(Examination& exam, const GroupTime& time) {
+  for (auto slot = static_cast<std::size_t>(Cause::kSubtrans); slot < kCauseCount; ++slot) {
+    const auto cause = static_cast<Cause>(slot);
+    const bool is_named = std::ranges::any_of(exam.found, [&](const Finding& finding) {
+      return !finding.observed && finding.severity != Severity::info && finding.bottleneck &&
+             finding.bottleneck->cause == cause && finding.bottleneck->server == time.server.name;
+    });
+    if (!is_named && time.is_limited_by_server && time.share(cause) >= kHarmfulShare) {
+      add_bottleneck(exam, Severity::warning,
+                     fmt::format("{:.0f}% of the time of {}", 100 * time.share(cause), time.group.name), time.active,
+                     time.server, cause);
+    }
+  }
+}
+
 }  // namespace
 
 void find_bottlenecks(Examination& exam) {
@@ -243,28 +305,21 @@ void find_bottlenecks(Examination& exam) {
       continue;
     }
     const Cause cause = time.bottleneck();
-    const auto slot = static_cast<std::size_t>(cause);
     const double share = time.share(cause);
-    const bool is_natural = cause == Cause::kCpu || cause == Cause::kWal || sessions < kLeastSessions;
-    const postgres::WaitEvent wait = time.top_wait[slot];
-    std::string message = fmt::format("On the {}, {:.0f}% of the active time ({:.3g} sessions on average) goes to {}",
-                                      server.name, 100 * share, sessions, description_of(cause, wait));
-    if (cause != Cause::kCpu && time.cpu_seconds[slot] > time.seconds[slot] / 2) {
-      message += "; it shows as CPU, not as a wait event";
-    } else if (wait != postgres::WaitEvent::none) {
-      message += ", mostly in " + postgres::name_of(wait, config_of(server, exam.experiment.cluster));
-    }
-    Finding& finding = exam.add(is_natural ? Severity::info : severity_by(share, 0), FindingKind::bottleneck,
-                                message + ".", std::string{is_natural ? "" : remedy_for(cause)});
-    finding.bottleneck = {server.name, cause, share};
-    if (time.cpu_seconds[slot] < 0.9 * time.seconds[slot]) {
-      blame_waiter(exam, finding, wait);
-    }
+    const bool is_ordinary = cause == Cause::kCpu || (cause == Cause::kWal && !has_wal_crowd(server, exam.result)) ||
+                             sessions < kLeastSessions;
+    add_bottleneck(exam, is_ordinary ? Severity::info : severity_by(share, 0),
+                   fmt::format("{:.0f}% of the active time ({:.3g} sessions on average)", 100 * share, sessions), time,
+                   server, cause);
+  }
+  for (const GroupTime& time : exam.group_times) {
+    find_held_up_group(exam, time);
   }
 }
 
 void find_costly_statements(Examination& exam) {
   find_dead_versions(exam);
+  find_new_versions(exam);
   find_multixact_source(exam);
   find_fast_path_misses(exam);
   find_notifiers(exam);

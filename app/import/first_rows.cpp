@@ -161,11 +161,8 @@ std::string with_first_rows(const std::string& ddl, DataPlan& plan) {
     return ddl;
   }
   const std::size_t place = place_for_rows(ddl);
-  const std::vector<pgsql::Token> before = pgsql::tokenize(std::string_view{ddl}.substr(0, place));
-  const bool is_ended =
-      before.size() < 2 || before[before.size() - 2].is(";") || ddl.find("\\unrestrict") != std::string::npos;
-  return fmt::format("{}\n{}-- Rows that xactsim import made up to suit the log.\n{}\n{}", ddl.substr(0, place),
-                     is_ended ? "" : ";\n", inserts, ddl.substr(place));
+  return fmt::format("{}\n-- Rows that xactsim import made up to suit the log.\n{}\n{}", ddl.substr(0, place), inserts,
+                     ddl.substr(place));
 }
 
 }  // namespace xactsim::app::logs

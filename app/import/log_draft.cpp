@@ -3,17 +3,21 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <ranges>
 #include <utility>
 
 #include "xactsim/app/import/draft.hpp"
 #include "xactsim/app/import/draft_check.hpp"
 #include "xactsim/app/import/first_rows.hpp"
 #include "xactsim/app/import/line_reader.hpp"
+#include "xactsim/app/import/private_names.hpp"
 #include "xactsim/app/import/script_writer.hpp"
 #include "xactsim/app/import/shape_choice.hpp"
 #include "xactsim/app/text/text_file.hpp"
 #include "xactsim/app/text/words.hpp"
 #include "xactsim/sql/parse/lexer.hpp"
+#include "xactsim/sql/schema/excerpt.hpp"
+#include "xactsim/sql/sql.hpp"
 
 namespace xactsim::app {
 namespace {
@@ -70,6 +74,23 @@ bool read_table_sizes(const std::string& path, logs::TableSizes& sizes) {
   return is_collected;
 }
 
+/// What the log's statements may reach of a dump. Of its rows, only their number is kept.
+std::string read_dump(const std::string& path, const logs::Traffic& traffic, logs::TableSizes& sizes) {
+  const pgsql::SourceText dump{path, read_text_file(path)};
+  const pgsql::Database whole{{.ddl = dump}};
+  std::vector<std::string> statements;
+  std::ranges::transform(traffic.patterns, std::back_inserter(statements), &logs::Pattern::text);
+  std::string ddl = pgsql::excerpt_to_show(dump, statements);
+  const pgsql::Database part{{.ddl = {{path, ddl}}}};
+  for (const postgres::TableDef& table : part.catalog()) {
+    const auto original = std::ranges::find(whole.catalog(), table.name, &postgres::TableDef::name);
+    if (table.row_count() == 0 && original != whole.catalog().end() && original->row_count() > 0) {
+      sizes.try_emplace(table.name, original->row_count());
+    }
+  }
+  return ddl;
+}
+
 class LogDrafter {
  public:
   LogDrafter(const logs::Traffic& traffic, logs::TableSizes sizes)
@@ -82,12 +103,12 @@ class LogDrafter {
     load_.contention_errors = static_cast<double>(choice_.cut_short);
   }
 
-  Draft run(const std::optional<std::string>& schema) {
+  Draft run(const std::optional<std::string>& given_ddl) {
     draft_.scenario.set("format", 1);
     if (pgsql::is_listed(traffic_.version, "13 14 15 16 17 18")) {
       draft_.scenario.set("postgres", Json::object({{"version", std::stoi(traffic_.version)}}));
     }
-    const std::string ddl = read_schema(schema);
+    const std::string ddl = read_schema(given_ddl);
     merge_idle_forms();
     add_groups();
     add_rows(ddl);
@@ -118,7 +139,7 @@ class LogDrafter {
     const std::map<std::string, std::int64_t> rows_per_scale{
         {"pgbench_accounts", 100'000}, {"pgbench_tellers", 10}, {"pgbench_branches", 1}, {"pgbench_history", 0}};
     std::int64_t scale = 0;
-    std::string ddl = given ? read_text_file(*given) : "";
+    std::string ddl = given.value_or("");
     for (const auto& [name, table] : given ? std::map<std::string, logs::TableUse>{} : writer_.uses().tables()) {
       const auto known = rows_per_scale.find(name);
       if (known == rows_per_scale.end()) {
@@ -149,12 +170,16 @@ class LogDrafter {
     }
     logs::DataPlan& plan = writer_.plan();
     Json rows = Json::object();
+    // A function that only a statement which was left out reaches is not needed.
+    std::vector<std::string> uses;
+    std::ranges::copy(std::views::values(draft_.files), std::back_inserter(uses));
     for (const logs::TableFacts* table : plan.tables()) {
+      uses.push_back(table->sql_name);
       if (table->loaded_rows == 0 && plan.schema().find("", table->name) == table) {
         rows.set(table->name, plan.rows(table));
       }
     }
-    draft_.files["schema.sql"] = logs::with_first_rows(ddl, plan);
+    draft_.files["schema.sql"] = logs::with_first_rows(pgsql::excerpt_to_show({"schema.sql", ddl}, uses), plan);
     Json& schema = *draft_.scenario.find("schema");
     schema.set("file", "schema.sql");
     schema.set("rows", rows);
@@ -361,7 +386,7 @@ Draft draft_from_logs(const std::vector<std::string>& paths, const std::optional
   std::vector<std::string> log_paths;
   std::ranges::copy_if(paths, std::back_inserter(log_paths),
                        [&](const std::string& path) { return !read_table_sizes(path, sizes); });
-  const logs::Traffic traffic = logs::read_traffic(log_paths);
+  logs::Traffic traffic = logs::read_traffic(log_paths);
   // Any server logs the statements that fail.
   if (traffic.shapes.empty() || traffic.statements_by_protocol.empty()) {
     throw sim::InputError{
@@ -369,7 +394,9 @@ Draft draft_from_logs(const std::vector<std::string>& paths, const std::optional
         "no whole transaction is logged here; the server needs log_statement = all or "
         "log_min_duration_statement = 0, and lc_messages = C. For the output of collect.sql, use --stats"};
   }
-  return LogDrafter{traffic, std::move(sizes)}.run(schema);
+  const std::optional<std::string> ddl = schema ? std::optional{read_dump(*schema, traffic, sizes)} : std::nullopt;
+  logs::hide_private_names(traffic, ddl.value_or(""));
+  return LogDrafter{traffic, std::move(sizes)}.run(ddl);
 }
 
 }  // namespace xactsim::app

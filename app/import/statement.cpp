@@ -56,20 +56,6 @@ LoggedStatement::Role role_of(Tokens tokens) {
   return temporary || sets || first.is("notify") ? kWork : kLeftOut;
 }
 
-/// The lexer cuts 0xFF and 1e-7 in pieces. Joins them, and leaves `at` on the last.
-std::string take_number(Tokens tokens, std::size_t& at) {
-  std::string number{tokens[at].text};
-  while (token_at(tokens, at + 1).offset == tokens[at].end()) {
-    const Token& next = tokens[at + 1];
-    if (next.kind != TokenKind::kWord && next.kind != TokenKind::kNumber &&
-        !(tokens[at].is("e") && next.is_any("+ -"))) {
-      break;
-    }
-    number += tokens[++at].text;
-  }
-  return number;
-}
-
 /// How many tokens read the clock and move it by an interval. The model has no clock, so they become a value.
 std::size_t clock_reading(Tokens tokens) {
   if (tokens[0].kind != TokenKind::kWord) {
@@ -129,7 +115,13 @@ class Generalizer {
       if (touches_next && after.kind == TokenKind::kString && token.is_any("b n x")) {
         continue;
       }
-      if (token.kind == TokenKind::kString && is_do && !before.is("language")) {
+      if (token.is_any("notify listen unlisten") && (at == 0 || before.is_any("; begin then else loop"))) {
+        // Both the channel and the payload may be private, and all channels share one lock.
+        into_.text += token.is("notify") ? "NOTIFY channel" : "LISTEN channel";
+        while (at + 1 < tokens.size() && !tokens[at + 1].is(";")) {
+          ++at;
+        }
+      } else if (token.kind == TokenKind::kString && is_do && !before.is("language")) {
         into_.text += "$$ ";
         const std::string body = token.value();
         add(tokenize(body), false);
@@ -232,10 +224,7 @@ LoggedStatement generalize(Tokens tokens, const std::vector<LoggedValue>& parame
   if (statement.role == kSavepoint || statement.role == kRelease || statement.role == kRollbackTo) {
     statement.savepoint = tokens.back().value();
   } else if (statement.role == kWork || statement.role == kBegin || statement.role == kExecute) {
-    // A payload must be a literal, and may be private.
-    Generalizer{statement, parameters}.add(
-        tokens.front().is("notify") ? tokens.first(std::min<std::size_t>(2, tokens.size())) : tokens,
-        tokens.front().is("do"));
+    Generalizer{statement, parameters}.add(tokens, tokens.front().is("do"));
     statement.writes = changes_rows(tokens);
   }
   statement.chains = tokens.size() > 2 && tokens.back().is("chain") && tokens[tokens.size() - 2].is("and");
@@ -261,6 +250,19 @@ LoggedValue::Kind look_of(std::string_view text) {
 }
 
 }  // namespace
+
+std::string take_number(std::span<const pgsql::Token> tokens, std::size_t& at) {
+  std::string number{tokens[at].text};
+  while (token_at(tokens, at + 1).offset == tokens[at].end()) {
+    const Token& next = tokens[at + 1];
+    if (next.kind != TokenKind::kWord && next.kind != TokenKind::kNumber &&
+        !(tokens[at].is("e") && next.is_any("+ -"))) {
+      break;
+    }
+    number += tokens[++at].text;
+  }
+  return number;
+}
 
 LoggedValue LoggedValue::of(std::string_view text) {
   LoggedValue value{.hash = std::hash<std::string_view>{}(text)};

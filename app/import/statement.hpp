@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "xactsim/sql/parse/lexer.hpp"
 
 namespace xactsim::app::logs {
 
@@ -57,6 +60,9 @@ Family family_of(std::string_view text);
 
 /// A statement's text with these in its slots.
 std::string with_slots_filled(const std::string& text, const std::vector<std::string>& values);
+
+/// The lexer cuts 0xFF and 1e-7 in pieces. Joins them, and leaves `at` on the last.
+std::string take_number(std::span<const pgsql::Token> tokens, std::size_t& at);
 
 /// Reads a DETAIL such as: parameters: $1 = '42', $2 = NULL
 std::vector<LoggedValue> parse_parameters(std::string_view detail);

@@ -192,29 +192,6 @@ class FactFinder {
   bool has_write_ = false;
 };
 
-/// The statement itself, or the queries in the body of a DO block.
-std::vector<std::string> queries_in(const std::string& sql) {
-  const std::vector<pgsql::Token> outer = pgsql::tokenize(sql);
-  const auto quoted = std::ranges::find(outer, pgsql::TokenKind::kString, &pgsql::Token::kind);
-  if (!outer.front().is("do") || quoted == outer.end()) {
-    return {sql};
-  }
-  std::vector<std::string> queries;
-  const std::string body = quoted->value();
-  bool is_open = false;
-  for (const pgsql::Token& token : pgsql::tokenize(body)) {
-    if (!is_open && token.is_any("select perform insert update delete with")) {
-      queries.emplace_back();
-      is_open = true;
-    }
-    is_open = is_open && !token.is_any("; loop");
-    if (is_open) {
-      queries.back().append(token.is("perform") ? "select" : token.text).append(" ");
-    }
-  }
-  return queries;
-}
-
 void find_keys(const Pattern& pattern, StatementFacts& facts) {
   std::set<const ColumnFacts*> given;
   for (std::size_t at = 0; at < facts.slots.size(); ++at) {
@@ -241,24 +218,55 @@ void find_keys(const Pattern& pattern, StatementFacts& facts) {
   }
 }
 
+/// The statement itself, or the queries in the body of a DO block.
+std::vector<std::string> queries_in(const std::string& sql) {
+  const std::vector<pgsql::Token> outer = pgsql::tokenize(sql);
+  const auto quoted = std::ranges::find(outer, pgsql::TokenKind::kString, &pgsql::Token::kind);
+  if (!outer.front().is("do") || quoted == outer.end()) {
+    return {sql};
+  }
+  std::vector<std::string> queries;
+  const std::string body = quoted->value();
+  bool is_open = false;
+  for (const pgsql::Token& token : pgsql::tokenize(body)) {
+    if (!is_open && token.is_any("select perform insert update delete with")) {
+      queries.emplace_back();
+      is_open = true;
+    }
+    is_open = is_open && !token.is_any("; loop");
+    if (is_open) {
+      queries.back().append(token.is("perform") ? "select" : token.text).append(" ");
+    }
+  }
+  return queries;
+}
+
 }  // namespace
 
-StatementFacts facts_of(const Pattern& pattern, const SchemaFacts& schema) {
-  StatementFacts facts{.verb = pgsql::Lexer{pattern.text}.next().value(),
-                       .slots = std::vector<SlotFacts>(pattern.slots.size())};
+std::vector<pgsql::Node> trees_of(const Pattern& pattern) {
   std::vector<std::string> parameters;
   while (parameters.size() < pattern.slots.size()) {
     parameters.push_back('$' + std::to_string(parameters.size() + 1));
   }
-  FactFinder finder{schema, facts};
+  std::vector<Node> trees;
   for (const std::string& query : queries_in(with_slots_filled(pattern.text, parameters))) {
     try {
-      for (const pgsql::ParsedStatement& statement : pgsql::parse_sql({"", query})) {
-        finder.read(statement.node);
+      for (pgsql::ParsedStatement& statement : pgsql::parse_sql({"", query})) {
+        trees.push_back(std::move(statement.node));
       }
     } catch (const sim::InputError&) {
       continue;  // If the model can't read it either, the draft says so.
     }
+  }
+  return trees;
+}
+
+StatementFacts facts_of(const Pattern& pattern, const SchemaFacts& schema) {
+  StatementFacts facts{.verb = pgsql::Lexer{pattern.text}.next().value(),
+                       .slots = std::vector<SlotFacts>(pattern.slots.size())};
+  FactFinder finder{schema, facts};
+  for (const Node& tree : trees_of(pattern)) {
+    finder.read(tree);
   }
   find_keys(pattern, facts);
   return facts;

@@ -9,6 +9,7 @@
 
 #include "xactsim/app/import/schema_facts.hpp"
 #include "xactsim/app/import/traffic.hpp"
+#include "xactsim/sql/parse/node.hpp"
 
 namespace xactsim::app::logs {
 
@@ -49,6 +50,9 @@ struct StatementFacts {
   bool selective = false;  ///< It gives the first column of an index, by a value that varies.
   bool has_conflict_clause = false;
 };
+
+/// Of the statement itself, or of the queries in a DO block's body. Its slots are $1 and so on.
+std::vector<pgsql::Node> trees_of(const Pattern& pattern);
 
 StatementFacts facts_of(const Pattern& pattern, const SchemaFacts& schema);
 

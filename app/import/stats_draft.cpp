@@ -294,7 +294,11 @@ class StatsDrafter {
     if (server_.minor_version && server_.standby && server_.version == modelled_version(server_)) {
       block.set("minor_version", server_.minor_version);
     }
-    block.set("settings", server_.settings);
+    Json& settings = block.set("settings", server_.settings);
+    // The server took the connections that were seen, and the draft may need some more.
+    if (settings["max_connections"].is_null() && 2 * server_.connections > postgres::Settings{}.max_connections) {
+      settings.set("max_connections", std::min(std::llround(2 * server_.connections), 262'143LL));
+    }
     for (const char* age : {"xid_age", "multixact_age"}) {
       if (const Json& seen = server_.signs[age]; !seen.is_null()) {
         block.set(age, std::llround(std::clamp(seen.as_number(), 0.0, 2147483647.0)));

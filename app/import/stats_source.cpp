@@ -7,10 +7,25 @@
 
 #include "xactsim/app/findings/citation.hpp"
 #include "xactsim/app/findings/observed_signs.hpp"
+#include "xactsim/app/import/statement.hpp"
 #include "xactsim/app/text/words.hpp"
-#include "xactsim/sql/parse/lexer.hpp"
+#include "xactsim/sql/parse/parser.hpp"
 
 namespace xactsim::app::counters {
+namespace {
+
+/// Values, and the names that a client is free to make up or that look like misquoted values.
+bool may_be_private(std::span<const pgsql::Token> tokens, std::size_t at) {
+  using enum pgsql::TokenKind;
+  const pgsql::Token& token = tokens[at];
+  if (token.kind == kQuotedName && !std::ranges::all_of(token.value(), pgsql::is_name_part)) {
+    return true;
+  }
+  const bool is_made_up = at > 0 && tokens[at - 1].is_any("as notify listen unlisten savepoint release");
+  return token.kind == kString || token.kind == kNumber || (token.is_name() && is_made_up && !is_keyword(token));
+}
+
+}  // namespace
 
 void SessionTally::add(const std::string& state, double count) { states_[state] += count; }
 
@@ -57,9 +72,14 @@ std::string statement_name(std::string_view sql) {
   const std::string start{sql.substr(0, kMostRead)};
   std::string masked;
   std::size_t end_of_last = 0;
-  for (const pgsql::Token& token : pgsql::tokenize(start)) {
-    masked += std::exchange(end_of_last, token.end()) != token.offset ? " " : "";
-    masked += token.kind == pgsql::TokenKind::kString || token.kind == pgsql::TokenKind::kNumber ? "?" : token.text;
+  const std::vector<pgsql::Token> tokens = pgsql::tokenize(start);
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    masked += end_of_last != tokens[at].offset ? " " : "";
+    masked += may_be_private(tokens, at) ? "?" : tokens[at].text;
+    if (tokens[at].kind == pgsql::TokenKind::kNumber) {
+      logs::take_number(tokens, at);
+    }
+    end_of_last = tokens[at].end();
   }
   return gist_of(masked.substr(0, masked.find_last_not_of("; ") + 1));
 }

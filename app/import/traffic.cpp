@@ -84,7 +84,8 @@ struct LoggedSession {
   /// A statement that was logged as it began, and so may yet fail. Until then its transaction is not recorded.
   std::optional<LoggedStatement> running{};
   std::size_t running_sql = 0;
-  bool has_ended = false;  ///< But for that.
+  std::vector<std::uint32_t> unconfirmed{};  ///< The patterns of its last message, for which an error may yet come.
+  bool has_ended = false;                    ///< But for that.
   double end_s = 0;
 };
 
@@ -161,6 +162,7 @@ class TrafficBuilder {
   void end_session(LoggedSession& session) {
     // A short transaction was merely cut off with the log. A long one may be what holds everything up.
     settle(session);
+    confirm(session);
     if (session.open.in_block && is_long(now_s_ - session.open.start_s)) {
       started_s_ = now_s_;
       close_block(session, false);
@@ -191,6 +193,7 @@ class TrafficBuilder {
 
   void add_sql(LoggedSession& session, const Message& message, std::string_view detail) {
     settle(session);
+    confirm(session);
     started_s_ = now_s_ - message.duration_s.value_or(0);
     first_s_ = first_s_.value_or(started_s_);
     last_s_ = now_s_;
@@ -224,7 +227,15 @@ class TrafficBuilder {
     ++traffic_.statements_by_protocol[std::string{message.protocol}];
   }
 
+  void confirm(LoggedSession& session) {
+    for (const std::uint32_t pattern : session.unconfirmed) {
+      traffic_.patterns[pattern].has_succeeded = true;
+    }
+    session.unconfirmed.clear();
+  }
+
   void add_duration(LoggedSession& session, double duration_s) {
+    confirm(session);
     traffic_.has_durations = true;
     session.idle_since_s = session.end_s = now_s_;
     session.open.busy_s += duration_s;
@@ -243,6 +254,7 @@ class TrafficBuilder {
       add_sql(session, {.protocol = "failed", .sql = entry.statement}, "");
       traffic_.statements_by_protocol.erase("failed");
     }
+    session.unconfirmed.clear();
     Transaction& open = session.open;
     if (session.running && !open.failed) {
       ++open.errors;
@@ -354,6 +366,7 @@ class TrafficBuilder {
     open.pause_before_s.push_back(open.patterns.empty() ? 0 : started_s_ - session.idle_since_s);
     open.duration_s.push_back(0);
     open.patterns.push_back(*index);
+    session.unconfirmed.push_back(*index);
     for (const LoggedValue& value : statement.values) {
       open.values.push_back({value.hash, value.number, value.kind});
     }

@@ -27,6 +27,7 @@ struct Pattern {
   std::vector<std::string> error_columns{};  ///< Those of the key that the error names.
   std::uint32_t family = 0;                  ///< See family_of(). Statements that failed have families of their own.
   std::vector<std::uint32_t> places{};
+  bool has_succeeded = false;  ///< The server took it at least once, so its names are real.
 };
 
 /// A LoggedValue, kept small.

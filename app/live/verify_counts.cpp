@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "xactsim/app/live/caught_errors.hpp"
@@ -130,6 +131,8 @@ Experiment variant_of(Experiment experiment, int number) {
   if (number % 3 == 1) {
     machine.cores = 2;
     machine.sockets = machine.threads_per_core = 1;
+  } else if (number % 3 == 2) {
+    machine.perturbation = 0.001;  // As on a machine that is busy with other work.
   }
   return experiment;
 }
@@ -143,23 +146,53 @@ bool writers_overlap(const RealPlan& plan, const RealOutcome& simulated) {
   return clients > 1 && simulated.xids.top > 0;
 }
 
-/// Nothing for a count that is not judged, and 0 for one that every simulation agrees on.
+/// How far from the first simulation's value a real one may lie. Random draws leave a bell curve, but timing has tails
+/// that no simulation has met.
+std::int64_t reach_of(const std::vector<double>& values, Nature nature) {
+  const auto [least, most] = std::ranges::minmax(values);
+  if (nature != Nature::kLogic) {
+    return std::llround(2 * (most - least));
+  }
+  const double mean = std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+  double squares = 0;
+  for (const double value : values) {
+    squares += (value - mean) * (value - mean);
+  }
+  return std::llround(std::abs(values.front() - mean) +
+                      3.5 * std::sqrt(squares / static_cast<double>(values.size() - 1)));
+}
+
+/// Nothing for a count that is not judged, and 0 for one that must be exact.
 std::optional<std::int64_t> tolerance_of(const std::vector<std::vector<Count>>& simulations, std::size_t at,
-                                         bool overlap) {
+                                         bool overlap, std::int64_t xids) {
   const Count& count = simulations.front()[at];
   if (count.nature == Nature::kNoise) {
     return std::nullopt;
   }
-  const auto [least, most] = std::minmax_element(
-      simulations.begin(), simulations.end(), [&](const auto& a, const auto& b) { return a[at].value < b[at].value; });
-  const std::int64_t spread = (*most)[at].value - (*least)[at].value;
-  if (overlap && (count.nature != Nature::kLogic || spread > 0)) {
-    return 2 * spread + count.value / 4 + 10;
+  std::vector<double> values;
+  std::ranges::transform(simulations, std::back_inserter(values),
+                         [&](const auto& counts) { return static_cast<double>(counts[at].value); });
+  const auto [least, most] = std::ranges::minmax(values);
+  const bool is_timed = count.nature == Nature::kNear || (overlap && (count.nature != Nature::kLogic || least < most));
+  if (least == most && !is_timed) {
+    return 0;
   }
-  if (count.nature == Nature::kNear) {
-    return 2 * spread + count.value / 10 + 10;
+  constexpr std::int64_t kStrayEvents = 10;
+  if (most == 0) {
+    // A real run may meet what no simulation did, but not in a tenth of its transactions.
+    return overlap ? std::min(kStrayEvents, xids / 10) : 0;
   }
-  return spread == 0 ? 0 : 2 * spread + count.value / 50 + 3;
+  const std::int64_t reach = reach_of(values, count.nature);
+  // Chance alone moves so small a count by a quarter. The reach of one that timing moves is less sure.
+  if (most < (count.nature == Nature::kLogic ? 400 : 150)) {
+    return reach + std::llround(2 * std::sqrt(most)) + (is_timed ? kStrayEvents : 0);
+  }
+  const std::int64_t widest = count.value / 4;
+  if (reach > widest) {
+    return std::nullopt;
+  }
+  return overlap ? widest
+                 : std::min(widest, reach + count.value / (is_timed ? 10 : 50) + (is_timed ? kStrayEvents : 3));
 }
 
 }  // namespace
@@ -200,11 +233,8 @@ CountComparison compare_counts(const Scenario& given, RealCluster& cluster) {
   const std::vector<Count> real_counts = named_counts(plan, real);
   for (std::size_t at = 0; at < real_counts.size(); ++at) {
     const Count& count = simulations.front()[at];
-    std::optional<std::int64_t> tolerance = tolerance_of(simulations, at, overlap);
-    if (tolerance) {
-      tolerance = std::min({*tolerance, real_counts[at].value, count.value});
-    }
-    comparison.counts.push_back({count.name, real_counts[at].value, count.value, tolerance});
+    comparison.counts.push_back(
+        {count.name, real_counts[at].value, count.value, tolerance_of(simulations, at, overlap, simulated.xids.top)});
   }
   return comparison;
 }

@@ -13,6 +13,7 @@ namespace {
 Json finding_json(const Finding& finding) {
   Json json = Json::object(
       {{"kind", name_of(finding.kind)}, {"severity", name_of(finding.severity)}, {"message", finding.message}});
+  json.set("harm", name_of(finding.harm));
   if (const auto& bottleneck = finding.bottleneck) {
     json.set("server", bottleneck->server);
     json.set("cause", info_of(bottleneck->cause).key);
@@ -37,11 +38,26 @@ Json finding_json(const Finding& finding) {
   return json;
 }
 
+std::string_view meaning_of(const Diagnosis& diagnosis) {
+  switch (diagnosis.harm) {
+    case Harm::none:
+      return diagnosis.verdict == Verdict::healthy ? "nothing holds the load back"
+                                                   : "as far as this run shows, but it may not show everything";
+    case Harm::risk:
+      return "the load is served at full speed, but has a pattern that hurts at other loads";
+    case Harm::slowed:
+      return "one cause takes a quarter or more of some clients' time";
+    default:
+      return "a rate is not kept, transactions fail, or something runs out";
+  }
+}
+
 }  // namespace
 
 std::string verdict_text(const Diagnosis& diagnosis) {
   const std::vector<Finding>& findings = diagnosis.findings;
-  std::string text = fmt::format("verdict: {}\n", name_of(diagnosis.verdict));
+  std::string text = fmt::format("harm: {} ({})\nverdict: {}\n", name_of(diagnosis.harm), meaning_of(diagnosis),
+                                 name_of(diagnosis.verdict));
   const auto remedied = std::ranges::find_if(
       findings, [](const Finding& finding) { return finding.severity != Severity::info && !finding.remedy.empty(); });
   text += findings_text(findings);

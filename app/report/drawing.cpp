@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <utility>
 
+#include "xactsim/app/scenario/sharing.hpp"
 #include "xactsim/app/text/child.hpp"
 #include "xactsim/app/text/resources.hpp"
 #include "xactsim/app/text/temporary_folder.hpp"
@@ -37,7 +39,17 @@ void draw_each(const std::function<void(const std::function<void(const Json&)>&)
   const std::filesystem::path input = folder.path() / "results.jsonl";
   const std::filesystem::path draft = folder.path() / ("drawing" + drawing.output.extension().string());
   std::ofstream lines{input};
-  produce([&](const Json& result) { lines << result.dump() << '\n'; });
+  Json files;  // The points of a sweep mostly have the same.
+  Json shown;
+  produce([&](Json result) {
+    if (drawing.kind == "report" && result["files"].is_object()) {
+      if (std::exchange(files, result["files"]) != result["files"]) {
+        shown = shown_files(result);
+      }
+      result.set("files", shown);
+    }
+    lines << result.dump() << '\n';
+  });
   if (!lines.flush()) {
     throw sim::InputError{{input.string(), 0}, "cannot be written; set TMPDIR to a folder with more room"};
   }

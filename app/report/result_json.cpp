@@ -9,6 +9,7 @@
 #include "xactsim/app/report/upkeep_output.hpp"
 #include "xactsim/app/scenario/keys.hpp"
 #include "xactsim/app/scenario/settings.hpp"
+#include "xactsim/app/scenario/sharing.hpp"
 #include "xactsim/app/scenario/stored.hpp"
 #include "xactsim/app/text/resources.hpp"
 #include "xactsim/workload/simulate.hpp"
@@ -108,10 +109,7 @@ void add_provenance(Json& json, const Scenario& scenario) {
   json.set("overrides", scenario.changes);
   json.set("given", given_keys(scenario));
   json.set("machine_profile", costs_json(scenario.costs));
-  Json& files = json.set("files", Json::object());
-  for (const auto& [name, text] : scenario.embedded) {
-    files.set(name, text);
-  }
+  json.set("files", shared_files(scenario));
 }
 
 }  // namespace
@@ -151,6 +149,7 @@ Json result_json(const Scenario& scenario, const workload::Result& result, const
   if (!result.why_not_sampled.empty()) {
     json.set("why_not_sampled", result.why_not_sampled);
   }
+  json.set("harm", name_of(diagnosis.harm));
   json.set("verdict", name_of(diagnosis.verdict));
   json.set("findings", findings_json(diagnosis.findings));
   if (const Json& given = scenario.document["observed"]; !given.is_null()) {

@@ -144,7 +144,8 @@ Json server_json(const workload::ServerResult& server, const postgres::ServerCon
                                  {"hot_updates", stats.hot_updates},
                                  {"versions_checked", stats.versions_checked},
                                  {"prunes", stats.prunes},
-                                 {"dead_versions_passed", stats.dead_versions_passed}}));
+                                 {"dead_versions_passed", stats.dead_versions_passed},
+                                 {"new_versions_passed", stats.new_versions_passed}}));
   json.set("wal", Json::object({{"bytes", stats.wal_bytes},
                                 {"flushes", stats.wal_flushes},
                                 {"assignment_records", stats.assignment_records}}));

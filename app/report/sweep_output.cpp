@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ostream>
+#include <utility>
 
 #include "xactsim/app/text/table.hpp"
 
@@ -64,13 +65,14 @@ Json csv_row(const Json& result) {
   }
   std::vector<std::string> warnings;
   std::ranges::transform(result["warnings"].items(), std::back_inserter(warnings), &Json::text);
+  row.set("harm", result["harm"]);
   row.set("verdict", result["verdict"]);
   row.set("findings", fmt::to_string(fmt::join(kinds, " ")));
   row.set("warnings", fmt::to_string(fmt::join(warnings, " | ")));
   return row;
 }
 
-/// That of the gravest simulated bottleneck.
+/// That of the most harmful simulated bottleneck.
 std::string main_cause(const Json& result) {
   for (const Json& finding : result["findings"].items()) {
     if (finding["kind"] == "bottleneck" && finding["observed"].is_null()) {
@@ -98,6 +100,7 @@ Json text_row(const Json& result) {
       row.set(name + " failed", group["failed"]);
     }
   }
+  row.set("harm", result["harm"]);
   row.set("most time in", main_cause(result));
   row.set("verdict", result["verdict"]);
   return row;
@@ -135,6 +138,14 @@ void SweepOutput::add(const Json& result) {
     out_ << result.dump() << '\n' << std::flush;
   } else if (format_ == "text") {
     text_rows_.push_back(text_row(result));
+  }
+  // The table has no room for the reason, and the points mostly share it.
+  if (result["verdict"] == "inconclusive" && !std::exchange(has_given_doubt_, true)) {
+    for (const Json& finding : result["findings"].items()) {
+      if (finding["kind"] == "inconclusive") {
+        warnings_.push_back(fmt::format("at {}: {}", result["point"].dump(), finding["message"].text()));
+      }
+    }
   }
   for (const Json& warning : result["warnings"].items()) {
     if (warnings_.size() < kMostSweepWarnings && std::ranges::find(warnings_, warning.text()) == warnings_.end()) {

@@ -28,6 +28,7 @@ class SweepOutput {
   std::vector<Json> csv_rows_;
   std::vector<Json> text_rows_;
   std::vector<std::string> warnings_;
+  bool has_given_doubt_ = false;
 };
 
 }  // namespace xactsim::app

@@ -26,7 +26,8 @@ Json overlaid(Json base, const Json& changes) {
 std::string conf_for_sharing(const Json& conf) {
   std::string text;
   for (const auto& [name, value] : conf.members()) {
-    text += fmt::format("{} = '{}'\n", name, find_setting(name) != nullptr ? value.text() : "");
+    text +=
+        fmt::format("{} = '{}'\n", name, find_setting(name) != nullptr ? value.text() : value_for_sharing(name, value));
   }
   return text;
 }
@@ -34,7 +35,7 @@ std::string conf_for_sharing(const Json& conf) {
 /// A real file is full of settings that do not matter here, but one typed into a scenario was meant to.
 void warn_of_unused(const Json& typed, Scenario& scenario) {
   for (const auto& [name, value] : typed.members()) {
-    if (!value.is_null() && find_setting(lower_case(name)) == nullptr) {
+    if (!value.is_null() && find_setting(lower_case(name)) == nullptr && !is_limit_of_model(lower_case(name))) {
       scenario.warn(fmt::format("the setting {} is not modelled, and has no effect", lower_case(name)));
     }
   }
@@ -59,16 +60,16 @@ void read_version(const Json& version, Json& input) {
   }
 }
 
-void warn_of_connections(Scenario& scenario, workload::Target server, const postgres::Settings& settings) {
+void note_refused_connections(Scenario& scenario, workload::Target server, const postgres::Settings& settings) {
   std::int64_t connections = 0;
   for (const workload::Group& group : scenario.experiment.groups) {
     connections += group.server == server ? std::min(group.count, group.pool.value_or(group.count)) : 0;
   }
   if (connections > settings.max_connections) {
-    scenario.warn(
-        fmt::format("there are more clients than max_connections ({}); all connect here, but a real server "
-                    "would refuse the rest unless that setting is raised",
-                    settings.max_connections));
+    scenario.warn(scenario.omissions.emplace_back(fmt::format(
+        "there are more clients than max_connections ({}); all connect here, but a real {} would refuse {} of them",
+        settings.max_connections, server == workload::Target::kPrimary ? "server" : "standby",
+        connections - settings.max_connections)));
   }
 }
 
@@ -118,6 +119,9 @@ Json read_postgres(Json input, Scenario& scenario) {
   for (const auto& [name, value] : spelled.members()) {
     const bool used = find_setting(name) != nullptr;
     (used ? scenario.settings_used : scenario.settings_unused).push_back(name);
+    if (!used) {
+      scenario.unmodelled.set(name, value);
+    }
     if (used || !typed_names[name].is_null()) {
       shown.set(name, value);
     }
@@ -156,6 +160,11 @@ Json read_standby(const Json& input, Scenario& scenario) {
   standby.machine = machine.config;
   warn_of_unused(input["settings"], scenario);
   const Json settings = apply_settings(input["settings"], standby.version, standby.settings);
+  for (const auto& [name, value] : settings.members()) {
+    if (find_setting(name) == nullptr && !is_limit_of_model(name) && !scenario.unmodelled.departures.contains(name)) {
+      scenario.unmodelled.set(name, value);
+    }
+  }
   const Json strategy =
       read_server_strategy(overlaid(scenario.input["strategy"], input["strategy"]), standby, scenario);
   return Json::object({{"machine", machine.document}, {"settings", settings}, {"strategy", strategy}});
@@ -185,9 +194,9 @@ void read_cluster(Scenario& scenario) {
   const auto on_standby = [](const workload::Group& group) { return group.server == workload::Target::kStandby; };
   if (!document["standby"].is_null() || std::ranges::any_of(scenario.experiment.groups, on_standby)) {
     document.set("standby", read_standby(document["standby"], scenario));
-    warn_of_connections(scenario, workload::Target::kStandby, cluster.standby->settings);
+    note_refused_connections(scenario, workload::Target::kStandby, cluster.standby->settings);
   }
-  warn_of_connections(scenario, workload::Target::kPrimary, cluster.primary.settings);
+  note_refused_connections(scenario, workload::Target::kPrimary, cluster.primary.settings);
   for (workload::Group& group : scenario.experiment.groups) {
     set_timeouts(group, document["clients"][group.name],
                  (on_standby(group) ? *cluster.standby : cluster.primary).settings);

@@ -52,12 +52,17 @@ std::optional<std::filesystem::path> ScenarioFiles::locate(const std::string& na
   return found == candidates.end() ? std::nullopt : std::optional{*found};
 }
 
+std::vector<std::filesystem::path> ScenarioFiles::paths_read() const {
+  const std::scoped_lock lock{mutex_};
+  return paths_read_;
+}
+
 std::string ScenarioFiles::fetch(const std::string& name, const Json& mention) const {
   if (name.empty()) {
     mention.fail("the file name is empty");
   }
   if (const auto path = locate(name, mention)) {
-    return read_text_file(*path);
+    return read_text_file(paths_read_.emplace_back(*path));
   }
   if (!place_.built_in) {
     const std::filesystem::path path = place_.folder / name;

@@ -17,7 +17,8 @@ class ScenarioFiles {
     std::filesystem::path folder;
     bool built_in = false;                     ///< `folder` is among the program's resources, not on disk.
     std::map<std::string, std::string> given;  ///< These come before any file of the same name.
-    Json profile{};  ///< In a result, see stored_profile(). It comes before the profile of that name.
+    Json profile{};                    ///< In a result, see stored_profile(). It comes before the profile of that name.
+    std::filesystem::path scenario{};  ///< Its own file, if it has one.
   };
 
   explicit ScenarioFiles(Place place) : place_{std::move(place)} {}
@@ -30,12 +31,16 @@ class ScenarioFiles {
   /// Where on disk `name` is, if it is there. A name typed on the command line may also be in the working directory.
   std::optional<std::filesystem::path> locate(const std::string& name, const Json& mention) const;
 
+  /// The scenario's own file, and those that have been read from disk for it.
+  std::vector<std::filesystem::path> paths_read() const;
+
  private:
   std::string fetch(const std::string& name, const Json& mention) const;
 
   Place place_;
   mutable std::mutex mutex_;
   mutable std::map<std::string, std::string> cache_;
+  mutable std::vector<std::filesystem::path> paths_read_{place_.scenario};
 };
 
 /// The names of the built-in scenarios.

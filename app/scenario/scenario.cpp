@@ -158,6 +158,7 @@ Json find_scenario(const std::string& name, ScenarioFiles::Place& place) {
     throw sim::InputError{"no such file, and " + unknown_name("built-in scenario", name, builtin_scenarios())};
   }
   place.folder = path.parent_path();
+  place.scenario = path;
   return Json::parse(read_text_file(path, kMaxScenarioBytes), path.string());
 }
 

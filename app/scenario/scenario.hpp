@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "xactsim/app/scenario/unmodelled.hpp"
 #include "xactsim/app/text/json.hpp"
 #include "xactsim/strategies/registry.hpp"
 #include "xactsim/workload/experiment.hpp"
@@ -54,8 +55,10 @@ struct Scenario {
   std::vector<CostInForce> costs;
   std::vector<std::string> settings_used;    ///< Settings that were given and that the model reads.
   std::vector<std::string> settings_unused;  ///< Settings that were given and that it does not.
+  UnmodelledSettings unmodelled;             ///< Of those, what a verdict rests on.
   std::vector<std::string> warnings;
-  /// The text of each file that `document` names, by that name.
+  std::vector<std::string> omissions;  ///< The warnings that keep any run from being healthy.
+  /// The text of each file that `document` names, by that name. See shared_files() for what a result keeps.
   std::map<std::string, std::string> embedded;
 
   /// Adds to `warnings`, unless it is empty or there already.

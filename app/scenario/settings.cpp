@@ -80,6 +80,18 @@ std::int64_t quantity_setting(const Json& value, const SettingInfo& info) {
   return static_cast<std::int64_t>(base);
 }
 
+/// No real setting is this close to one that the model uses, so such a name is a slip.
+void refuse_misspelling(const std::string& name, const Json& value) {
+  constexpr std::size_t kMostSlips = 2;
+  for (const SettingInfo& info : postgres::setting_table()) {
+    if (name.size() <= info.name.size() + kMostSlips && edit_distance(name, info.name) <= kMostSlips) {
+      value.fail(unknown_name("setting", name, {std::string{info.name}}));
+    }
+  }
+}
+
+}  // namespace
+
 std::int64_t setting_value(const Json& value, const SettingInfo& info) {
   if (info.type == SettingType::boolean) {
     // PostgreSQL takes any prefix that tells the words apart.
@@ -101,18 +113,6 @@ std::int64_t setting_value(const Json& value, const SettingInfo& info) {
   }
   return std::ranges::find(info.choices, value.as_choice(names), &SettingInfo::Choice::name)->value;
 }
-
-/// No real setting is this close to one that the model uses, so such a name is a slip.
-void refuse_misspelling(const std::string& name, const Json& value) {
-  constexpr std::size_t kMostSlips = 2;
-  for (const SettingInfo& info : postgres::setting_table()) {
-    if (name.size() <= info.name.size() + kMostSlips && edit_distance(name, info.name) <= kMostSlips) {
-      value.fail(unknown_name("setting", name, {std::string{info.name}}));
-    }
-  }
-}
-
-}  // namespace
 
 const SettingInfo* find_setting(std::string_view name) {
   const auto table = postgres::setting_table();

@@ -9,6 +9,9 @@ namespace xactsim::app {
 /// Null if the model does not use it.
 const postgres::SettingInfo* find_setting(std::string_view name);
 
+/// In the base unit of `info`, whose member is not used. Throws sim::InputError.
+std::int64_t setting_value(const Json& value, const postgres::SettingInfo& info);
+
 /// Sets those of `given` that the model uses, and returns all of it in one spelling.
 Json apply_settings(const Json& given, int version, postgres::Settings& settings);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <fstream>
 #include <sstream>
 
@@ -16,7 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kManifestFile = "sweep.json";
 constexpr const char* kRunFile = "result.json";
 constexpr std::size_t kMaxResultBytes = std::size_t{512} << 20U;
 
@@ -187,7 +187,13 @@ void SweepFolder::store(std::size_t index, const Json& result) const {
   write_file(point_file(index), stamped.dump() + "\n");
 }
 
-void SweepFolder::store_table(const std::string& csv) const { write_file(path_ / "results.csv", csv); }
+void SweepFolder::store_table(const std::string& csv, std::size_t points) const {
+  const fs::path file = path_ / kTableFile;
+  if (points == plan_.size() || !is_there(file) ||
+      std::ranges::count(csv, '\n') >= std::ranges::count(read_bytes(file), '\n')) {
+    write_file(file, csv);
+  }
+}
 
 fs::path run_result_file(const fs::path& folder) {
   if (SweepFolder::is_at(folder)) {

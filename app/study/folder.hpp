@@ -15,6 +15,9 @@ namespace xactsim::app {
 /// Every file appears whole or not at all, so any number of processes may share a folder or be killed.
 class SweepFolder {
  public:
+  static constexpr const char* kManifestFile = "sweep.json";
+  static constexpr const char* kTableFile = "results.csv";
+
   /// `fingerprint` stands for everything else that the results depend on.
   static Json manifest_for(const std::string& scenario, const SweepPlan& plan, const std::string& fingerprint);
 
@@ -32,7 +35,8 @@ class SweepFolder {
   /// Empty if the point has not been run, or its file is damaged or is another sweep's.
   std::optional<Json> load(std::size_t index) const;
   void store(std::size_t index, const Json& result) const;
-  void store_table(const std::string& csv) const;
+  /// A table of fewer than all the points does not replace a longer one.
+  void store_table(const std::string& csv, std::size_t points) const;
 
  private:
   SweepFolder(std::filesystem::path path, Json manifest);

@@ -17,6 +17,9 @@ class MemoryBudget {
 
   /// Empty while the whole process is within it.
   std::string complaint() const;
+  /// Ends the process, with that status and complaint, once it is well past the budget. That covers what takes memory
+  /// outside a simulation's own looks, such as loading a schema or writing a result. It takes over SIGPROF.
+  void enforce(int exit_status) const;
 
  private:
   double resident_bytes_;

@@ -8,6 +8,7 @@
 #include <ostream>
 #include <set>
 
+#include "xactsim/app/scenario/sharing.hpp"
 #include "xactsim/app/scenario/stored.hpp"
 #include "xactsim/app/study/folder.hpp"
 #include "xactsim/app/study/parallel.hpp"
@@ -125,9 +126,7 @@ class SweepRun {
     try {
       const Scenario scenario = base_.with(plan_.overrides_at(index));
       // The fingerprint lacks a file that only some combination of values leads to.
-      outcome.kept = outcome.result && std::ranges::all_of(scenario.embedded, [&](const auto& file) {
-                       return (*outcome.result)["files"][file.first] == file.second;
-                     });
+      outcome.kept = outcome.result && (*outcome.result)["files"] == shared_files(scenario);
       if (outcome.kept) {
         return outcome;
       }

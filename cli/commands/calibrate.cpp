@@ -6,6 +6,7 @@
 #include "xactsim/app/text/text_file.hpp"
 #include "xactsim/cli/command_list.hpp"
 #include "xactsim/cli/options.hpp"
+#include "xactsim/cli/outputs.hpp"
 
 namespace xactsim::cli {
 namespace {
@@ -15,9 +16,7 @@ ExitStatus run_calibrate(const Arguments& arguments, Context& context) {
   options.rounds = arguments.integer("rounds", options.rounds, 1, 100);
   options.on_round = round_printer(options.rounds, context);
   const std::string out = arguments.text("out", "machine.json");
-  if (std::filesystem::exists(out) && !arguments.has("force")) {
-    throw sim::InputError{{out, 0}, "this exists; give another --out, or --force"};
-  }
+  Outputs{arguments}.check_new(out);
   const app::live::MeasuredMachine machine = app::live::calibrate_machine(context.registry, options);
   app::write_file(out, app::live::profile_json(machine).pretty() + '\n');
   context.out << app::live::profile_text(machine)

@@ -3,6 +3,7 @@
 #include "xactsim/app/answers/check_output.hpp"
 #include "xactsim/cli/command_list.hpp"
 #include "xactsim/cli/options.hpp"
+#include "xactsim/cli/watching.hpp"
 
 namespace xactsim::cli {
 namespace {
@@ -47,7 +48,8 @@ Command check_command() {
                   {"snapshots", "N", "ends each run after so many snapshots; 10000 by default"},
                   {"no-leaps", "", "hand out every xid in turn, for a design that cannot skip any"},
                   {"format", "text|json", "how to print the outcome"},
-                  jobs_option()},
+                  jobs_option(),
+                  memory_option()},
       .examples = {"xactsim check savepoint-writers --set strategy.subtrans=csn",
                    "xactsim check zipfian-update --set strategy.subtrans=csn --set strategy.csn.clog_first=false"},
       .run = run_check};

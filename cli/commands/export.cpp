@@ -4,9 +4,11 @@
 
 #include <ostream>
 
+#include "xactsim/app/scenario/files.hpp"
 #include "xactsim/app/text/words.hpp"
 #include "xactsim/cli/command_list.hpp"
 #include "xactsim/cli/options.hpp"
+#include "xactsim/cli/outputs.hpp"
 
 namespace xactsim::cli {
 namespace {
@@ -16,7 +18,7 @@ ExitStatus run_export(const Arguments& arguments, Context& context) {
   const app::live::RealPlan plan = app::live::make_plan(scenario, scenario.experiment);
   const std::map<std::string, std::string> files = app::live::exported_files(plan);
   const std::filesystem::path folder = arguments.text("out", "exported");
-  write_new_files(folder, files, arguments);
+  Outputs{arguments, scenario.files->paths_read()}.write_new(folder, files);
   using std::filesystem::perms;
   std::filesystem::permissions(folder / "run.sh", perms::owner_exec | perms::group_exec | perms::others_exec,
                                std::filesystem::perm_options::add);

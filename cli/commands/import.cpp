@@ -1,6 +1,7 @@
 #include "xactsim/cli/command_list.hpp"
 #include "xactsim/cli/importing.hpp"
 #include "xactsim/cli/options.hpp"
+#include "xactsim/cli/watching.hpp"
 
 namespace xactsim::cli {
 
@@ -17,10 +18,12 @@ Command import_command() {
                       {"schema", "FILE", "the output of pg_dump --schema-only (default: infer the tables)"},
                       {"out", "DIR", "where to write (default: imported)", 'o'},
                       force_option(),
-                      set_option()},
+                      set_option(),
+                      memory_option()},
           .examples = {"xactsim import postgresql.log --schema schema.sql",
                        "xactsim import --stats stats.txt --set machine.vcpus=64"},
           .run = [](const Arguments& arguments, Context& context) {
+            check_draft_folder(arguments);
             return arguments.has("stats") ? import_stats(arguments, context) : import_logs(arguments, context);
           }};
 }

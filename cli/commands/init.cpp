@@ -9,6 +9,8 @@
 #include "xactsim/app/text/text_file.hpp"
 #include "xactsim/app/text/words.hpp"
 #include "xactsim/cli/command_list.hpp"
+#include "xactsim/cli/options.hpp"
+#include "xactsim/cli/outputs.hpp"
 
 namespace xactsim::cli {
 namespace {
@@ -26,15 +28,16 @@ ExitStatus write_starter(const Arguments& arguments, Context& context) {
   }
   const fs::path folder = arguments.operands.empty() ? "" : arguments.operands[0];
   const std::vector<app::Resource> files = app::resources_under(source);
+  const fs::path json_schema = folder / "scenario.schema.json";
+  const Outputs outputs{arguments};
   for (const app::Resource& file : files) {
-    if (const fs::path target = folder / file.path.substr(source.size()); fs::exists(target)) {
-      throw sim::InputError{{target.string(), 0}, "already exists, so nothing was written; name another folder"};
-    }
+    outputs.check_new(folder / file.path.substr(source.size()));
   }
+  outputs.check_own(json_schema, OwnFile::json_schema);
   for (const app::Resource& file : files) {
     app::write_file(folder / file.path.substr(source.size()), file.text);
   }
-  app::write_file(folder / "scenario.schema.json", app::scenario_json_schema(context.registry).pretty() + "\n");
+  app::write_file(json_schema, app::scenario_json_schema(context.registry).pretty() + "\n");
   const std::string scenario = app::shell_word((folder / "scenario.json").string());
   context.out << fmt::format("Wrote {0} and its scripts. Try:\n  xactsim run {0}\n  xactsim sweep {0}\n", scenario);
   return ExitStatus::kDone;
@@ -48,8 +51,8 @@ Command init_command() {
           .summary = "write a scenario to start from",
           .description =
               "Writes scenario.json, its scripts, and a JSON Schema for editors into DIR, by default the "
-              "working directory. It never overwrites a scenario or a script.",
-          .options = {{"from", "NAME", "copy this built-in scenario instead"}},
+              "working directory. Without --force, it replaces no scenario or script.",
+          .options = {{"from", "NAME", "copy this built-in scenario instead"}, force_option()},
           .examples = {"xactsim init my-study", "xactsim init cliff --from subxid-overflow"},
           .run = write_starter};
 }

@@ -7,6 +7,7 @@
 #include "xactsim/app/text/words.hpp"
 #include "xactsim/cli/command_list.hpp"
 #include "xactsim/cli/options.hpp"
+#include "xactsim/cli/outputs.hpp"
 
 namespace xactsim::cli {
 namespace {
@@ -19,6 +20,7 @@ ExitStatus merge_folders(const Arguments& arguments, Context& context) {
   }
   std::optional<app::SweepFolder> merged;
   if (arguments.has("out")) {
+    Outputs{arguments}.prepare_sweep_folder(arguments.text("out"), true);
     merged = app::SweepFolder::create(arguments.text("out"), folders.front().manifest());
     folders.push_back(*merged);
   }
@@ -40,7 +42,7 @@ ExitStatus merge_folders(const Arguments& arguments, Context& context) {
   }
   output.finish();
   if (merged && output.size() > 0) {
-    merged->store_table(output.csv());
+    merged->store_table(output.csv(), output.size());
   }
   if (output.size() < plan.size()) {
     context.err << fmt::format("xactsim: {} of {} points are missing; the same sweep command runs only those\n",
@@ -59,7 +61,7 @@ Command merge_command() {
           .description =
               "Prints the same bytes as one process would have. It refuses folders of different sweeps, names each "
               "missing point, and exits with 1 if there is one.",
-          .options = {sweep_format_option(), {"out", "DIR", "gather the points in DIR"}},
+          .options = {sweep_format_option(), {"out", "DIR", "gather the points in DIR"}, force_option()},
           .examples = {"xactsim merge shard-1 shard-2 --out all", "xactsim merge all --format jsonl"},
           .run = merge_folders};
 }

@@ -7,9 +7,11 @@
 
 #include "xactsim/app/answers/fail_if.hpp"
 #include "xactsim/app/report/sweep_output.hpp"
+#include "xactsim/app/scenario/files.hpp"
 #include "xactsim/app/study/folder.hpp"
 #include "xactsim/cli/command_list.hpp"
 #include "xactsim/cli/options.hpp"
+#include "xactsim/cli/outputs.hpp"
 #include "xactsim/cli/watching.hpp"
 
 namespace xactsim::cli {
@@ -66,6 +68,11 @@ ExitStatus sweep_points(const Arguments& arguments, Context& context) {
     }
   }
 
+  const bool writes_table = options.folder && options.shard.count == 1;
+  if (options.folder) {
+    Outputs{arguments, base.files->paths_read()}.prepare_sweep_folder(*options.folder, writes_table);
+  }
+
   app::SweepOutput output{arguments.text("format", "text"), context.out};
   bool condition_met = false;
   const std::size_t failed = app::run_sweep(base, plan, options, context.err, [&](const app::Json& result) {
@@ -74,8 +81,8 @@ ExitStatus sweep_points(const Arguments& arguments, Context& context) {
   });
   output.finish();
   print_warnings(output.warnings(), context);
-  if (options.folder && options.shard.count == 1 && output.size() > 0) {
-    app::SweepFolder::open(*options.folder).store_table(output.csv());
+  if (writes_table && output.size() > 0) {
+    app::SweepFolder::open(*options.folder).store_table(output.csv(), output.size());
   }
   if (failed > 0) {
     throw sim::InputError{fmt::format("{} of {} points failed", failed, failed + output.size())};

@@ -25,6 +25,11 @@ class Curve:
     planning_tps: dict[float, float] = field(default_factory=dict)
 
     @property
+    def writes(self) -> bool:
+        """Whether the clients whose throughput is scored do."""
+        return any(word in self.scenario for word in ("writers", "update", "insert"))
+
+    @property
     def base_x(self) -> float:
         return min(self.points) if self.uncontended_x is None else self.uncontended_x
 

@@ -9,6 +9,7 @@ from typing import Iterable
 import matplotlib.pyplot as plt
 
 from .cells import Cell, error
+from .data_sets import DATA_SETS, Curve
 from .lockhammer import ONE_SOCKET, Hammering
 from .studies import sweep
 from .tables import table
@@ -24,6 +25,10 @@ def every(cells: Cells) -> list[Cell]:
     return [cell for each in cells.values() for cell in each]
 
 
+def curve_of(data_set: str, cell: Cell) -> Curve:
+    return next(curve for curve in DATA_SETS[data_set].curves if curve.label == cell.series)
+
+
 def signed(simulated: float, published: float) -> str:
     return f"{'+' if simulated >= published else '-'}{error(simulated, published):.0%}"
 
@@ -36,6 +41,9 @@ def summary_table(cells: Cells) -> str:
                 str(sum(one <= 0.15 for one in errors)), str(sum(one > 1 for one in errors)), f"{1 + max(errors):.2f}x"]
 
     rows = [row(f"[{name}](../results/cells.md#{name})", each) for name, each in cells.items()]
+    for name, writes in (("readers", False), ("writers", True)):
+        rows.append(row(f"**{name}**", [cell for data_set, each in cells.items() for cell in each
+                                        if curve_of(data_set, cell).writes == writes]))
     return table(["data set", "cells", "that take a model", "plain guess's median error", "model's median error",
                   "within 15%", "beyond 2x", "worst"], [*rows, row("**all**", every(cells))])
 

@@ -76,7 +76,8 @@ CASES = {
     "views that multiply": (schema(doubling_views, "SELECT a FROM v40;"), ".sql:"),
     "many first rows": (schema(lambda: "CREATE TABLE t (a bigint);\n"
                                "INSERT INTO t SELECT generate_series(1, 200000000000);"), "schema.sql:2"),
-    "large sort": (script(lambda: "SELECT g FROM generate_series(1, 100000000) AS g ORDER BY -g;"), "a.sql:1"),
+    "a sort of one row too many": (script(lambda: "SELECT g FROM generate_series(1, 5000001) AS g ORDER BY -g;"),
+                                   "a.sql:1"),
     "many distinct rows": (script(lambda: "SELECT count(DISTINCT g) FROM generate_series(1, 100000000) AS g;"),
                            "a.sql:1"),
     "endless scan": (script(lambda: "SELECT count(*) FROM generate_series(1, 1000000000000000);"), "a.sql:1"),

@@ -102,3 +102,16 @@ def test_a_shard_of_a_huge_sweep_begins_with_its_own_points(xactsim):
     xactsim.write("s.json", LONG | {"duration": "1ms"})
     lines = xactsim.jsonl("sweep", "s.json", "--vary", "seed=1:100000:1", "--shard", "7/50000", "--out", "out")
     assert [line["point"]["seed"] for line in lines] == [7, 50007]
+
+
+@pytest.mark.parametrize("schema, cause", [
+    ("CREATE INDEX ON t (k); INSERT INTO t SELECT g, md5(g::text) FROM generate_series(1, 600000) g;", "index t_k_idx"),
+    ("INSERT INTO t VALUES " + ", ".join(f"({n}, 'a')" for n in range(150_000)), "fewer")], ids=["index", "schema"])
+def test_the_budget_holds_while_tables_are_made(xactsim, schema, cause):
+    xactsim.write("schema.sql", "CREATE TABLE t (id int PRIMARY KEY, k text);" + schema)
+    xactsim.write("q.sql", "SELECT * FROM t WHERE k = 'a';")
+    # The test's own size would count towards that of a child that it starts itself.
+    done = subprocess.run(["/usr/bin/time", "-f", "%M", xactsim.program, "bench", "-t", "1", "-f", "q.sql", "--schema",
+                           "schema.sql", "--memory", "50MB"], cwd=xactsim.folder, capture_output=True, text=True)
+    assert done.returncode == 2 and "budget of 50 MB" in done.stderr and cause in done.stderr
+    assert int(done.stderr.split()[-1]) < 80 * 1024

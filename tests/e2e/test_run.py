@@ -176,7 +176,7 @@ def test_the_documentation_names_every_key_of_a_scenario(xactsim, root):
 
 
 @pytest.mark.parametrize("words, expected", [
-    (["swe"], "sweep"), (["run", "--for"], "--format"), (["sweep", "--format", "c"], "csv"),
+    (["swe"], "sweep"), (["run", "--form"], "--format"), (["sweep", "--format", "c"], "csv"),
     (["run", "subxid-overflow-i"], "subxid-overflow-idle")])
 def test_bash_completes_commands_options_choices_and_scenarios(xactsim, words, expected):
     script = ('source <("$0" completion); COMP_WORDS=("$0" "$@"); COMP_CWORD=$#; '

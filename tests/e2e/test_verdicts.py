@@ -18,18 +18,19 @@ def light(xactsim):
     ('observed={"tps": 200}', "differs from what was observed"),
     ("duration=50us", "too few transactions"),
     ('doubts=["Half of the log was lost."]', "Half of the log"),
-    ("postgres.settings.jit=on", "jit is not modelled"),
+    ("postgres.settings.enable_indexscan=off", "enable_indexscan is not modelled"),
 ])
 def test_a_doubt_makes_a_run_inconclusive_and_not_unhealthy(xactsim, change, reason):
     done = xactsim("run", "s.json", "--set", change, "--fail-if", "unhealthy")
-    assert done.stdout.startswith("verdict: inconclusive") and reason in " ".join(done.stdout.split())
+    assert done.stdout.splitlines()[1] == "verdict: inconclusive" and reason in " ".join(done.stdout.split())
     assert "is healthy" not in done.stdout
     xactsim("run", "s.json", "--set", change, "--fail-if", "inconclusive", status=1)
 
 
-def test_a_healthy_run_leads_with_its_verdict_and_leaves_out_zeros(xactsim):
+def test_a_healthy_run_leads_with_its_harm_and_verdict_and_leaves_out_zeros(xactsim):
     text = xactsim("run", "s.json", "--fail-if", "inconclusive").stdout
-    assert text.startswith("verdict: healthy") and "multixact" not in text.lower()
+    assert text.startswith("harm: none (nothing holds the load back)\nverdict: healthy\n")
+    assert "multixact" not in text.lower()
 
 
 def test_a_set_up_that_fails_is_inconclusive(xactsim):

@@ -148,3 +148,12 @@ def test_a_few_multixacts_are_not_within_the_tolerance_of_none(xactsim):
     counts = xactsim.json("verify", scenario, status=1)["counts"]
     assert counts["multixacts"] == {"real": 5, "simulated": 0, "tolerance": 0, "match": False}
     assert not counts["multixact_member SLRU accesses"]["match"]
+
+
+def test_a_count_is_held_to_a_quarter_or_by_chance_or_is_not_judged(xactsim):
+    [counts] = verified(xactsim, "savepoint-writers", "--set", "steps=70", "--set", "duration=200ms")
+
+    assert counts["subxids"]["tolerance"] == 0 and counts["multixacts"]["tolerance"] > 0
+    assert counts["subtransaction SLRU accesses"]["tolerance"] is None
+    for count in counts.values():
+        assert count["tolerance"] is None or count["simulated"] < 400 or 4 * count["tolerance"] <= count["simulated"]

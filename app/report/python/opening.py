@@ -1,9 +1,10 @@
-"""The top of the report: the verdict, its cause, the fix, and what speaks against believing them."""
+"""The top of the report: the harm, its cause, the fix, and what speaks against believing them."""
 
 from markup import marked, table, tag
 from study import Json, Study, point_label
 
 VERDICTS = ("unhealthy", "inconclusive", "healthy")
+HARMS = {"failing": "Failing", "slowed": "Slowed", "risk": "At risk", "none": ""}
 
 
 def troubles(result: Json) -> list[Json]:
@@ -15,19 +16,25 @@ def verdict_of(result: Json) -> str:
     return str(result.get("verdict") or ("unhealthy" if troubles(result) else "inconclusive"))
 
 
-def worst(study: Study) -> Json:
-    return min(study.results, key=lambda result: (VERDICTS.index(verdict_of(result)), -study.latency_ms(result)))
+def rating(result: Json) -> tuple[int, int]:
+    """The worst is the least. Results before version 0.3.0 have no harm, and go by their verdict."""
+    return list(HARMS).index(result.get("harm", "none")), VERDICTS.index(verdict_of(result))
 
 
 def opening(study: Study) -> str:
-    result = worst(study)
+    result = min(study.results, key=lambda result: (rating(result), -study.latency_ms(result)))
     verdict = verdict_of(result)
+    harm = result.get("harm", "none")
     found = troubles(result)
-    heading = verdict.capitalize()
+    heading = HARMS[harm] or verdict.capitalize()
     lines: dict[str, str] = {}
     if study.keys:
-        heading += f" at {sum(verdict_of(other) == verdict for other in study.results)} of {len(study.results)} points"
+        alike = [other for other in study.results
+                 if other.get("harm", "none") == harm and (HARMS[harm] or verdict_of(other) == verdict)]
+        heading += f" at {len(alike)} of {len(study.results)} points"
         lines["Worst point"] = point_label(result, study.keys)
+    if HARMS[harm]:
+        lines["Verdict"] = verdict.capitalize()
     if found:
         lines["Cause"] = found[0]["message"]
         blaming = next((finding for finding in found if finding.get("line") and finding["kind"] != "wraparound"),
@@ -49,4 +56,4 @@ def opening(study: Study) -> str:
                  for row in result.get("observed", []) if not row["agrees"]]
     if differing:
         html += table(["differs from the real server", "observed", "simulated"], differing)
-    return marked("div", f"verdict {verdict}", html)
+    return marked("div", f"verdict {verdict} {harm}", html)

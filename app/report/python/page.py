@@ -29,14 +29,17 @@ def picture(figure: Figure, description: str) -> str:
 
 
 def findings(study: Study) -> str:
-    """Each kind and severity once, as it reads at the slowest point that has it."""
+    """Each kind, harm and severity once, as it reads at the slowest point that has it."""
     found: dict[str, list[tuple[Json, Json]]] = {}
     for result in sorted(study.results, key=study.latency_ms, reverse=True):
         for index, finding in enumerate(result.get("findings", [])):
-            key = f"{finding['severity']} {finding['kind']}" if study.keys else str(index)
+            key = f"{finding.get('harm')} {finding['severity']} {finding['kind']}" if study.keys else str(index)
             found.setdefault(key, []).append((result, finding))
     items = ""
-    gravest_first = sorted(found.values(), key=lambda places: SEVERITIES.index(places[0][1]["severity"]))
+    gravest_first = list(found.values())
+    if study.keys:
+        gravest_first.sort(key=lambda places: (list(opening.HARMS).index(places[0][1].get("harm", "none")),
+                                               SEVERITIES.index(places[0][1]["severity"])))
     for places in gravest_first[:MOST_FINDINGS if study.keys else None]:
         result, finding = places[0]
         count = len({id(place) for place, _ in places})
@@ -48,9 +51,9 @@ def findings(study: Study) -> str:
 
 
 def numbers(study: Study) -> str:
-    return table(["point", "group", "TPS", "mean latency (ms)", "p99 latency (ms)", "failed"],
+    return table(["point", "group", "TPS", "mean latency (ms)", "p99 latency (ms)", "failed", "harm"],
                  ([point_label(result, study.keys), name, tps(result, name)[0], group["latency_ms"]["mean"],
-                   group["latency_ms"]["p99"], group["failed"]]
+                   group["latency_ms"]["p99"], group["failed"], result.get("harm", "")]
                   for result in study.results for name, group in result["groups"].items() if name in study.groups))
 
 

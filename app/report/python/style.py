@@ -17,6 +17,7 @@ MARKERS = ["o", "s", "^", "D", "v", "p", "<", ">"]
 PUBLISHED_MARKERS = ["x", "+", "1", ".", "2", "*", "3", "4"]
 HATCHES = ["", "////", "....", "\\\\\\\\", "xxxx", "----", "||||", "oo", "++", "**"]
 MOST_MARKERS = 40
+MAKER = "xactsim"  # By this, xactsim knows a plot that it may replace.
 
 
 def use() -> None:
@@ -111,6 +112,7 @@ def published(axes: Axes, all_series: list[Any]) -> None:
 def render(figure: Figure, kind: str) -> bytes:
     """Leaves the date out, so that the same results give the same bytes."""
     output = io.BytesIO()
-    metadata = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+    metadata = {"svg": {"Date": None, "Creator": MAKER}, "pdf": {"CreationDate": None, "Creator": MAKER},
+                "png": {"Software": MAKER}}[kind]
     figure.savefig(output, format=kind, dpi=120, metadata=metadata)
     return output.getvalue()

@@ -1,0 +1,218 @@
+#include "xactsim/app/findings/omissions.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "xactsim/app/findings/evidence.hpp"
+#include "xactsim/postgres/heap/page_layout.hpp"
+
+namespace xactsim::app {
+namespace {
+
+constexpr double kPageBytes = postgres::PageLayout::kPageBytes;
+
+std::string bytes_text(double bytes) {
+  constexpr std::array<std::string_view, 4> kUnits{"kB", "MB", "GB", "TB"};
+  std::size_t unit = 0;
+  for (bytes /= 1024; bytes >= 1000 && unit + 1 < kUnits.size(); bytes /= 1024) {
+    ++unit;
+  }
+  return fmt::format("{:.{}f} {}", bytes, bytes < 10 ? 1 : 0, kUnits.at(unit));
+}
+
+class OmissionFinder {
+ public:
+  OmissionFinder(const Scenario& scenario, const workload::Result& result)
+      : experiment_{scenario.experiment},
+        settings_{experiment_.cluster.primary.settings},
+        unmodelled_{scenario.unmodelled},
+        result_{result},
+        primary_{result.servers.front().stats},
+        found_{scenario.omissions} {}
+
+  std::vector<std::string> run() {
+    for (const workload::ServerResult& server : result_.servers) {
+      find_buffer_misses(server);
+    }
+    find_forced_checkpoints();
+    find_full_wal_buffers();
+    find_extension_stalls();
+    find_page_splits();
+    find_large_statements();
+    find_catalog_changes();
+    for (const auto& [name, matters] : unmodelled_.departures) {
+      if (matters == Matters::if_it_exists) {
+        add("PostgreSQL has no setting {}, so it is misspelled or belongs to a fork that is not modelled", name);
+      } else if (does(matters)) {
+        add("the setting {} is not modelled, and its value bears on this load", name);
+      }
+    }
+    return std::move(found_);
+  }
+
+ private:
+  template <typename... Parts>
+  void add(fmt::format_string<Parts...> text, Parts&&... parts) {
+    found_.push_back(fmt::format(text, std::forward<Parts>(parts)...));
+  }
+
+  double per_s(std::int64_t count) const { return static_cast<double>(count) / result_.measured_s; }
+
+  double statements_per_s() const {
+    double rate = 0;
+    for (const workload::GroupResult& group : result_.groups) {
+      for (const workload::ScriptResult& script : group.scripts) {
+        for (const workload::StatementResult& statement : script.statements) {
+          rate += statement.calls > 0 ? static_cast<double>(statement.calls) / group.backend_time.length_s : 0;
+        }
+      }
+    }
+    return rate;
+  }
+
+  bool does(Matters matters) const {
+    // At some 20 microseconds each, that many fill a tenth of the one pipe or lock that they all pass through.
+    constexpr double kManyEachSecond = 5000;
+    switch (matters) {
+      case Matters::with_writes:
+        return primary_.top_xids > 0;
+      case Matters::with_flushed_commits:
+        return primary_.top_xids > 0 && settings_.synchronous_commit != 0 &&
+               settings_.synchronous_commit != postgres::kLocalCommit;
+      case Matters::with_many_commits:
+        return per_s(primary_.top_xids) >= kManyEachSecond;
+      case Matters::with_many_statements:
+        return statements_per_s() >= kManyEachSecond;
+      case Matters::with_standby:
+        return experiment_.cluster.standby.has_value();
+      case Matters::with_idle_sessions:
+        return std::ranges::any_of(experiment_.groups, [](const workload::Group& group) {
+          return group.idle || group.think >= std::chrono::seconds{1} || (group.rate && *group.rate < group.count);
+        });
+      default:
+        return true;
+    }
+  }
+
+  void find_buffer_misses(const workload::ServerResult& server) {
+    // From here on, a third of the accesses to pages that are equally likely would miss.
+    constexpr double kMostPagesForEachBuffer = 1.5;
+    const std::vector<double>& pages = server.pages_in_use;
+    const double in_use = std::reduce(pages.begin(), pages.end());
+    const auto buffers = static_cast<double>(config_of(server, experiment_.cluster).settings.shared_buffers);
+    if (in_use > kMostPagesForEachBuffer * buffers) {
+      add("the {} uses about {} of pages, most of them in {}, but shared_buffers is {}, and misses are not modelled",
+          server.name, bytes_text(in_use * kPageBytes),
+          result_.table_names[static_cast<std::size_t>(std::ranges::max_element(pages) - pages.begin())],
+          bytes_text(buffers * kPageBytes));
+    }
+  }
+
+  void find_forced_checkpoints() {
+    // A real server complains of checkpoints that come more often, so even a brief run is judged over this long.
+    constexpr double kCheckpointWarningS = 30;
+    double length_s = result_.measured_s + sim::to_seconds(experiment_.warmup);
+    length_s += sim::to_seconds(std::ranges::max(experiment_.groups, {}, &workload::Group::age).age);
+    const double span_s =
+        std::clamp(length_s, kCheckpointWarningS, static_cast<double>(settings_.checkpoint_timeout_s));
+    double written_pages = 0;
+    for (std::size_t table = 0; table < result_.upkeep.tables.size(); ++table) {
+      written_pages += result_.upkeep.tables[table].was_written ? result_.servers.front().pages_in_use[table] : 0;
+    }
+    const double images = primary_.wal_bytes > 0 && unmodelled_.full_page_writes != 0
+                              ? std::min(written_pages, per_s(std::max(primary_.updates, primary_.top_xids)) * span_s)
+                              : 0;
+    const double bytes = per_s(primary_.wal_bytes) * span_s + images * kPageBytes;
+    if (bytes > unmodelled_.max_wal_bytes / (1 + unmodelled_.checkpoint_completion_target)) {
+      add("a real server would write about {} of WAL in {}, so a max_wal_size of {} would force checkpoints, which "
+          "are not modelled",
+          bytes_text(bytes), span_text(span_s), bytes_text(unmodelled_.max_wal_bytes));
+    }
+  }
+
+  void find_full_wal_buffers() {
+    const double room =
+        unmodelled_.wal_buffer_bytes >= 0
+            ? unmodelled_.wal_buffer_bytes
+            : std::clamp(static_cast<double>(settings_.shared_buffers) * kPageBytes / 32, 0x1p16, 0x1p24);
+    const double between_flushes =
+        static_cast<double>(primary_.wal_bytes) / static_cast<double>(std::max<std::int64_t>(primary_.wal_flushes, 1));
+    if (between_flushes > room) {
+      add("{} of WAL come between two flushes, but wal_buffers is {}, and waiting for room there is not modelled",
+          bytes_text(between_flushes), bytes_text(room));
+    }
+  }
+
+  /// Whether sessions meet in a wait that is this much longer on a real server.
+  bool could_be_harmful(postgres::WaitEvent wait, double factor) const {
+    const double real_s = factor * primary_.wait_s[static_cast<std::size_t>(wait)];
+    return real_s >= kHarmfulShare * std::max(time_by_cause(primary_).total(), result_.measured_s);
+  }
+
+  void find_extension_stalls() {
+    constexpr double kRealOverSimulated = 25;  // Measured at 15; see coverage.md.
+    if (could_be_harmful(postgres::WaitEvent::lock_extend, kRealOverSimulated)) {
+      add("sessions meet while they add pages to a table, and the file system's stalls in that are not modelled");
+    }
+  }
+
+  void find_page_splits() {
+    const bool adds_entries = primary_.top_xids + primary_.updates > 2 * primary_.hot_updates;
+    if (adds_entries && could_be_harmful(postgres::WaitEvent::buffer_content, 2)) {
+      add("sessions meet on the locks of pages while they add index entries, and page splits are not modelled");
+    }
+  }
+
+  void find_large_statements() {
+    // By the planner's default costs, a scanned row comes to about this, and starting workers pays from that on.
+    constexpr double kCostOfRow = 0.025;
+    constexpr double kLeastParallelCost = 5000;
+    const pgsql::Site* scanner = nullptr;
+    const pgsql::Site* sorter = nullptr;
+    const auto rows_in = [](const pgsql::Site* site) {
+      return site == nullptr ? 0 : site->rows_scanned / std::max<std::int64_t>(site->calls, 1);
+    };
+    for (const pgsql::Site& site : result_.sites) {
+      scanner = rows_in(&site) > rows_in(scanner) ? &site : scanner;
+      sorter = sorter == nullptr || site.most_sorted_bytes > sorter->most_sorted_bytes ? &site : sorter;
+    }
+    const double cost = kCostOfRow * static_cast<double>(rows_in(scanner));
+    const bool is_parallel = unmodelled_.parallel_workers_per_gather > 0 && cost >= kLeastParallelCost;
+    const bool is_compiled =
+        unmodelled_.jit != 0 && unmodelled_.jit_above_cost >= 0 && cost > unmodelled_.jit_above_cost;
+    if (scanner != nullptr && (is_parallel || is_compiled)) {
+      add("{} scans {} rows, for which a real server may use {}, and that is not modelled", scanner->where.text(),
+          rows_in(scanner), is_parallel ? "workers (max_parallel_workers_per_gather)" : "jit");
+    }
+    if (sorter != nullptr && static_cast<double>(sorter->most_sorted_bytes) > unmodelled_.work_mem_bytes) {
+      add("{} sorts or groups about {}, but work_mem is {}, and temporary files are not modelled", sorter->where.text(),
+          bytes_text(static_cast<double>(sorter->most_sorted_bytes)), bytes_text(unmodelled_.work_mem_bytes));
+    }
+  }
+
+  void find_catalog_changes() {
+    constexpr std::int64_t kHabit = 20;
+    const auto most = std::ranges::max_element(result_.sites, {}, &pgsql::Site::catalog_changes);
+    if (most != result_.sites.end() && most->catalog_changes >= kHabit && per_s(most->catalog_changes) >= 1) {
+      add("{} changes the catalogs {:.0f} times a second, and their bloat and cache invalidation are not modelled",
+          most->where.text(), per_s(most->catalog_changes));
+    }
+  }
+
+  const workload::Experiment& experiment_;
+  const postgres::Settings& settings_;
+  const UnmodelledSettings& unmodelled_;
+  const workload::Result& result_;
+  const postgres::ServerStats& primary_;
+  std::vector<std::string> found_;
+};
+
+}  // namespace
+
+std::vector<std::string> omissions_that_matter(const Scenario& scenario, const workload::Result& result) {
+  return OmissionFinder{scenario, result}.run();
+}
+
+}  // namespace xactsim::app
