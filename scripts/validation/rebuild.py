@@ -40,16 +40,14 @@ def rescore(names: list[str]) -> None:
     """Runs these data sets again, and takes the others as recorded."""
     recorded = recorded_cells() if len(names) < len(DATA_SETS) else {}
     for name in names:
-        print("cells of", name, file=sys.stderr)
+        print("points of", name, file=sys.stderr)
         recorded[name] = Bench(DATA_SETS[name]).all_cells()
     cells = {name: recorded[name] for name in DATA_SETS}
     record_cells(cells)
     loops = hammerings()
     record_hammerings(loops)
     replace_table("summary", scores.summary_table(cells))
-    replace_table("worst", scores.worst_table(cells))
     replace_table("checks", scores.checks_table(cells, loops))
-    replace_table("lockhammer", scores.lockhammer_table(loops))
     replace_table("gains", scores.gain_table(cells))
     (RESULTS / "cells.md").write_text(scores.cell_page(cells))
     scores.draw_errors(cells, RESULTS / "errors.png")

@@ -1,4 +1,4 @@
-"""The tables and the plot that score the model on the published cells."""
+"""The tables and the plot that score the model on the published points."""
 
 import itertools
 import math
@@ -44,35 +44,26 @@ def summary_table(cells: Cells) -> str:
     for name, writes in (("readers", False), ("writers", True)):
         rows.append(row(f"**{name}**", [cell for data_set, each in cells.items() for cell in each
                                         if curve_of(data_set, cell).writes == writes]))
-    return table(["data set", "cells", "that take a model", "plain guess's median error", "model's median error",
+    return table(["data set", "points", "scored", "plain guess's median error", "model's median error",
                   "within 15%", "beyond 2x", "worst"], [*rows, row("**all**", every(cells))])
 
 
-def worst_table(cells: Cells) -> str:
-    rows = [[name, cell.series, f"{cell.x:g}", f"{cell.published_tps:,.0f}", f"{cell.simulated_tps:,.0f}"]
-            for name, each in cells.items() for cell in hard(each) if cell.error > 1]
-    return table(["data set", "curve", "at", "published", "simulated"], rows) if rows else "There is none.\n"
-
-
-def count_within(errors: list[float], limit: float) -> str:
-    return (f"{sum(one <= limit for one in errors)} of {len(errors)} are; "
-            f"the median is {statistics.median(errors):.0%}, and the worst {max(errors):.0%}")
-
-
 def checks_table(cells: Cells, hammerings: list[Hammering]) -> str:
-    def row(goal: str, errors: list[float], limit: float) -> list[str]:
-        verdict = "met" if max(errors) <= limit else "**missed**"
-        return [f"{goal} within {limit:.0%}", count_within(errors, limit), verdict]
+    def row(what: str, errors: list[float], limit: float) -> list[str]:
+        return [what, f"{statistics.median(errors):.0%}", f"{max(errors):.0%}",
+                f"{sum(one <= limit for one in errors)} of {len(errors)} within {limit:.0%}"]
 
     overflow = [cell for cell in cells["subxid-overflow"] if not cell.gives_speed]
     cliff = [cell for cell in overflow if cell.takes_a_model and cell.x != 72]
     switches = [cell.switch_error for cell in every(cells) if cell.published_switches]
-    loops = [hammering.error for hammering in hammerings if hammering.host in ONE_SOCKET]
-    return table(["goal", "measured", ""], [
-        row("lockhammer's loops on one socket, from 8 threads on,", loops, 0.25),
+    one_socket = [hammering.error for hammering in hammerings if hammering.host in ONE_SOCKET]
+    two_sockets = [hammering.error for hammering in hammerings if hammering.host not in ONE_SOCKET]
+    return table(["measurement", "median error", "worst", "points"], [
+        row("lockhammer on one socket, from 8 threads on", one_socket, 0.25),
+        row("lockhammer on two full sockets", two_sockets, 0.25),
         row("context switches for each sysbench statement", switches, 0.30),
         row("the plateau of `subxid-overflow`", [cell.error for cell in overflow if not cell.takes_a_model], 0.05),
-        row("its cells past the cliff, but for the outlier at 72,", [cell.error for cell in cliff], 0.15)])
+        row("its points past the cliff, without the outlier at 72", [cell.error for cell in cliff], 0.15)])
 
 
 def gain_table(cells: Cells) -> str:
@@ -91,27 +82,16 @@ def gain_table(cells: Cells) -> str:
     return table(["readers", "digoal", "`xeon-2s`", "Freund"], rows)
 
 
-def lockhammer_table(hammerings: list[Hammering]) -> str:
-    rows = []
-    for (host, pace), group in itertools.groupby(hammerings, lambda one: (one.host, one.pace)):
-        runs = list(group)
-        full = [run for run in runs if run.threads == runs[-1].threads]
-        rows.append([host, pace, str(runs[-1].threads),
-                     *(f"{run.simulated_ns:.0f} ({run.published_ns:.0f})" for run in full),
-                     f"{max(run.error for run in runs):.0%}"])
-    return table(["host", "pace", "threads", "fetch-add", "shared lock", "pin", "worst at any count"], rows)
-
-
 def cell_page(cells: Cells) -> str:
-    page = ("# Every cell\n\n"
+    page = ("# Every published point\n\n"
             "`scripts/results` writes this page, and [validation](../docs/validation.md) explains it. Each entry is\n"
-            "the simulated TPS, then the published one, then the error, which is bold if the cell takes a model.\n")
+            "the simulated TPS, then the published one, then the error, which is bold if the point is scored.\n")
     for name, each in cells.items():
         rows = []
         for series, group in itertools.groupby(each, lambda cell: cell.series):
             curve = list(group)
             rows.append([series, f"{curve[0].cpu_scale:g}", "<br>".join(map(entry_of, curve))])
-        page += f"\n## {name}\n\n{table(['curve', 'cpu_scale', 'cells'], rows)}"
+        page += f"\n## {name}\n\n{table(['curve', 'cpu_scale', 'points'], rows)}"
     return page
 
 
@@ -138,7 +118,7 @@ def draw_errors(cells: Cells, file: Path) -> None:
     axes.set_yticks(range(len(cells)), list(cells))
     axes.invert_yaxis()
     axes.set_xlabel("predicted TPS over published TPS")
-    axes.set_title("The cells that take a model to predict")
+    axes.set_title("The published points that a plain guess gets wrong")
     axes.grid(axis="x", color="#dddddd")
     axes.set_axisbelow(True)
     figure.legend(loc="lower left", ncols=3, frameon=False, fontsize="small", columnspacing=0.6, handletextpad=0.2)

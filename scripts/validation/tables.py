@@ -63,15 +63,13 @@ def clog_misses(result: Result) -> str:
 
 
 GRIDS: dict[str, Callable[[Result], str]] = {
-    "zipfian-update": tps, "zipfian-update-search": tps, "zipfian-update-skew": tps, "csn-tpcb": tps_and_top_lwlock,
-    "csn-tpcb-tweaks": tps, "exception-loop": tps, "savepoint-writers": tps_and_reads, "lock-replay": replay,
-    "multixact-pileup": members, "slru-buffers": tps_and_reads, "clog-group-update": clog_lock,
-    "clog-thrash": clog_misses}
+    "csn-tpcb": tps_and_top_lwlock, "lock-replay": replay, "multixact-pileup": members, "slru-buffers": tps_and_reads,
+    "clog-group-update": clog_lock, "clog-thrash": clog_misses}
 
 
 def robustness_table(changes: dict[str, dict[str, float]]) -> str:
     rows = []
     for scenario, ratios in changes.items():
         least, most = min(ratios, key=ratios.__getitem__), max(ratios, key=ratios.__getitem__)
-        rows.append([scenario, *(f"{ratios[name] - 1:+.0%}, with `{name}`" for name in (least, most))])
+        rows.append([scenario, *(f"{ratios[name] - 1:+.0%} (`{name}`)" for name in (least, most))])
     return table(["scenario", "largest fall", "largest rise"], rows)
