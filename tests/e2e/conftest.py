@@ -12,6 +12,16 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "scripts"))
 
 
+def long_if(is_long, *values):
+    """One case of a parametrized test, marked `long` or not. tests/CMakeLists.txt looks for this name."""
+    return pytest.param(*values, marks=[pytest.mark.long] if is_long else [])
+
+
+def short_of(reason):
+    """Marks the check of a right bound that the program misses. Once it is met the test fails, until the mark goes."""
+    return pytest.mark.xfail(strict=True, raises=AssertionError, reason=reason)
+
+
 class Xactsim:
     """Runs $XACTSIM in a scratch folder."""
 

@@ -99,6 +99,7 @@ def test_sensitivity_ranks_the_assumed_costs_by_their_effect(xactsim):
     assert costs[-1]["halved"]["change_percent"] == 0
 
 
+@pytest.mark.long
 def test_more_buffers_do_help_the_standby_that_has_outgrown_them(xactsim):
     advice = xactsim.json("advise", "standby-collapse", "--set", "clients.holder.age=35s", "--set", "duration=50ms",
                           "--seeds", "2")

@@ -65,10 +65,10 @@ def collect(xactsim, server, seconds):
 @pytest.mark.parametrize("load, trouble, words", [
     ("healthy", None, None),
     ("overflow", "subxid_overflow", "pg_subtrans"),
-    ("hot_parent", "hot_rows", "query id"),
+    pytest.param("hot_parent", "hot_rows", "query id", marks=pytest.mark.long),
     ("queue", "dead_versions", "of jobs .* idle in transaction"),
-    ("savepoint", "multixact_source", "under a savepoint"),
-    ("indexes", "fast_path", "on products"),
+    pytest.param("savepoint", "multixact_source", "under a savepoint", marks=pytest.mark.long),
+    pytest.param("indexes", "fast_path", "on products", marks=pytest.mark.long),
 ])
 def test_a_real_servers_trouble_is_found_and_reproduced(xactsim, server, load, trouble, words):
     with running(server, load):

@@ -32,6 +32,7 @@ def scenario_of(xactsim, schema, groups, **keys):
     return xactsim.write("s.json", {"schema": {"file": "schema.sql"}, "clients": clients, **keys})
 
 
+@pytest.mark.long
 def test_notify_serializes_commits(xactsim, cases):
     advice = xactsim.json("advise", cases / "notify", "--set", "duration=60ms", "--set", "warmup=60ms")
     found = finding(advice, "notify")
@@ -54,6 +55,7 @@ def test_a_foreign_key_uses_up_the_members_and_spreading_it_saves_them(xactsim, 
     assert both["gain_percent"] > 2 * best["gain_percent"] and "hold_share" in both["command"]
 
 
+@pytest.mark.long
 def test_an_update_under_a_savepoint_makes_multixacts(xactsim, cases):
     advice = xactsim.json("advise", cases / "lock-savepoint-update" / "with-long.json", "--seeds", 2,
                           "--set", "warmup=200ms", "--set", "clients.readers.start=190ms", "--set", "duration=10ms")
@@ -108,6 +110,7 @@ def test_a_query_that_leaves_the_fast_path_is_quoted_up_to_its_table(xactsim):
     assert {"prepared_statements", "more_fast_path_slots"} == {fix["kind"] for fix in advice["fixes"][:2]}
 
 
+@pytest.mark.long
 def test_a_queue_behind_a_report_names_the_scan_and_the_report(xactsim):
     advice = xactsim.json("advise", "queue-behind-report", "--set", "duration=2s", "--set", "interval=1s",
                           "--set", "clients.consumers.count=1", "--set", "clients.producers.rate=2000", "--seeds", 2)

@@ -4,6 +4,7 @@ import json
 import resource
 
 import pytest
+from conftest import long_if
 
 MIB = 1 << 20
 CLIENTS = {"a": {"builtin": "select-only", "transactions": 1}}
@@ -92,9 +93,12 @@ CASES = {
         "s.json": {"clients": {"holder": {"script": "h.sql"}, "a": {**RUN_SCRIPT["clients"]["a"], "after": "holder"}}},
         "h.sql": "SELECT pg_advisory_lock(1);\n\\sleep 1000 s\n", "a.sql": "SELECT pg_advisory_lock(1);"}, "a.sql"),
 }
+# These take seconds to reach their limits.
+SLOW = {"endless recursive query", "endless scan", "expressions that multiply", "a sort of one row too many",
+        "views that multiply", "many values"}
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", [long_if(name in SLOW, name) for name in CASES])
 def test_it_is_refused_with_its_cause(xactsim, name):
     make_files, part_of_message = CASES[name]
     for file, content in make_files().items():

@@ -23,6 +23,7 @@ def test_the_commands_run_as_printed(xactsim, root):
     assert (xactsim.folder / "zipf" / "plot.png").stat().st_size > 10_000
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("design", ["always-set", "minimized", "hash-based"])  # The README checks csn.
 def test_the_default_check_passes(xactsim, design):
     assert xactsim.json("check", "savepoint-writers", "--set", f"strategy.subtrans={design}")["passed"]
