@@ -52,11 +52,26 @@ target_link_libraries(lockhammer PRIVATE xactsim::scenario)
 set_target_properties(lockhammer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 xactsim_compile(lockhammer)
 
-# These run the built program as a user does; each file is one test.
+# These run the built program as a user does. Each file is one test, and its cases that are marked `long` are another.
 file(GLOB end_to_end CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/e2e/test_*.py)
-foreach(file IN LISTS end_to_end)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${end_to_end})
+function(xactsim_pytest label file markers)
   cmake_path(GET file STEM name)
-  add_test(NAME e2e_${name} COMMAND /usr/bin/python3 -m pytest -q -p no:cacheprovider ${file}
+  add_test(NAME ${label}_${name} COMMAND /usr/bin/python3 -m pytest -q -rfEx -p no:cacheprovider -m ${markers} ${file}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(e2e_${name} PROPERTIES LABELS e2e ENVIRONMENT XACTSIM=${PROJECT_BINARY_DIR}/xactsim)
+  set_tests_properties(${label}_${name} PROPERTIES LABELS ${label} ENVIRONMENT XACTSIM=${PROJECT_BINARY_DIR}/xactsim)
+endfunction()
+foreach(file IN LISTS end_to_end)
+  xactsim_pytest(e2e ${file} "not long")
+  file(STRINGS ${file} marks REGEX "mark\\.long|long_if\\(" LIMIT_COUNT 1)
+  if(NOT marks STREQUAL "")
+    xactsim_pytest(long ${file} long)
+  endif()
 endforeach()
+# The slowest start first, so that no core waits at the end.
+set_tests_properties(long_test_validation long_test_sampling PROPERTIES COST 200)
+set_tests_properties(e2e_test_install e2e_test_sampling e2e_test_readme e2e_test_verify PROPERTIES COST 60)
+set_tests_properties(e2e_test_counters e2e_test_import_applications e2e_test_oracle e2e_test_scenarios
+                     e2e_test_validation PROPERTIES COST 30)
+# It times a real server.
+set_tests_properties(long_test_verify PROPERTIES RUN_SERIAL ON)
