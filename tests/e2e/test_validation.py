@@ -1,36 +1,153 @@
-"""The machine model against published measurements: no cell may be further off than results/cells.json records."""
+"""The machine model against published measurements.
 
+Errors are held to the fixed limits here, and to those in results/cells.json, which are closer but which scripts/results
+rewrites. An error is the larger figure over the smaller, less one.
+"""
+
+import functools
 import json
+import statistics
 
 import pytest
+from conftest import long_if, short_of
 from validation import robustness
-from validation.cells import Bench, recorded_cells
+from validation.cells import Bench, error, recorded_cells
 from validation.data_sets import DATA_SETS
-from validation.lockhammer import hammerings, recorded_hammerings
+from validation.lockhammer import ONE_SOCKET, hammerings, recorded_hammerings
 
 # What another order of random draws may add to one cell's ratio.
 SLACK = 1.1
-# Every so many cells are run, as all of them would take a quarter of an hour. The strides are prime to the curves'
-# lengths, so that every kind of cell has its turn.
-STRIDES = {"select-only": 3, "many-indexes": 11, "fast-path-groups": 17, "sysbench-clients": 3, "sysbench-versions": 4,
-           "lwlock-numa": 7, "zipfian-update": 4, "snapshot-scalability": 5, "thirteen-and-fourteen": 3,
-           "subxid-overflow": 3, "xip-search": 2, "savepoint-writers": 2}
+
+# A data set, a curve, a point on it, and the largest error there. None is a point that gave its curve's speed.
+ANCHORS = [
+    ("subxid-overflow", "unpatched", 64, 0.05),
+    ("subxid-overflow", "unpatched", 80, 0.15),
+    ("subxid-overflow", "unpatched", 128, 0.25),
+    ("subxid-overflow", "patched", 128, 0.05),
+    ("savepoint-writers", "read off a chart", 65, 0.1),
+    ("xip-search", "linear", 1000, 0.4),
+    ("xip-search", "sort", 512, 0.1),
+    ("xip-search", "hash", 1000, 0.3),
+    ("zipfian-update", "PostgreSQL of 2017", 2, 0.35),
+    ("snapshot-scalability", "before", 500, 0.6),
+    ("snapshot-scalability", "before", 2000, 0.1),
+    ("snapshot-scalability", "patched", 500, 0.15),
+    ("thirteen-and-fourteen", "pg13", 208, 0.15),
+    ("thirteen-and-fourteen", "pg14", 208, 0.5),
+    ("select-only", "epyc, simple, scale 10", 96, 0.15),
+    ("select-only", "epyc, prepared, scale 10", 64, 0.4),
+    ("select-only", "xeon, simple, scale 10", 64, 0.1),
+    ("select-only", "xeon, prepared, scale 1000", 32, 0.1),
+    ("many-indexes", "epyc, simple, master, 100 indexes", 224, 0.15),
+    ("many-indexes", "epyc, simple, locks, 100 indexes", 96, 0.15),
+    ("many-indexes", "xeon, simple, master, 10 indexes", 64, 0.15),
+    ("fast-path-groups", "100 indexes, 16 lock partitions, 0 groups", 32, 0.3),
+    ("fast-path-groups", "100 indexes, 16 lock partitions, 32 groups", 32, 0.15),
+    ("sysbench-clients", "point-query, prepared", 40, 0.25),
+    ("sysbench-clients", "update-nonindex, prepared", 20, 0.1),
+    ("sysbench-clients", "update-one, prepared", 10, 1.0),
+    ("sysbench-clients", "insert, prepared", 40, 0.5),
+    ("sysbench-versions", "point-query, 12.22", 40, 0.1),
+    ("sysbench-versions", "update-zipf, 17.7", 40, 0.6),
+    ("lwlock-numa", "simple-update, scale 300", 150, 0.1),
+]
+
+# The largest median error over the cells that take a model, and the largest error of any cell.
+LIMITS = {
+    "subxid-overflow": (0.15, 0.45), "savepoint-writers": (0.1, 0.25), "standby-collapse": (0.65, 0.9),
+    "xip-search": (0.2, 0.4), "zipfian-update": (0.6, 1.45), "snapshot-scalability": (0.15, 0.7),
+    "thirteen-and-fourteen": (0.5, 0.85), "select-only": (0.15, 0.4), "many-indexes": (0.12, 0.8),
+    "fast-path-groups": (0.2, 1.0), "sysbench-clients": (0.35, 1.8), "sysbench-versions": (0.8, 2.6),
+    "lwlock-numa": (0.5, 1.55),
+}
+BEYOND_TWICE = {
+    "zipfian-update": "the peak is 2.3 times too low",
+    "sysbench-clients": "updates of hot rows are up to 2.6 times too fast",
+    "sysbench-versions": "updates are up to 3.4 times too fast",
+    "lwlock-numa": "writers on four sockets are up to 2.4 times too fast",
+}
+
+
+@functools.cache
+def cells_now(name):
+    return Bench(DATA_SETS[name]).again(recorded_cells()[name])
+
+
+def median_error(cells):
+    return statistics.median(cell.error for cell in cells if cell.takes_a_model)
+
+
+def check_against_record(old, new):
+    assert 1 + new.error <= SLACK * (1 + old.error), (old, new)
+    assert 1 + new.switch_error <= SLACK * (1 + old.switch_error), (old, new)
 
 
 @pytest.mark.parametrize("name", DATA_SETS)
-def test_no_cell_is_further_off_than_recorded(name):
-    recorded = recorded_cells()[name]
-    assert [(cell.series, cell.x, cell.published_tps) for cell in recorded] == [
+def test_the_record_has_every_published_point(name):
+    assert [(cell.series, cell.x, cell.published_tps) for cell in recorded_cells()[name]] == [
         (curve.label, *point) for curve in DATA_SETS[name].curves for point in curve.points.items()]
-    before = recorded[::-STRIDES.get(name, 1)]
-    for old, new in zip(before, Bench(DATA_SETS[name]).again(before), strict=True):
-        assert 1 + new.error <= SLACK * (1 + old.error), (old, new)
-        assert 1 + new.switch_error <= SLACK * (1 + old.switch_error), (old, new)
 
 
-def test_no_lockhammer_loop_is_further_off_than_recorded():
-    for old, new in zip(recorded_hammerings(), hammerings(), strict=True):
+@pytest.mark.parametrize("name, curve, x, limit", ANCHORS)
+def test_an_anchor_is_near_its_published_figure(name, curve, x, limit):
+    [old] = (cell for cell in recorded_cells()[name] if (cell.series, cell.x) == (curve, x))
+    [new] = Bench(DATA_SETS[name]).again([old])
+    assert new.error <= limit and not new.gives_speed, new
+    check_against_record(old, new)
+
+
+@pytest.mark.parametrize("name, readers, limit", [
+    ("snapshot-scalability", 500, 0.5),
+    ("thirteen-and-fourteen", 512, 0.8),
+    pytest.param("snapshot-scalability", 500, 0.15, marks=short_of("14 gains 1.7 times, and Freund measured 2.37")),
+    pytest.param("thirteen-and-fourteen", 512, 0.15, marks=short_of("14 gains 1.8 times, and digoal measured 1.07")),
+])
+def test_14_gains_over_13_what_was_published(name, readers, limit):
+    old, new = Bench(DATA_SETS[name]).again(cell for cell in recorded_cells()[name] if cell.x == readers)
+    assert error(new.simulated_tps / old.simulated_tps, new.published_tps / old.published_tps) <= limit
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", DATA_SETS)
+def test_a_data_set_keeps_to_its_limits_and_to_the_record(name):
+    median, worst = LIMITS[name]
+    assert median_error(cells_now(name)) <= median
+    for old, new in zip(recorded_cells()[name], cells_now(name), strict=True):
+        assert new.error <= worst, new
+        check_against_record(old, new)
+
+
+@pytest.mark.long
+def test_the_median_error_of_all_data_sets_is_at_most_15_percent():
+    assert median_error(cell for name in DATA_SETS for cell in cells_now(name)) <= 0.15
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", [pytest.param(name, marks=short_of(BEYOND_TWICE[name])) if name in BEYOND_TWICE
+                                  else name for name in DATA_SETS])
+def test_no_cell_is_off_by_more_than_a_factor_of_two(name):
+    assert max(cell.error for cell in cells_now(name)) <= 1
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name, share, least", [
+    ("subxid-overflow", 0.05, 26),
+    ("subxid-overflow", 0.25, 33),
+    ("snapshot-scalability", 0.15, 22),
+    pytest.param("subxid-overflow", 0.05, 32, marks=short_of("the 8 cells past the cliff are 9% or more too slow")),
+    pytest.param("subxid-overflow", 0.25, 34, marks=short_of("the cell at 72 subxids is 28% too slow")),
+    pytest.param("snapshot-scalability", 0.15, 30, marks=short_of("only 22 of 36 are: 13 is up to 59% too fast")),
+])
+def test_enough_cells_are_within_a_share_of_the_published_figure(name, share, least):
+    assert sum(abs(cell.simulated_tps / cell.published_tps - 1) <= share for cell in cells_now(name)) >= least
+
+
+def test_lockhammer_keeps_to_its_limits_and_to_the_record():
+    loops = hammerings()
+    for old, new in zip(recorded_hammerings(), loops, strict=True):
+        assert new.error <= (0.4 if new.host in ONE_SOCKET else 0.9), new
         assert 1 + new.error <= SLACK * (1 + old.error), (old, new)
+    assert statistics.median(loop.error for loop in loops if loop.host in ONE_SOCKET) <= 0.05
 
 
 def costs_set_in(value):
@@ -56,7 +173,7 @@ def test_a_built_in_runs_at_the_speed_that_its_cells_were_scored_at(root):
                 cells[0].cpu_scale, rel=0.01), name
 
 
-@pytest.mark.parametrize("scenario", ["subxid-overflow", "lock-manager"])
+@pytest.mark.parametrize("scenario", [long_if(False, "subxid-overflow"), long_if(True, "lock-manager")])
 def test_a_quarter_more_or_less_of_one_cost_moves_throughput_by_less_than_half(scenario):
     ratios = robustness.changes(scenario).values()
     assert 0.5 < min(ratios) < 0.95 and 1.05 < max(ratios) < 1.5
