@@ -19,10 +19,10 @@ def test_under_nested_savepoints_the_gain_of_minimized_is_all_from_flat_parents(
 
 
 def test_csn_puts_off_a_standby_s_collapse_until_its_log_outgrows_its_buffers(xactsim):
-    small, large = xactsim.jsonl("sweep", "csn-standby", "--vary", "standby.strategy.csn.buffers=16,128",
-                                 "--set", "duration=20s", "--set", "interval=5s")
-    assert tps_at(large, "readers", 20) > 0.95 * tps_at(large, "readers", 5)
-    assert tps_at(small, "readers", 20) < 0.9 * tps_at(small, "readers", 5)
+    small, large = xactsim.jsonl("sweep", "csn-standby", "--vary", "standby.strategy.csn.buffers=32,128",
+                                 "--set", "duration=40s", "--set", "interval=10s")
+    assert tps_at(large, "readers", 40) > 0.95 * tps_at(large, "readers", 10)
+    assert tps_at(small, "readers", 40) < 0.6 * tps_at(small, "readers", 10)
 
 
 def test_one_wal_insert_lock_is_waited_for_more_than_eight(xactsim):

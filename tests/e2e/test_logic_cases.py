@@ -2,7 +2,7 @@
 
 import pytest
 
-from conftest import ROOT
+from conftest import ROOT, short_of
 
 CASES = ROOT / "tests" / "data" / "logic"
 
@@ -95,25 +95,48 @@ def test_ddl_blocks_whom_its_lock_level_does(xactsim, number, blocked):
 
 def test_a_deadlock_of_two_upgrades_is_found_at_once(xactsim):
     # Two real machines gave 206 and 359.
-    assert 150 < bench(xactsim, "upgrade-deadlock", "-c", 2, "-T", 5)["groups"]["clients"]["tps"] < 500
+    assert 206 < bench(xactsim, "upgrade-deadlock", "-c", 2, "-T", 5)["groups"]["clients"]["tps"] < 1.15 * 359
+
+
+def extension_share(xactsim, version):
+    server = primary(bench(xactsim, "extension", "-c", 32, "-t", 100, "--set", f"postgres.version={version}"))
+    waits = {name: seconds for name, seconds in server["wait_events"].items() if name != "Client:ClientRead"}
+    return waits["Lock:extend"] / (sum(waits.values()) + server["cpu_s"])
 
 
 def test_inserters_queue_to_extend_a_table_and_less_so_from_16(xactsim):
-    def share(version):
-        server = primary(bench(xactsim, "extension", "-c", 32, "-t", 100, "--set", f"postgres.version={version}"))
-        waits = {name: seconds for name, seconds in server["wait_events"].items() if name != "Client:ClientRead"}
-        return waits["Lock:extend"] / (sum(waits.values()) + server["cpu_s"])
-    # Real shares are several times as large: see docs/coverage.md.
-    assert share(15) > 0.05 and share(17) < 0.6 * share(15)
+    old, new = extension_share(xactsim, 15), extension_share(xactsim, 17)
+    assert 0.09 < old < 0.4 and 0.01 < new < 0.6 * old
 
 
-@pytest.mark.parametrize("depth, open_ms, released_ms", [(900, 2.7, 0.13), (1800, 12.6, 0.22), (3600, 50, 0.5)])
-def test_open_savepoints_are_walked_for_every_row(xactsim, depth, open_ms, released_ms):
-    def update_ms(release):
-        result = run(xactsim, "open-savepoints", f"depth={depth}", f"release={release}", "updates=20")
-        update = next(s for s in result["groups"]["boot"]["scripts"][0]["statements"] if s["text"].startswith("UPDATE"))
-        return 1000 * update["total_s"] / update["calls"]
-    assert (update_ms(0), update_ms(1)) == pytest.approx((open_ms, released_ms), rel=0.5)
+@short_of("the file system never stalls in the model, so the shares are 0.10 and 0.015")
+@pytest.mark.parametrize("version, share", [(15, 0.31), (17, 0.15)])
+def test_inserters_queue_to_extend_a_table_as_long_as_on_a_real_server(xactsim, version, share):
+    assert extension_share(xactsim, version) == pytest.approx(share, rel=0.3)
+
+
+# By depth, the milliseconds of an update under open savepoints and after released ones.
+UPDATE_MS = {900: (2.7, 0.13), 1800: (12.6, 0.22), 3600: (50, 0.5)}
+TOO_FAST = short_of("an update under 1,800 savepoints or more takes 32% to 49% too little time")
+
+
+def update_ms(xactsim, depth, release):
+    result = run(xactsim, "open-savepoints", f"depth={depth}", f"release={release}", "updates=20")
+    update = next(s for s in result["groups"]["boot"]["scripts"][0]["statements"] if s["text"].startswith("UPDATE"))
+    return 1000 * update["total_s"] / update["calls"]
+
+
+@pytest.mark.parametrize("depth, release, tolerance", [
+    (900, 0, 0.25), (900, 1, 0.25), (1800, 0, 0.4), (1800, 1, 0.35), (3600, 0, 0.4), (3600, 1, 0.5),
+    *(pytest.param(depth, release, 0.25, marks=TOO_FAST) for depth in (1800, 3600) for release in (0, 1))])
+def test_an_update_under_many_savepoints_takes_a_real_servers_time(xactsim, depth, release, tolerance):
+    assert update_ms(xactsim, depth, release) == pytest.approx(UPDATE_MS[depth][release], rel=tolerance)
+
+
+def test_open_savepoints_are_walked_for_every_row(xactsim):
+    """The growth does not depend on the machine's speed."""
+    growth = update_ms(xactsim, 3600, 0) / update_ms(xactsim, 900, 0)
+    assert growth == pytest.approx(UPDATE_MS[3600][0] / UPDATE_MS[900][0], rel=0.2)
 
 
 def test_a_client_that_catches_errors_piles_up_subxids(xactsim):

@@ -1,5 +1,6 @@
 """Designs that a program of its own registers: those of tests/outside/."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -8,24 +9,26 @@ from test_check import RANDOM, violations_of_default_check
 OWN_LOG = ("--set", "strategy.subtrans=own-log")
 BRIEF = ("subxid-overflow", "--set", "duration=3ms", "--set", "warmup=1ms", "--set", "clients.readers.count=8")
 
-# A part of the violation's summary, where the bug has only one symptom.
+# A stale parent puts a subxid under the wrong top xid.
+STALE_PARENT = r"misses version .* under the overflowed snapshot|takes \d+ for the top xid of"
+# A pattern for the summary of the violation that each bug causes.
 BUGS = {
-    "16-bit-tag": "",
-    "31-bit-tag": "",
-    "32-bit-tag": "",
+    "16-bit-tag": STALE_PARENT,
+    "31-bit-tag": STALE_PARENT,
+    "32-bit-tag": STALE_PARENT,
     "caches-none-on-standby": "standby backend",
-    "csn-cache-outlives-snapshot": "",
+    "csn-cache-outlives-snapshot": "sees version .* though its deleter had committed",
     "ignores-uncached-subxids": "as ended, though it is in progress",
     "keeps-lock": "stops for good",
     "keeps-waiter": "goes on waiting",
-    "leaves-proc-array-first": "",
+    "leaves-proc-array-first": "sub-committed in clog, and no top xid",
     "misses-page-at-wraparound": "was never written",
     "never-extends": "was never written",
     "polls": "still sleeps",
     "prunes-under-snapshots": "lets it be pruned",
     "sets-no-parent-in-replay": "standby backend",
     "truncates-to-next-xid": "has been truncated away",
-    "truncates-to-oldest-xid": "",
+    "truncates-to-oldest-xid": "subtransaction SLRU, which has been truncated away",
 }
 
 
@@ -42,7 +45,7 @@ def test_every_planted_bug_is_tried(outside):
 @pytest.mark.parametrize("bug", BUGS)
 def test_a_planted_bug_is_caught(outside, bug):
     violation = next(violations_of_default_check(outside, "--set", f"strategy.subtrans=bug-{bug}"))
-    assert BUGS[bug] in violation["summary"] and "cannot go on" not in violation["summary"]
+    assert re.search(BUGS[bug], violation["summary"]) and "cannot go on" not in violation["summary"]
     assert violation["follows_leap"] or not bug.endswith("-tag")
 
 

@@ -90,6 +90,7 @@ def test_a_commit_goes_with_about_as_many_clog_lookups_as_published(xactsim):
     assert lock["acquisitions"] / lock["exclusive"] - 1 == pytest.approx(2.08, rel=0.25)
 
 
+@pytest.mark.long
 def test_the_standby_collapses_behind_a_long_transaction_and_recovers(xactsim):
     result = xactsim.json("run", "standby-collapse")
     standby = {step["time_s"]: step["servers"]["standby"] for step in result["timeline"]}
@@ -131,10 +132,11 @@ def test_larger_buffers_end_misses_but_banks_do_not_help_one_page(xactsim):
     assert results[3]["servers"]["primary"]["slru"]["subtransaction"]["blks_read"] == 0
 
 
-def test_14_gains_on_two_sockets_no_less_than_for_digoal_and_no_more_than_for_freund(xactsim):
+def test_14_gains_on_two_sockets_about_the_mean_of_what_digoal_and_freund_measured(xactsim):
     old, new = tps(xactsim.jsonl("sweep", "snapshot-scalability", "--vary", "postgres.version=13,14",
                                  *sets("machine=null", "machine.profile=xeon-2s")), "clients")
-    assert 1.07 < new / old < 2.37
+    # Their similar machines gave 1.07 and 2.37. test_validation.py compares each with a machine of its own shape.
+    assert new / old == pytest.approx((1.07 * 2.37) ** 0.5, rel=0.15)
 
 
 def test_many_indexes_queue_on_the_lock_manager_until_18(xactsim):
@@ -145,6 +147,7 @@ def test_many_indexes_queue_on_the_lock_manager_until_18(xactsim):
     assert (results[2]["findings"][0]["cause"], results[3]["findings"][0]["kind"]) == ("locks", "healthy")
 
 
+@pytest.mark.long
 def test_a_queue_decays_behind_a_report_and_recovers_when_it_ends(xactsim):
     result = xactsim.json("run", "queue-behind-report", *sets("report_s=40", "duration=70s"))
     assert tps_at(result, "consumers", 40) == pytest.approx(920, rel=0.4)  # As published.
@@ -153,6 +156,7 @@ def test_a_queue_decays_behind_a_report_and_recovers_when_it_ends(xactsim):
     assert dead[:4] == sorted(dead[:4]) and dead[3] > 25_000 > 2 * dead[-1]
 
 
+@pytest.mark.long
 def test_updates_outrun_the_commit_logs_buffers_until_17(xactsim):
     old, new = xactsim.jsonl("sweep", "clog-thrash", *sets("duration=60s"))
     assert tps_at(old, "clients", 10) > 1.3 * tps_at(old, "clients", 60)

@@ -125,17 +125,41 @@ def test_an_export_runs_in_a_database_of_its_own_with_the_real_tools(xactsim):
     assert not (exported / "hacked").exists()
 
 
+def calibrated_points(xactsim, rounds):
+    """Calibrates, and compares the throughput of 1 and 4 readers."""
+    xactsim("calibrate", "--rounds", rounds, "--force")
+    xactsim.write("scenario.json", {"machine": {"profile": "machine.json"}, "duration": "50ms",
+                                    "clients": {"readers": {"builtin": "select-only"}}})
+    return xactsim.json("verify", "--throughput", "scenario.json", "--vary", "clients.readers.count=1,4",
+                        "--rounds", rounds, "--seconds", 1)["points"]
+
+
+def worst_factor(points):
+    return max(max(ratio, 1 / ratio) for ratio in (point["simulated_tps"] / point["real_tps"] for point in points))
+
+
 def test_a_calibrated_profile_drives_a_throughput_comparison(xactsim):
-    xactsim("calibrate", "--rounds", 1)
+    first, second = points = calibrated_points(xactsim, 1)
     profile = json.loads((xactsim.folder / "machine.json").read_text())
-    scenario = xactsim.write("scenario.json", {"machine": {"profile": "machine.json"}, "duration": "50ms",
-                                               "clients": {"readers": {"builtin": "select-only"}}})
-    report = xactsim.json("verify", "--throughput", scenario, "--vary", "clients.readers.count=1,4", "--rounds", 1,
-                          "--seconds", 1)
+    alone = xactsim.jsonl("sweep", "scenario.json", "--vary", "clients.readers.count=1,4")
 
     assert {profile["costs"][name]["basis"] for name in ("atomic_ns", "plan_ns", "cold_slowdown")} == {"measured"}
-    first, second = report["points"]
+    for point, result in zip(points, alone, strict=True):
+        tps = result["groups"]["readers"]["tps"]
+        assert point["simulated_tps"] == pytest.approx(tps)
+        assert point["error"] == pytest.approx(tps / point["real_tps"] - 1)
     assert second["shape_error"] == pytest.approx((1 + second["error"]) / (1 + first["error"]) - 1)
+    # Other tests share the cores, which can halve either side.
+    assert worst_factor(points) < 4, points
+
+
+@pytest.mark.long
+def test_a_calibrated_profile_predicts_a_real_servers_readers_on_an_idle_machine(xactsim):
+    """Noise may spoil one attempt, but a wrong cost spoils them all."""
+    tried = []
+    while not tried or worst_factor(tried[-1]) > 1.5:
+        assert len(tried) < 3, tried
+        tried.append(calibrated_points(xactsim, 2))
 
 
 def test_a_few_multixacts_are_not_within_the_tolerance_of_none(xactsim):
@@ -150,6 +174,7 @@ def test_a_few_multixacts_are_not_within_the_tolerance_of_none(xactsim):
     assert not counts["multixact_member SLRU accesses"]["match"]
 
 
+@pytest.mark.long
 def test_a_count_is_held_to_a_quarter_or_by_chance_or_is_not_judged(xactsim):
     [counts] = verified(xactsim, "savepoint-writers", "--set", "steps=70", "--set", "duration=200ms")
 
