@@ -109,6 +109,7 @@ def test_a_real_server_runs_the_draft(request, application, seconds):
     assert "refused" not in done.stderr and "real clients" not in done.stderr
 
 
+@pytest.mark.long
 def test_the_tutorial_leads_from_the_log_to_what_breaks_and_its_fix(xactsim):
     shutil.copytree(ROOT / "examples" / "library-log", xactsim.folder, dirs_exist_ok=True)
     no_server = SimpleNamespace(environment=dict(os.environ))

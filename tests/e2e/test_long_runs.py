@@ -76,6 +76,7 @@ def backfill(xactsim, rows, batch, *flags):
     return xactsim.json("bench", "-t", 1, "-s", rows // 100_000, "-f", "backfill.sql", *flags)
 
 
+@pytest.mark.long
 def test_a_backfill_of_twenty_million_rows_in_batches_needs_little_memory(xactsim):
     result = backfill(xactsim, 20_000_000, 10_000, "--memory", "200MB")
     assert result["servers"]["primary"]["heap"]["updates"] == 20_000_000
@@ -91,6 +92,7 @@ def test_rows_written_as_a_range_cost_what_single_ones_do(xactsim):
                                                                          rel=0.01)
 
 
+@pytest.mark.long
 def test_a_limit_on_the_process_is_a_budget_too(xactsim):
     xactsim.write("insert.sql", INSERT)
     error = xactsim("bench", "-t", 1, "-f", "insert.sql", status=2,

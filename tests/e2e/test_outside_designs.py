@@ -75,6 +75,7 @@ def test_a_declared_cost_is_set_by_its_design_a_profile_or_the_scenario(outside)
     assert '"parent_decode_ns"' in outside("schema").stdout
 
 
+@pytest.mark.long
 def test_a_sampled_run_reports_a_design_s_own_parts_as_a_full_one_does(outside):
     outside.write("hold.sql", "BEGIN;\n\\repeat 3\nSAVEPOINT s;\n\\endrepeat\n"
                               "UPDATE pgbench_tellers SET tbalance = 1;\n\\sleep 1000 s\n")

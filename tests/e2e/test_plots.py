@@ -116,6 +116,7 @@ def test_a_group_with_a_rate_has_its_p99_drawn(xactsim):
     assert "web: p99 latency (ms)" in words_in(xactsim.folder / "p.svg")
 
 
+@pytest.mark.long
 def test_a_report_opens_with_the_verdict_the_cause_the_fix_and_any_mismatch(xactsim, root):
     def top(*changes):
         xactsim.write("r.json", xactsim.json("run", root / "tests/data/answers/member-space", *changes))

@@ -275,6 +275,7 @@ def test_a_claim_behind_an_hour_old_snapshot_takes_as_long_as_on_a_real_server(x
     assert result["groups"]["take"]["latency_ms"]["mean"] == pytest.approx(11.7, rel=0.4)
 
 
+@pytest.mark.long
 def test_an_age_leaves_the_history_of_a_warm_up_where_no_write_can_be_skipped(xactsim):
     def run(old, *flags, **keys):
         clients = {"old": old, "w": {"builtin": "tpcb-like", "count": 4, "rate": 300}}

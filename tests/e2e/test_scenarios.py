@@ -78,6 +78,7 @@ def test_lazy_subtransactions_are_an_eighth_faster(xactsim):
     assert 1.10 < lazy / eager < 1.14
 
 
+@pytest.mark.long
 def test_writers_lose_a_quarter_at_65_savepoints(xactsim):
     results = xactsim.jsonl("sweep", "savepoint-writers", "--vary", "savepoints=64,65")
     before, after = tps(results, "writers")
@@ -123,6 +124,7 @@ def test_multixact_members_grow_with_the_square_of_the_sharers(xactsim):
     assert few["slru"]["multixact_member"]["blks_read"] == 0 < many["slru"]["multixact_member"]["blks_read"]
 
 
+@pytest.mark.long
 def test_larger_buffers_end_misses_but_banks_do_not_help_one_page(xactsim):
     results = xactsim.jsonl("sweep", "slru-buffers", "--vary", "xids=1000,100000", "--vary", "postgres.version=16,17",
                             *sets("postgres.settings.shared_buffers=8GB", "warmup=20ms", "duration=20ms"))

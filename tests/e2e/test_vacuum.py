@@ -86,6 +86,7 @@ def test_it_gives_way_to_a_lock_after_the_deadlock_timeout(xactsim):
     assert 1000 < result["groups"]["ddl"]["latency_ms"]["max"] < 1400
 
 
+@pytest.mark.long
 def test_vacuum_keeps_a_queue_small_and_its_head_quick(xactsim):
     scripts = {"fill": ("INSERT INTO job (item) SELECT NULL FROM generate_series(1, 1000);", None),
                "churn": ("INSERT INTO job (item) VALUES (NULL);\n" + TAKE, {"after": "fill", "rate": 4000, "count": 2})}
@@ -136,7 +137,7 @@ COMMIT;
 AUDIT = "SELECT 1 / (sum(amount) = 4000 AND count(*) = 40)::int FROM item WHERE id <= 40;"
 
 
-@pytest.mark.parametrize("design", ["always-set", "csn"])
+@pytest.mark.parametrize("design", ["always-set", pytest.param("csn", marks=pytest.mark.long)])
 def test_freezing_and_truncation_change_no_answer(xactsim, design):
     settings = EAGER | {"vacuum_freeze_min_age": 0, "vacuum_multixact_freeze_min_age": 0, "fsync": "off",
                         "autovacuum_freeze_max_age": 100_000, "autovacuum_multixact_freeze_max_age": 10_000}
