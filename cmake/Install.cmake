@@ -20,16 +20,13 @@ xactsim_install_output(completion xactsim ${CMAKE_INSTALL_DATADIR}/bash-completi
 xactsim_install_output(schema scenario.schema.json ${CMAKE_INSTALL_DATADIR}/xactsim)
 
 get_property(layers GLOBAL PROPERTY XACTSIM_LAYERS)
-get_property(extended GLOBAL PROPERTY XACTSIM_EXTENDED_HEADERS)
-list(JOIN extended | extended)
 foreach(layer IN LISTS layers)
   get_target_property(folder ${layer} XACTSIM_FOLDER)
   get_target_property(header_folder ${layer} XACTSIM_HEADER_FOLDER)
   install(TARGETS ${layer} EXPORT xactsim)
   install(DIRECTORY ${folder}/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/xactsim/${header_folder} FILES_MATCHING
-          PATTERN *.hpp REGEX "/(python|starter|${extended})$" EXCLUDE)
+          PATTERN *.hpp REGEX "/(python|starter)$" EXCLUDE)
 endforeach()
-install(DIRECTORY ${PROJECT_BINARY_DIR}/include/compat/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/xactsim)
 install(EXPORT xactsim NAMESPACE xactsim:: FILE xactsim-targets.cmake DESTINATION ${package_dir})

@@ -6,8 +6,6 @@ function(xactsim_compile target)
   # In a unity build g++ takes every source for a header, and warns of each file-local type in a coroutine.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${XACTSIM_UNITY} UNITY_BUILD_MODE GROUP)
-  # Keeps compat/ out of its reach.
-  set_target_properties(${target} PROPERTIES XACTSIM_OWN_CODE ON)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)

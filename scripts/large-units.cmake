@@ -6,7 +6,7 @@ function(xactsim_merge_units)
     get_target_property(sources ${layer} SOURCES)
     foreach(source IN LISTS sources)
       # A folder whose file-local names clash with another folder's goes in the second unit.
-      if(source MATCHES "/models/(postgres/transam|sql/routine|sql/schema)/")
+      if(source MATCHES "/models/sql/(routine|schema)/")
         set(group second)
       else()
         set(group first)

@@ -23,10 +23,9 @@ xactsim_tests(postgres xactsim::strategies)
 xactsim_tests(strategies xactsim::strategies)
 xactsim_tests(pgbench xactsim::workload)
 xactsim_tests(sql xactsim::sql xactsim::strategies)
+xactsim_tests(sampling xactsim::sampling xactsim::strategies)
 xactsim_tests(clients xactsim::workload xactsim::strategies)
 xactsim_tests(app xactsim::live)
-xactsim_tests(compat xactsim::cli)
-set_target_properties(test_compat PROPERTIES XACTSIM_OWN_CODE OFF)
 
 # The first example of docs/writing-a-design.md, put through the checker.
 add_executable(xactsim-flat ${PROJECT_SOURCE_DIR}/examples/flat_parents.cpp)

@@ -11,7 +11,7 @@ namespace xactsim::app {
 
 struct NamedResults {
   std::string name;
-  std::vector<Json> results;  ///< As read_results() gives them.
+  std::vector<Json> results;  ///< As for_each_result() gives them.
 };
 
 /// Reads only what compare_results() needs with these conditions, so that a sweep of any size fits in memory.

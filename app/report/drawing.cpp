@@ -27,10 +27,6 @@ std::string python_program() {
 
 }  // namespace
 
-void draw(const std::vector<Json>& results, const Drawing& drawing) {
-  draw_each([&](const auto& take) { std::ranges::for_each(results, take); }, drawing);
-}
-
 void draw_each(const std::function<void(const std::function<void(const Json&)>&)>& produce, const Drawing& drawing) {
   const TemporaryFolder folder{std::filesystem::temp_directory_path()};
   for (const Resource& source : resources_under("app/report/python/")) {

@@ -20,9 +20,8 @@ struct Drawing {
   std::function<std::string()> best_fix{};  ///< For a report. It is called once all the results have been taken.
 };
 
+/// Draws the results that `produce` hands to its argument, none of which is kept in memory.
 /// Throws sim::InputError if Python cannot be started or fails.
-void draw(const std::vector<Json>& results, const Drawing& drawing);
-/// The same for the results that `produce` hands to its argument, none of which is kept in memory.
 void draw_each(const std::function<void(const std::function<void(const Json&)>&)>& produce, const Drawing& drawing);
 
 }  // namespace xactsim::app

@@ -238,22 +238,6 @@ std::string progress_text(const workload::Interval& interval) {
   return text;
 }
 
-std::string timeline_text(const Json& result) {
-  std::string text;
-  for (const Json& step : result["timeline"].items()) {
-    for (const auto& member : step["groups"].members()) {
-      const Json& group = member.value;
-      const Json& latency = group["latency_ms"];
-      const auto part = [&](const char* key) { return latency[key].is_null() ? 0 : latency[key].as_number(); };
-      const workload::Throughput done{.failed = group["failed"].as_integer(),
-                                      .tps = group["tps"].as_number(),
-                                      .latency_ms = workload::LatencyMs{part("mean"), part("stddev")}};
-      text += progress_text({.time_s = step["time_s"].as_number(), .groups = {done}});
-    }
-  }
-  return text;
-}
-
 std::string statements_text(const Json& result) {
   std::vector<Row> rows{{"mean ms", "calls", "where", "statement"}};
   for (const auto& group : result["groups"].members()) {
@@ -266,10 +250,6 @@ std::string statements_text(const Json& result) {
     }
   }
   return "\nstatement latencies\n" + text_table(rows, "  ");
-}
-
-bool is_idle_wait(const std::string& event) {
-  return event.starts_with("Client:") || event.starts_with("Activity:") || event == "Timeout:PgSleep";
 }
 
 }  // namespace xactsim::app

@@ -12,13 +12,8 @@ std::string result_text(const Json& result);
 
 /// A line for each group, like those of pgbench's --progress.
 std::string progress_text(const workload::Interval& interval);
-/// The same for each interval of a result.
-std::string timeline_text(const Json& result);
 
 /// Each statement's mean latency, like pgbench's --report-per-command.
 std::string statements_text(const Json& result);
-
-/// Whether sessions in this wait event are idle, not held up.
-bool is_idle_wait(const std::string& event);
 
 }  // namespace xactsim::app

@@ -36,15 +36,14 @@ void check_profile(const Json& profile) {
                       "cas_retry", "costs"});
 }
 
-/// Checks the names of the costs, and leaves the retired ones out.
+/// Checks the names of the costs, and leaves out the retired one, which stored profiles may have.
 Json current_costs(const Json& costs, Scenario& scenario) {
   Json current = costs;
-  for (const machine::RetiredCost& retired : machine::retired_costs()) {
-    if (costs.is_object() && !costs[retired.key].is_null()) {
-      scenario.warn(fmt::format("the cost {} is retired, and has no effect; it is replaced by {}", retired.key,
-                                retired.replacement));
-      current.erase(retired.key);
-    }
+  if (costs.is_object() && !costs["scan_miss_ns"].is_null()) {
+    scenario.warn(
+        "the cost scan_miss_ns is retired, and has no effect; it is replaced by cache_line_request_ns plus "
+        "cache_line_transfer_ns, times pgxact_miss_factor before version 14");
+    current.erase("scan_miss_ns");
   }
   current.allow_keys(names_of(cost_fields_with_designs(*scenario.registry)));
   return current;

@@ -188,15 +188,6 @@ std::string Scenario::path_of(const std::string& key, const Json& mention) const
   return fmt::format("{}", fmt::join(resolve_key(input, key, mention), "."));
 }
 
-Scenario Scenario::with_file(const std::string& file, std::string text) const {
-  ScenarioFiles::Place place = files->place();
-  place.given.insert(embedded.begin(), embedded.end());
-  place.given[file] = std::move(text);
-  Scenario changed = unloaded(*this);
-  changed.files = std::make_shared<ScenarioFiles>(std::move(place));
-  return checked_scenario(std::move(changed), {});
-}
-
 Scenario load_scenario(const std::string& name, const std::vector<Override>& overrides,
                        const strategies::Registry& registry) {
   ScenarioFiles::Place place;

@@ -70,9 +70,6 @@ struct Scenario {
   /// If it stands for none, the error points at `mention`.
   std::string path_of(const std::string& key, const Json& mention = {}) const;
 
-  /// The same scenario with other text in the file that `document` calls `file`.
-  Scenario with_file(const std::string& file, std::string text) const;
-
   // What with() starts from.
   Json input;
   std::shared_ptr<const ScenarioFiles> files;

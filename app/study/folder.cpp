@@ -218,11 +218,4 @@ void for_each_result(const fs::path& path, const std::function<void(Json)>& take
   });
 }
 
-std::vector<Json> read_results(const fs::path& path, std::vector<std::string>* warnings) {
-  std::vector<Json> results;
-  for_each_result(
-      path, [&](Json result) { results.push_back(std::move(result)); }, warnings);
-  return results;
-}
-
 }  // namespace xactsim::app

@@ -50,10 +50,8 @@ class SweepFolder {
 /// Where `run --out folder` keeps its result. Throws sim::InputError if the folder holds a sweep.
 std::filesystem::path run_result_file(const std::filesystem::path& folder);
 
-/// The results in a run's or a sweep's folder, a JSON file or a JSONL file; at least one.
+/// Takes the results in a run's or a sweep's folder, a JSON file or a JSONL file, one at a time; there is at least one.
 /// Points that a sweep's folder lacks are left out and, if there is a `warnings`, noted there.
-std::vector<Json> read_results(const std::filesystem::path& path, std::vector<std::string>* warnings = nullptr);
-/// The same one at a time, for a sweep of any size.
 void for_each_result(const std::filesystem::path& path, const std::function<void(Json)>& take,
                      std::vector<std::string>* warnings = nullptr);
 

@@ -43,10 +43,7 @@ constexpr std::array<std::string_view, kSymbolCount> kSymbolNames{
 
 using enum CostKind;
 
-constexpr std::array kRetired{RetiredCost{
-    "scan_miss_ns", "cache_line_request_ns plus cache_line_transfer_ns, times pgxact_miss_factor before version 14"}};
-
-constexpr std::array<CostInfo, kCostCount - kRetired.size()> kCosts{{
+constexpr std::array<CostInfo, kCostCount> kCosts{{
     {Cost::cpu_scale, "cpu_scale", ratio, Symbol::executor,
      "multiplies every cost of CPU work; 2 is a processor half as fast"},
     {Cost::smt_slowdown, "smt_slowdown", ratio, Symbol::executor,
@@ -186,8 +183,6 @@ static_assert(is_in_enum_order());
 std::string_view name_of(Symbol symbol) { return kSymbolNames[static_cast<std::size_t>(symbol)]; }
 
 std::span<const CostInfo> cost_table() { return kCosts; }
-
-std::span<const RetiredCost> retired_costs() { return kRetired; }
 
 Costs::Costs() {
   for (const CostInfo& info : kCosts) {

@@ -144,8 +144,6 @@ enum class Cost : std::uint8_t {
   // Replay.
   redo_record,
   standby_lock_scan,
-  // Retired: `cost_table` leaves these out, and their values are not read.
-  scan_miss,
   count
 };
 constexpr std::size_t kCostCount = static_cast<std::size_t>(Cost::count);
@@ -166,12 +164,6 @@ struct CostInfo {
 
 /// In the order of `Cost`.
 std::span<const CostInfo> cost_table();
-
-struct RetiredCost {
-  std::string_view key;
-  std::string_view replacement;
-};
-std::span<const RetiredCost> retired_costs();
 
 /// The value of each cost, in nanoseconds or as a ratio. A new one takes no time, and its ratios have no effect.
 class Costs {

@@ -19,9 +19,6 @@ Machine::Machine(sim::Simulator& simulator, const MachineConfig& config, std::ui
     const double alone_ns = costs[info.cost] * (is_work ? costs[Cost::cpu_scale] : 1);
     prices_[static_cast<std::size_t>(info.cost)] = {sim::from_nanoseconds(alone_ns), info.symbol, is_work};
   }
-  // For a design from outside that still charges it.
-  prices_[static_cast<std::size_t>(Cost::scan_miss)] = {
-      time_of(Cost::cache_line_request) + time_of(Cost::cache_line_transfer), Symbol::snapshot, false};
 }
 
 }  // namespace xactsim::machine

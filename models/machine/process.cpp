@@ -42,12 +42,6 @@ sim::Duration Process::time_to_rouse(sim::Duration idle) {
   return is_deep ? machine_.time_of(Cost::deep_idle_wake) : sim::Duration::zero();
 }
 
-void Process::rouse_peer(sim::Duration idle) {
-  if (machine_.scheduler_.has_idle_core()) {
-    clock_ = now() + time_to_rouse(idle);
-  }
-}
-
 Process::Exchange Process::exchange_with(Process& peer, Cost work) {
   peer_ = &peer;
   peer_work_ = work;

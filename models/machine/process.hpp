@@ -90,8 +90,6 @@ class Process : private sim::Event {
   /// Adds what these steps take longer if other processes have evicted this one's private memory from the CPU's caches.
   void refill_caches(std::initializer_list<Cost> steps);
 
-  /// Waits for the core of a peer that has been idle for `idle` and is not simulated. `exchange_with` does so itself.
-  void rouse_peer(sim::Duration idle);
   /// Sends `peer` a message and sleeps until it has answered, for which it takes about `work`. Nothing else drives
   /// `peer`. The sender's part is charged at once, and the sleep begins when the result is awaited.
   Exchange exchange_with(Process& peer, Cost work);
@@ -100,13 +98,6 @@ class Process : private sim::Event {
   /// As `sync`, in fast-forward too.
   Sync catch_up() {
     must_catch_up_ = true;
-    return {*this};
-  }
-  /// A chance for the scheduler to run another process here.
-  Sync yield() {
-    if (machine_.scheduler_.should_reschedule(core_) && !fast_forward_) {
-      slice_end_ = sim::Instant{};
-    }
     return {*this};
   }
 

@@ -142,6 +142,7 @@ class Backend {
   SessionSettings settings;
   PgProc proc;
   LocalCaches caches;
+  int held_lwlocks = 0;  ///< With the one that it is acquiring.
   /// It runs only for what it leaves behind in the tables. Neither its time nor its lookups are counted.
   bool is_parked = false;
   /// Ends a sleep that the client's side does on the backend's behalf.

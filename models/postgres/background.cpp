@@ -5,6 +5,11 @@
 namespace xactsim::postgres {
 namespace {
 
+// The sizes of WAL records.
+constexpr std::uint64_t kRunningXactsBytes = 50;
+constexpr std::uint64_t kBytesPerRunningXid = 4;
+constexpr std::uint64_t kCheckpointBytes = 114;
+
 /// Models LogStandbySnapshot().
 sim::Task<> log_running_xacts(Backend& backend) {
   Server& server = backend.server();
@@ -12,7 +17,8 @@ sim::Task<> log_running_xacts(Backend& backend) {
   co_await server.xids.lock.acquire(backend, LwMode::shared);
   server.proc_array.charge_scan(backend, Symbol::snapshot);
   const RunningXactsRecord record{std::min(server.proc_array.oldest_xid(), server.xids.next())};
-  co_await server.wal.insert(backend, 50 + 4 * server.proc_array.running().size(), record);
+  co_await server.wal.insert(backend, kRunningXactsBytes + kBytesPerRunningXid * server.proc_array.running().size(),
+                             record);
   co_await server.xids.lock.release(backend);
   co_await server.proc_array.lock.release(backend);
 }
@@ -35,7 +41,7 @@ sim::Task<> run_checkpointer(Backend& checkpointer) {
       server.last_checkpoint = {server.wal.inserted(), checkpointer.now()};
       co_await checkpoint_slrus(checkpointer);
       co_await log_running_xacts(checkpointer);
-      last = co_await server.wal.insert(checkpointer, 114, CheckpointRecord{});
+      last = co_await server.wal.insert(checkpointer, kCheckpointBytes, CheckpointRecord{});
       co_await server.wal.flush(checkpointer, last);
     }
   }

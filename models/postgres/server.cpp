@@ -36,7 +36,6 @@ Server::Server(sim::Simulator& simulator, const ClusterConfig& cluster, Role rol
       wal{*this},
       locks{*this},
       table_stats(catalog.size()),
-      history{*this, seed},
       wraparound{*this, cluster.ages},
       next_relation_id_{static_cast<TableId>(catalog.size())} {
   for (const TableDef& def : catalog) {

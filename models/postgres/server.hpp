@@ -6,9 +6,9 @@
 
 #include "xactsim/postgres/cluster.hpp"
 #include "xactsim/postgres/heap/buffer.hpp"
-#include "xactsim/postgres/history/skipped_history.hpp"
 #include "xactsim/postgres/lock/lock_manager.hpp"
 #include "xactsim/postgres/observer.hpp"
+#include "xactsim/postgres/past.hpp"
 #include "xactsim/postgres/strategy.hpp"
 #include "xactsim/postgres/transam/clog.hpp"
 #include "xactsim/postgres/transam/multixact.hpp"
@@ -41,11 +41,6 @@ class Server {
 
   bool has_table(TableId id) const { return id < tables_.size(); }
   Table& table(TableId id) const { return *tables_[id]; }
-  void note_open_read(TableId id) {
-    if (has_table(id)) {
-      ++table_stats[id].open_reads;
-    }
-  }
   TableId new_relation_id() { return next_relation_id_++; }
 
   Strategy& strategy() const { return *strategy_; }
@@ -84,14 +79,13 @@ class Server {
   BufferTable buffers;
   PageLines page_lines;
   std::vector<TableStats> table_stats;  ///< By table, on a primary.
-  SkippedHistory history;
+  Past* past = &Past::none();           ///< Never null.
   Wraparound wraparound;
   /// A page that nothing has changed since is clean.
   struct {
     Lsn lsn = 0;
     sim::Instant time;
   } last_checkpoint;
-  bool is_ageing = false;  ///< The load runs only for the history that it leaves, and nothing is measured yet.
 
  private:
   std::vector<std::unique_ptr<Table>> tables_;

@@ -50,7 +50,7 @@ class Strategy {
   virtual sim::Task<> checkpoint(Backend& checkpointer) = 0;
 
   /// Whether `xid_in_snapshot` may also be asked, for its cost alone, about xids that were never handed out and lie
-  /// past `xmax`. Sampling can then skip writes behind an old transaction; see history/skipped_history.hpp.
+  /// past `xmax`. Sampling can then skip writes behind an old transaction.
   virtual bool takes_any_xid() const { return false; }
 
   /// For the checker's leaps: nothing is running, and no xid before `next` will be handed out any more.

@@ -8,7 +8,7 @@
 
 namespace xactsim::postgres {
 
-/// What transactions did to the rows of one table. They are doubles because sampling scales them.
+/// What transactions did to the rows of one table. They are doubles so that they can be scaled.
 struct RowCounts {
   double inserted = 0;
   double updated = 0;
@@ -34,14 +34,8 @@ struct TableStats {
   double changed_since_analyze = 0;
   double reltuples = 0;
   std::int64_t vacuums = 0;
-  /// These two count skipped ids too, and are negative if they lie before the first.
-  std::int64_t relfrozenxid = 0;
-  std::int64_t relminmxid = 0;
-
-  /// What shows that the load depends on how many rows there are: a read that is more than finding one row by a unique
-  /// key, and an insertion whose unique key may be taken.
-  std::int64_t open_reads = 0;
-  std::int64_t scattered_keys = 0;
+  XidPosition relfrozenxid;
+  std::int64_t relminmxid = 0;  ///< Negative if it lies before the first.
 };
 
 /// A transaction's counts, which reach the statistics when it is known how it ends.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 
 namespace xactsim::postgres {
@@ -24,5 +25,14 @@ constexpr Xid next_after(Xid xid) { return normal_from(xid + 1); }
 
 /// Whether `xid` is the first to be handed out on a page of `per_page` entries.
 constexpr bool starts_page(Xid xid, Xid per_page) { return xid == normal_from(xid - xid % per_page); }
+
+/// An xid's place among all that have been used, with those that `Past` stands in for. It is negative before the first.
+struct XidPosition {
+  std::int64_t value = 0;
+
+  auto operator<=>(const XidPosition&) const = default;
+  std::int64_t operator-(XidPosition earlier) const { return value - earlier.value; }
+  XidPosition operator-(std::int64_t age) const { return {value - age}; }
+};
 
 }  // namespace xactsim::postgres

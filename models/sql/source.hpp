@@ -13,12 +13,6 @@ struct SourceText {
   std::string file;
   std::string text;
   int line = 1;  ///< The line of `file` on which `text` begins.
-
-  /// Lets a program keep the text in a type of its own that has a static `from_source`.
-  template <typename Other, auto = &Other::from_source>
-  operator Other() const {
-    return Other::from_source(*this);
-  }
 };
 
 /// What the database holds before any client connects.

@@ -14,7 +14,7 @@ Design always_set_design() {
   return {
       .name = "always-set",
       .summary = "PostgreSQL as released: every subxid's immediate parent is written to pg_subtrans",
-      .factory = [](postgres::Server& server) { return std::make_unique<AlwaysSet>(server); },
+      .factory = [](postgres::Server& server) { return std::make_unique<TakingAnyXid<AlwaysSet>>(server); },
       .switches = {{.name = "search_subxip",
                     .meaning = "an overflowed snapshot keeps and searches the cached subxids, as no release does",
                     .default_value = 0,

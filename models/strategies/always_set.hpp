@@ -10,7 +10,6 @@ class AlwaysSet : public XidListStrategy {
   /// By default they go to pg_subtrans.
   explicit AlwaysSet(postgres::Server& server, std::unique_ptr<ParentMap> parents = nullptr);
 
-  bool takes_any_xid() const override { return typeid(*this) == typeid(AlwaysSet) && parents().takes_any_xid(); }
   sim::Task<> assign(Backend& backend, postgres::NewSubxid subxid) override {
     return set_parent(backend, subxid.xid, subxid.parent);
   }

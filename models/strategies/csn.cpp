@@ -156,7 +156,11 @@ Design csn_design() {
   return {
       .name = "csn",
       .summary = "commit sequence numbers: a snapshot is one number, and visibility is looked up in a CSN log",
-      .factory = [](Server& server) { return std::make_unique<Csn>(server); },
+      .factory = [](Server& server) -> std::unique_ptr<Strategy> {
+        // An xid that was never handed out would push a real one out of the cache.
+        const bool has_cache = server.config.strategy.switch_or("snapshot_cache", 0) > 0;
+        return has_cache ? std::make_unique<Csn>(server) : std::make_unique<TakingAnyXid<Csn>>(server);
+      },
       .switches = {needed_switch("clog_first", "write clog before the CSN log"),
                    {"shared_lock", "set entries under the shared lock, not the exclusive one"},
                    {"batch_extend", "zero 16 new pages at once"},

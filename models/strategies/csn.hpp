@@ -16,7 +16,6 @@ class Csn : public postgres::Strategy {
 
   bool caches_subxids() const override { return false; }
   bool snapshots_overflowed() const override { return false; }
-  bool takes_any_xid() const override { return typeid(*this) == typeid(Csn) && cache_size_ == 0; }
   sim::Task<> extend(Backend& backend, Xid xid) override { return log_.extend(backend, xid); }
   sim::Task<> assign(Backend& backend, postgres::NewSubxid subxid) override;
   sim::Task<> finish(Backend& backend, const postgres::Outcome& outcome) override;

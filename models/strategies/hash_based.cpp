@@ -89,7 +89,7 @@ Design hash_based_design() {
       .summary = "minimized's parents in a dense, partitioned shared hash table instead of pg_subtrans",
       .factory =
           [](Server& server) {
-            return std::make_unique<Minimized>(server, std::make_unique<HashParents>(server), true);
+            return std::make_unique<TakingAnyXid<Minimized>>(server, std::make_unique<HashParents>(server), true);
           },
       .switches = {{"capacity", "entries in the table; more spill to pg_subtrans", false, kUsualCapacity, 1, 1 << 30},
                    {"partitions", "partitions, each with its own lock", false, kUsualPartitions, 1, 1024}},

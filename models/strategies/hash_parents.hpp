@@ -15,7 +15,6 @@ class HashParents : public ParentMap {
   explicit HashParents(postgres::Server& server);
 
   sim::Task<> extend(Backend& /*backend*/, Xid /*xid*/) override { return sim::Task<>::ready(); }
-  bool takes_any_xid() const override { return typeid(*this) == typeid(HashParents); }
   sim::Task<> set_parent(Backend& backend, Xid xid, Xid parent) override;
   sim::Task<Xid> parent_of(Backend& backend, Xid xid) override;
   sim::Task<> checkpoint(Backend& backend, Xid horizon) override;

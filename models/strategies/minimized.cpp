@@ -61,7 +61,7 @@ sim::Task<Xid> Minimized::xid_to_wait_for(Backend& backend, Xid xid) {
 Design minimized_design() {
   return {.name = "minimized",
           .summary = "a flat parent, written only on overflow, under SERIALIZABLE or across a clog page",
-          .factory = [](Server& server) { return std::make_unique<Minimized>(server); },
+          .factory = [](Server& server) { return std::make_unique<TakingAnyXid<Minimized>>(server); },
           .switches = {needed_switch("search_subxip", "an overflowed snapshot keeps and searches the cached subxids"),
                        needed_switch("on_overflow", "record a parent once the backend's cache has overflowed"),
                        needed_switch("on_serializable", "record a parent under SERIALIZABLE"),

@@ -11,7 +11,6 @@ class Minimized : public XidListStrategy {
   /// With pg_subtrans.
   explicit Minimized(postgres::Server& server);
 
-  bool takes_any_xid() const override { return typeid(*this) == typeid(Minimized) && parents().takes_any_xid(); }
   sim::Task<> assign(Backend& backend, postgres::NewSubxid subxid) override;
   sim::Task<Xid> xid_to_wait_for(Backend& backend, Xid xid) override;
 

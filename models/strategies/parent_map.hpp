@@ -19,8 +19,6 @@ class ParentMap {
   virtual sim::Task<Xid> parent_of(Backend& backend, Xid xid) = 0;
   /// Nothing before `horizon` will be asked for again.
   virtual sim::Task<> checkpoint(Backend& backend, Xid horizon) = 0;
-  /// Whether `parent_of` may be asked about an xid that was never handed out.
-  virtual bool takes_any_xid() const { return false; }
 };
 
 }  // namespace xactsim::strategies

@@ -14,7 +14,6 @@ class SlruParents : public ParentMap {
   explicit SlruParents(postgres::Server& server);
 
   sim::Task<> extend(Backend& backend, Xid xid) override;
-  bool takes_any_xid() const override { return typeid(*this) == typeid(SlruParents); }
   sim::Task<> set_parent(Backend& backend, Xid xid, Xid parent) override;
   sim::Task<Xid> parent_of(Backend& backend, Xid xid) override;
   sim::Task<> checkpoint(Backend& backend, Xid horizon) override;

@@ -34,7 +34,6 @@ class XidListStrategy : public postgres::Strategy {
   sim::Task<> redo_idle(Backend& startup) override;
 
  protected:
-  const ParentMap& parents() const { return *parents_; }
   sim::Task<> set_parent(Backend& backend, Xid xid, Xid parent);
   /// The backend that has `xid` as its own or in its cache. The caller holds ProcArrayLock.
   const Backend* find_in_proc_array(Backend& backend, Xid xid) const;

@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "clients/experiments.hpp"
-#include "xactsim/workload/clients/histogram.hpp"
+#include "xactsim/tally/histogram.hpp"
 
 namespace xactsim::workload::testing {
 namespace {
@@ -21,7 +21,7 @@ GroupResult run_behind_holder(Group group) {
 std::int64_t subxids_of(const Group& group) { return simulate(experiment_of({group})).servers.front().stats.subxids; }
 
 TEST_CASE("a histogram's percentiles are within half a percent, and its mean and maximum exact") {
-  Histogram histogram;
+  tally::Histogram histogram;
   for (int ms = 1000; ms >= 1; --ms) {
     histogram.add(std::chrono::milliseconds{ms});
   }

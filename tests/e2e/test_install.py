@@ -1,9 +1,9 @@
 """The installed program and libraries, away from the source tree."""
 
 import json
+import re
 import shlex
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -35,6 +35,7 @@ def test_another_project_finds_the_installed_libraries_and_adds_a_strategy(prefi
     call("ctest", "--test-dir", build, "--no-tests=error", "--output-on-failure")
 
 
+@pytest.mark.long
 def test_the_installed_examples_build_pass_the_checker_and_report_their_counters(prefix, xactsim):
     build = build_against(prefix, prefix / "share/doc/xactsim/examples")
     assert "every subxid's top xid" in call(build / "xactsim-flat", "list")
@@ -47,21 +48,15 @@ def test_the_installed_examples_build_pass_the_checker_and_report_their_counters
         xactsim("check", "exception-loop", "--workload", "random", "--seeds", 4, "--set", f"strategy.subtrans={design}")
 
 
-def test_each_header_of_0_1_0_compiles_alone_at_its_path(prefix, root):
-    headers = (root / "tests/compat/headers-0.1.0.txt").read_text().split()
-    sources = [f'#include "{header}"' for header in headers]
-    sources.append('#include "xactsim/workload/driver/testbed.hpp"\nxactsim::workload::sql::Database* database;')
-    # Nearly all of the time would go to the standard headers.
-    standard = prefix.parent / "standard.hpp"
-    standard.write_text("#include <bits/stdc++.h>\n#include <boost/container/small_vector.hpp>\n")
-    call("g++", "-std=c++20", standard)
-
-    def check(source):
-        call("g++", "-std=c++20", "-fsyntax-only", "-include", standard, "-I", prefix / "include", "-xc++", "-",
-             input=source)
-
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(check, sources))
+def test_each_promised_name_comes_with_its_header(prefix, root):
+    rows = re.findall(r"^\| `(\S+\.hpp)` \| (.*) \|$", (root / "docs/library.md").read_text(), re.MULTILINE)
+    assert len(rows) > 20
+    source = ""
+    for header, names in rows:
+        source += f'#include "xactsim/{header}"\n'
+        for name in re.findall(r"`(\w+)`", names):
+            source += f"namespace promised {{ using xactsim::{header.split('/')[0]}::{name}; }}\n"
+    call("g++", "-std=c++20", "-fsyntax-only", "-I", prefix / "include", "-xc++", "-", input=source)
 
 
 @pytest.mark.parametrize("part, header, reachable", [
@@ -69,9 +64,10 @@ def test_each_header_of_0_1_0_compiles_alone_at_its_path(prefix, root):
     ("findings", "app/report/trace.hpp", False),
     ("answers", "cli/command.hpp", False),
     ("sql", "workload/result.hpp", False),
-    ("cli", "cli/text/json.hpp", False),
+    ("postgres", "sampling/policy.hpp", False),
+    ("sampling", "workload/experiment.hpp", False),
 ])
-def test_a_part_reaches_only_the_parts_below_it_and_never_the_old_paths(xactsim, part, header, reachable):
+def test_a_part_reaches_only_the_parts_below_it(xactsim, part, header, reachable):
     commands = json.loads((Path(xactsim.program).parent / "compile_commands.json").read_text())
     command = next(entry["command"] for entry in commands if f"/xactsim_{part}.dir/" in entry["command"])
     folders = [word[2:] for word in shlex.split(command) if word.startswith("-I")]

@@ -108,7 +108,7 @@ TEST_CASE("processes refill the caches only when more take turns than fit") {
     for (int turn = 0; turn < kTurns; ++turn) {
       processes[i].charge(Cost::row);
       processes[i].refill_caches({Cost::row});
-      co_await processes[i].yield();
+      co_await processes[i].sleep(1ns);
     }
   };
   const auto turn_us = [&](int count) {

@@ -85,5 +85,16 @@ TEST_CASE("under every design and retry rule, with preemption, the lock excludes
   }
 }
 
+TEST_CASE("an abort under an LWLock, and the release of a free one, are faults of the model") {
+  TestCluster test;
+  Backend& backend = test.begin();
+  LwLock lock{WaitEvent::buffer_content};
+  test.run(lock.acquire(backend, LwMode::shared));
+  CHECK_THROWS_AS(test.run(backend.transaction().abort()), std::logic_error);
+  test.run(lock.release(backend));
+  CHECK_NOTHROW(test.run(backend.transaction().abort()));
+  CHECK_THROWS_AS(test.run(lock.release(backend)), std::logic_error);
+}
+
 }  // namespace
 }  // namespace xactsim::postgres

@@ -83,20 +83,19 @@ class Scan {
 
  private:
   /// Pages that `write_untouched` wrote or made.
-  struct Skipped {
+  struct BulkWritten {
     BlockNumber first;
     BlockNumber end;
   };
   sim::Task<bool> next_in_heap();
   sim::Task<bool> next_in_index();
   bool seeks_one_row() const;
-  bool takes_short_cut() const;
   bool refill_from_index();
   bool step_to_next_key();
   void drop_killed_entries();
   sim::Task<> read_leaf(std::int64_t leaf);
-  const Skipped* skipped_at(BlockNumber block) const;
-  void pass_over_skipped();
+  const BulkWritten* bulk_written_at(BlockNumber block) const;
+  void pass_over_bulk_written();
 
   Backend& backend_;
   Table& table_;
@@ -117,7 +116,7 @@ class Scan {
   bool is_reversed_ = false;  ///< The batch, for the short cut.
   Key key_;
   std::optional<Tid> resume_after_;  ///< Set while `key_` has entries beyond this batch.
-  std::vector<Skipped> skipped_;
+  std::vector<BulkWritten> bulk_written_;
 };
 
 /// PostgreSQL's TM_Result.
@@ -181,8 +180,5 @@ bool is_superseded_by_self(Backend& backend, Table& table, Tid tid);
 
 /// Reads every version, as CREATE INDEX does or, given a snapshot, as the check of a new constraint does.
 sim::Task<> read_whole_table(Backend& backend, Table& table, const Snapshot* snapshot);
-
-/// A plain VACUUM; see vacuum/vacuum.hpp. The caller has locked the table.
-sim::Task<> vacuum(Backend& backend, Table& table);
 
 }  // namespace xactsim::postgres

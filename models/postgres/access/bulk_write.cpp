@@ -121,8 +121,8 @@ sim::Task<std::int64_t> Scan::write_untouched(RangeWrite write) {
                          : RowCounts{.deleted = write.kind == RangeWrite::Kind::erase ? all : 0});
     const BlockNumber moved_to = bulk.moved_to;
     sim::Task<> logging = change_table(backend_, table_, std::move(change));
-    skipped_.push_back({stretch.first, stretch.end});
-    skipped_.push_back({moved_to, table_.block_count()});
+    bulk_written_.push_back({stretch.first, stretch.end});
+    bulk_written_.push_back({moved_to, table_.block_count()});
     const BlockNumber added_pages = table_.block_count() - moved_to;
     co_await logging;
     backend_.charge(write.kind == RangeWrite::Kind::update ? Cost::heap_write : Cost::heap_lock, rows.all);
@@ -133,8 +133,8 @@ sim::Task<std::int64_t> Scan::write_untouched(RangeWrite write) {
     backend_.charge(Cost::wal_copy, table_.is_logged() ? records : 0);
     total += rows.all;
   }
-  std::erase_if(skipped_, [](const Skipped& pages) { return pages.first == pages.end; });
-  std::ranges::sort(skipped_, {}, &Skipped::first);
+  std::erase_if(bulk_written_, [](const BulkWritten& pages) { return pages.first == pages.end; });
+  std::ranges::sort(bulk_written_, {}, &BulkWritten::first);
   co_return total;
 }
 

@@ -30,7 +30,7 @@ sim::Task<ChainSearch> find_duplicate(Backend& backend, Table& table, int index,
     Tids fresh;
     std::ranges::set_difference(entries, checked, std::back_inserter(fresh));
     if (fresh.empty()) {
-      backend.server().history.charge_held_versions(backend, table, backend.is_parked ? 0 : passed);
+      backend.server().past->check_unique(backend, table, passed);
       meter.book(1);
       co_return ChainSearch{};
     }
@@ -95,7 +95,7 @@ sim::Task<ChainSearch> insert_entry(Backend& backend, Table& table, int number, 
 
 sim::Task<std::optional<Tid>> find_conflict(Backend& backend, Table& table, int index, const Values& values) {
   const Key key = table.indexes()[index].key_of(values);
-  backend.server().note_open_read(table.id());
+  backend.server().past->note_search(table);
   co_return co_await look_up_key(backend, table, index, key, WaitPolicy::block, false);
 }
 

@@ -17,16 +17,6 @@ void observe_creation(Backend& backend, const Table& table, Tid tid) {
   }
 }
 
-void note_scattered_keys(Backend& backend, Table& table, const Values& values) {
-  const auto is_scattered = [&](Index& index) {
-    const Datum& key = index.def().columns.empty() ? Datum{} : values[index.def().columns.front()];
-    return index.def().unique && key.is_number() && !index.shape().is_last(index.shape().leaf_of(key));
-  };
-  if (backend.server().has_table(table.id()) && std::ranges::any_of(table.indexes(), is_scattered)) {
-    ++backend.server().table_stats[table.id()].scattered_keys;
-  }
-}
-
 sim::Task<std::optional<Tid>> insert_row(Backend& backend, Table& table, Values values, bool speculative) {
   const Xid xid = co_await backend.transaction().current_xid();
   const TargetPage target = co_await find_page_with_room(backend, table);
@@ -38,7 +28,7 @@ sim::Task<std::optional<Tid>> insert_row(Backend& backend, Table& table, Values 
   co_await change_table(backend, table, std::move(change));
   co_await target.pin.content_lock().release(backend);
 
-  note_scattered_keys(backend, table, values);
+  backend.server().past->note_insert(table, values);
   const bool indexed = co_await insert_index_entries(backend, table, tid, values, speculative);
   if (indexed) {
     co_return tid;
@@ -149,7 +139,7 @@ sim::Task<UpdateResult> heap_update(Backend& backend, Table& table, Tid tid, Val
   }
   TupleHeader header = successor_header(claim, xid, command);
   Xmax xmax = co_await claim.xmax_with(writer);
-  backend.server().history.note_update(table, tid.block, backend.transaction().top_xid_if_any());
+  backend.server().past->note_update(table, tid.block, backend.transaction().top_xid_if_any());
   const bool stays = table.free_bytes(tid.block) >= table.layout().tuple_bytes();
   std::optional<TargetPage> other;
   if (!stays) {

@@ -128,7 +128,7 @@ sim::Task<bool> prune_page(Backend& backend, Table& table, BlockNumber block) {
     }
   }
   page.full = false;
-  page.was_pruned = true;
+  backend.server().past->note_prune(table, block);
   page.prune_xid = kInvalidXid;
   for (const JudgedItem& item : judged.items) {
     if (item.is_dead() && !item.in_chain && !item.view.is_hot_updated()) {
@@ -154,10 +154,10 @@ sim::Task<bool> prune_page(Backend& backend, Table& table, BlockNumber block) {
 }
 
 sim::Task<> prune_on_access(Backend& backend, Table& table, BlockNumber block, const Pin& pin) {
-  const Page* page = table.written_page(block);
-  if (SkippedHistory& history = backend.server().history; history.may_have_left_work(table, block, page)) {
-    return history.visit_page(backend, table, block, pin);
+  if (std::optional<sim::Task<>> visit = backend.server().past->visit_page(backend, table, block, pin)) {
+    return std::move(*visit);
   }
+  const Page* page = table.written_page(block);
   const bool is_candidate = page != nullptr && page->prune_xid != kInvalidXid && !backend.in_recovery();
   return is_candidate ? prune_if_removable(backend, table, block, pin) : sim::Task<>::ready();
 }

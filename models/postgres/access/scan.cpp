@@ -48,22 +48,21 @@ sim::Task<bool> Scan::next() {
   return next_on_page() ? sim::Task<bool>::ready(true) : next_in_heap();
 }
 
-const Scan::Skipped* Scan::skipped_at(BlockNumber block) const {
-  const auto after = std::ranges::upper_bound(skipped_, block, {}, &Skipped::first);
-  return after != skipped_.begin() && block < std::prev(after)->end ? &*std::prev(after) : nullptr;
+const Scan::BulkWritten* Scan::bulk_written_at(BlockNumber block) const {
+  const auto after = std::ranges::upper_bound(bulk_written_, block, {}, &BulkWritten::first);
+  return after != bulk_written_.begin() && block < std::prev(after)->end ? &*std::prev(after) : nullptr;
 }
 
 /// Models heapgetpage(): a page's tuples are all tested at once, under one share lock.
 sim::Task<bool> Scan::next_in_heap() {
   const VersionMeter meter{backend_};
   if (!only_offset_ && !std::exchange(started_, true)) {
-    backend_.server().note_open_read(table_.id());
-    co_await backend_.server().history.scan_heap(backend_, table_, snapshot_);
+    co_await backend_.server().past->scan_heap(backend_, table_, snapshot_);
   }
   batch_.clear();
   while (batch_.empty() && next_block_ < end_block_) {
-    if (const Skipped* skipped = skipped_at(next_block_)) {
-      next_block_ = skipped->end;
+    if (const BulkWritten* pages = bulk_written_at(next_block_)) {
+      next_block_ = pages->end;
       continue;
     }
     const BlockNumber block = next_block_++;
@@ -104,17 +103,6 @@ bool Scan::seeks_one_row() const {
   return index.unique && !index.deferrable && range_.equal.size() == index.columns.size();
 }
 
-/// A backend whose time does not count need not pass the versions that can't be removed yet: it tries the latest first.
-bool Scan::takes_short_cut() const {
-  // Behind a younger horizon, it would leave entries that the usual way kills.
-  constexpr Xid kManyHeldXids = 1000;
-  Server& server = backend_.server();
-  const bool is_untimed = backend_.is_parked && server.history.may_hold_versions();
-  const bool only_ages = server.is_ageing && backend_.process().fast_forward() &&
-                         server.strategy().horizon() + kManyHeldXids < snapshot_.data().xmax;
-  return (is_untimed || only_ages) && seeks_one_row();
-}
-
 /// Moves on to the next entries; false after the last.
 bool Scan::refill_from_index() {
   Index& index = table_.indexes()[index_];
@@ -130,15 +118,15 @@ bool Scan::refill_from_index() {
     }
     started_ = true;
   }
-  is_reversed_ = takes_short_cut();
+  is_reversed_ = backend_.server().past->may_try_latest_first(backend_, snapshot_) && seeks_one_row();
   resume_after_ =
       collect_entries(table_, index_, key_, resume_after_, is_reversed_ ? SIZE_MAX : kEntriesPerBatch, batch_);
   if (is_reversed_) {
     std::ranges::reverse(batch_);
   }
   position_ = 0;
-  if (!skipped_.empty()) {
-    pass_over_skipped();
+  if (!bulk_written_.empty()) {
+    pass_over_bulk_written();
   }
   drop_killed_entries();
   backend_.charge(Cost::index_entry, std::ssize(batch_));
@@ -153,7 +141,7 @@ bool Scan::step_to_next_key() {
   const Key* previous = started_ ? &key_ : nullptr;
   const std::optional<Key> key = index.next_key(range_, previous);
   if (const double killed = index.killed_between(range_, previous, key ? &*key : nullptr); killed > 0) {
-    const std::int64_t count = std::llround(backend_.server().history.killed_entries(table_, killed));
+    const std::int64_t count = std::llround(backend_.server().past->killed_entries(table_, killed));
     backend_.charge(Cost::killed_entry, count);
     backend_.versions_passed += count;
   }
@@ -177,9 +165,9 @@ void Scan::drop_killed_entries() {
 }
 
 /// Drops the entries of rows that `write_untouched` wrote, and leaps to the end of their stretch.
-void Scan::pass_over_skipped() {
-  const Skipped* stretch = batch_.empty() ? nullptr : skipped_at(batch_.front().block);
-  const auto is_written = [&](Tid tid) { return skipped_at(tid.block) != nullptr; };
+void Scan::pass_over_bulk_written() {
+  const BulkWritten* stretch = batch_.empty() ? nullptr : bulk_written_at(batch_.front().block);
+  const auto is_written = [&](Tid tid) { return bulk_written_at(tid.block) != nullptr; };
   batch_.erase(std::remove_if(batch_.begin(), batch_.end(), is_written), batch_.end());
   if (stretch == nullptr || stretch->end > table_.implicit().initial_blocks() || resume_after_ || !batch_.empty()) {
     return;
@@ -212,9 +200,9 @@ sim::Task<bool> Scan::next_in_index() {
       co_await read_leaf(leaf);
     }
   }
-  SkippedHistory& history = backend_.server().history;
+  Past& past = *backend_.server().past;
   const VersionMeter meter{backend_};
-  VersionsPassed passed{.cpu_before = backend_.process().cpu_time()};
+  IndexStep step{.cpu_before = backend_.process().cpu_time()};
   bool found = false;
   while (!found && (position_ < batch_.size() || refill_from_index())) {
     if (position_ == batch_.size()) {
@@ -233,7 +221,7 @@ sim::Task<bool> Scan::next_in_index() {
     }
     const ChainSearch search = co_await search_hot_chain(backend_, table_, entry, pin_, &snapshot_);
     backend_.check_for_interrupts();
-    passed.count += search.passed;
+    step.versions_passed += search.passed;
     found = search.found.has_value();
     if (found) {
       tid_ = *search.found;
@@ -242,12 +230,11 @@ sim::Task<bool> Scan::next_in_index() {
       table_.kill_entry(index_, key_, entry);
     }
   }
-  if (history.may_hold_versions() && !backend_.is_parked && (found || !has_answered_ || passed.count > 0)) {
-    co_await history.pass_versions(backend_, table_, snapshot_, passed);
-  }
+  step.is_empty_end = !found && has_answered_;
+  co_await past.scan_index(backend_, table_, snapshot_, step);
   meter.book(1);
   if (!std::exchange(has_answered_, true) && !(found && seeks_one_row())) {
-    backend_.server().note_open_read(table_.id());
+    past.note_search(table_);
   }
   if (!found && !range_.has_sequel) {
     pin_ = {};

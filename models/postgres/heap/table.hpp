@@ -44,10 +44,7 @@ struct Page {
   /// Its bits in the visibility map, which vacuum sets and any change clears.
   bool all_visible = false;
   bool all_frozen = false;
-  bool was_pruned = false;
-  std::uint8_t updaters = 0;                 ///< How many transactions have updated rows on it, up to 3.
   mutable std::uint16_t searched_place = 0;  ///< Where in `items` the last search ended.
-  Xid last_updater = kInvalidXid;
 
   /// Null if it is not stored.
   const Item* find(OffsetNumber offset) const {

@@ -4,6 +4,7 @@
 
 #include "xactsim/postgres/lock/lwlock_algorithm.hpp"
 #include "xactsim/postgres/server.hpp"
+#include "xactsim/sim/error.hpp"
 
 namespace xactsim::postgres {
 namespace {
@@ -68,6 +69,7 @@ sim::Task<bool> LwLock::attempt_or_sleep(Backend& backend, LwMode mode, LwMode q
 sim::Task<> LwLock::acquire(Backend& backend, LwMode mode) {
   LwLockStats& stats = lwlock_stats(backend, tranche_);
   ++(mode == LwMode::shared ? stats.shared : stats.exclusive);
+  ++backend.held_lwlocks;
   // Fast-forward takes most locks, and never waits for a free one's cache line, so it does without a coroutine.
   if (backend.process().fast_forward() && decide(backend, mode)) {
     backend.process().atomic_at_once(Symbol::lwlock_attempt);
@@ -89,6 +91,7 @@ sim::Task<bool> LwLock::conditional_acquire(Backend& backend, LwMode mode) {
   const bool acquired = co_await attempt(backend, mode);
   LwLockStats& stats = lwlock_stats(backend, tranche_);
   (mode == LwMode::shared ? stats.shared : stats.exclusive) += acquired ? 1 : 0;
+  backend.held_lwlocks += acquired ? 1 : 0;
   co_return acquired;
 }
 
@@ -98,10 +101,13 @@ sim::Task<bool> LwLock::acquire_or_wait(Backend& backend) {
     acquired = co_await attempt_or_sleep(backend, LwMode::exclusive, LwMode::wait_until_free);
   }
   lwlock_stats(backend, tranche_).exclusive += acquired ? 1 : 0;
+  backend.held_lwlocks += acquired ? 1 : 0;
   co_return acquired;
 }
 
 sim::Task<> LwLock::release(Backend& backend) {
+  XACTSIM_ASSERT(is_held(), "only an LWLock that is held is released");
+  --backend.held_lwlocks;
   if (!backend.process().fast_forward()) {
     return algorithm(backend).release(backend, *this);
   }

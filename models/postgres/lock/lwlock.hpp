@@ -40,7 +40,6 @@ class LwLock {
   std::uint32_t word() const { return state_; }
   std::vector<Waiter>& waiters() { return waiters_; }
   bool is_grantable(LwMode mode) const { return (state_ & (mode == LwMode::shared ? kExclusive : kHolders)) == 0; }
-  bool is_held_exclusively() const { return (state_ & kExclusive) != 0; }
   void grant(LwMode mode) { state_ += mode == LwMode::shared ? 1 : kExclusive; }
   /// Grants the lock if both its holders and the algorithm allow it. It costs nothing.
   bool decide(Backend& backend, LwMode mode);

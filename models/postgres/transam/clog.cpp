@@ -1,6 +1,7 @@
 #include "xactsim/postgres/transam/clog.hpp"
 
 #include "xactsim/postgres/server.hpp"
+#include "xactsim/sim/error.hpp"
 
 namespace xactsim::postgres {
 
@@ -128,6 +129,9 @@ sim::Task<> Clog::update_locked_page(Backend& backend, PageUpdate update) {
   // An asynchronous commit must not slip into a write that has already checked how far WAL is flushed.
   co_await slru_.read_page(backend, update.page(), update.lsn == 0);
   const auto set = [&](Xid xid) {
+    const XidStatus before = statuses_.get(xid);
+    XACTSIM_ASSERT(before == update.status || before == XidStatus::in_progress || before == XidStatus::sub_committed,
+                   "a commit or an abort is final");
     statuses_.set(xid, update.status);
     if (update.lsn > commit_lsn(xid)) {
       group_lsns_.set(xid / kXidsPerLsnGroup, update.lsn);

@@ -6,7 +6,6 @@
 
 #include "xactsim/postgres/lock/group_update.hpp"
 #include "xactsim/postgres/lock/lwlock.hpp"
-#include "xactsim/postgres/transam/changed_lines.hpp"
 #include "xactsim/postgres/transam/xid_map.hpp"
 
 namespace xactsim::postgres {

@@ -4,6 +4,7 @@
 
 #include "xactsim/postgres/server.hpp"
 #include "xactsim/postgres/transam/xid_status.hpp"
+#include "xactsim/sim/error.hpp"
 
 namespace xactsim::postgres {
 namespace {
@@ -160,6 +161,7 @@ sim::Task<> Transaction::release_subtransaction() {
 }
 
 sim::Task<> Transaction::abort_subtransaction() {
+  XACTSIM_ASSERT(backend_.held_lwlocks == 0, "nothing throws while an LWLock is held");
   backend_.charge(Cost::subxact_end);
   if (levels_.back() != kInvalidXid) {
     co_await record_end(false);
@@ -170,7 +172,10 @@ sim::Task<> Transaction::abort_subtransaction() {
 
 sim::Task<> Transaction::commit() { return end_top_level(true); }
 
-sim::Task<> Transaction::abort() { return end_top_level(false); }
+sim::Task<> Transaction::abort() {
+  XACTSIM_ASSERT(backend_.held_lwlocks == 0, "nothing throws while an LWLock is held");
+  return end_top_level(false);
+}
 
 sim::Task<> Transaction::end_top_level(bool committed) {
   if (levels_.empty()) {
@@ -262,7 +267,8 @@ sim::Task<bool> Transaction::lock_for_standbys(LockTag tag, WaitPolicy policy, i
   if (acquired) {
     has_access_exclusive_lock_ = true;
     const StandbyLockRecord record{xid, tag.relation};
-    co_await server.wal.insert(backend_, 42, record);
+    constexpr std::uint64_t kLockRecordBytes = 42;
+    co_await server.wal.insert(backend_, kLockRecordBytes, record);
   }
   co_return acquired;
 }

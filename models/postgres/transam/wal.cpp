@@ -1,6 +1,7 @@
 #include "xactsim/postgres/transam/wal.hpp"
 
 #include "xactsim/postgres/server.hpp"
+#include "xactsim/sim/error.hpp"
 
 namespace xactsim::postgres {
 namespace {
@@ -73,6 +74,7 @@ void Wal::look_at_inserters(Backend& backend) {
 }
 
 sim::Task<> Wal::flush(Backend& backend, Lsn lsn) {
+  XACTSIM_ASSERT(lsn <= inserted_, "only WAL that has been inserted is flushed");
   // In fast-forward its clock may be far ahead, and it would hold the lock for all that time.
   if (backend.process().fast_forward()) {
     co_await backend.process().catch_up();

@@ -9,11 +9,11 @@ namespace xactsim::postgres {
 TableStatus status_of_table(Server& server, TableId id) {
   const Table& table = server.table(id);
   const TableStats& stats = server.table_stats[id];
-  const TablePast& past = server.history.of(id);
+  const PastInTable past = server.past->left_in(table);
   const auto count = [](double value) { return std::llround(std::max(value, 0.0)); };
-  return {.live_rows = table.def().row_count() + std::llround(stats.rows.growth() + past.all.growth()),
-          .dead_versions = count(stats.dead + past.dead_versions(table)),
-          .size_bytes = (table.block_count() + count(past.added_pages)) * PageLayout::kPageBytes,
+  return {.live_rows = table.def().row_count() + std::llround(stats.rows.growth() + past.live_rows),
+          .dead_versions = count(stats.dead + past.dead_versions),
+          .size_bytes = (table.block_count() + count(past.pages)) * PageLayout::kPageBytes,
           .vacuums = stats.vacuums,
           .was_written = stats.rows.inserted + stats.rows.superseded() + stats.rows.aborted > 0};
 }

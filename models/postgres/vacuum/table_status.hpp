@@ -4,7 +4,7 @@
 
 namespace xactsim::postgres {
 
-/// With what skipped writes have left.
+/// With what the server's `Past` has left in it.
 TableStatus status_of_table(Server& server, TableId id);
 
 }  // namespace xactsim::postgres

@@ -26,7 +26,7 @@ class TableVacuum {
 
   sim::Task<> run() {
     co_await set_cutoffs();
-    const PastToVacuum past = server_.history.begin_vacuum(table_, is_aggressive_);
+    const PastToVacuum past = server_.past->begin_vacuum(table_, is_aggressive_);
     const std::vector<BlockNumber> blocks = table_.written_blocks();
     for (std::size_t place = 0; place < blocks.size(); ++place) {
       co_await scan_page(blocks[place], std::span{blocks}.subspan(place + 1));
@@ -40,7 +40,7 @@ class TableVacuum {
     if (cleans_indexes) {
       co_await clean_indexes(past);
     }
-    server_.history.end_vacuum(table_, past, cleans_indexes);
+    server_.past->end_vacuum(table_, past, cleans_indexes);
     table_.rewind_free_space_map();
     record(past);
     co_await server_.wraparound.advance(backend_);
@@ -56,13 +56,13 @@ class TableVacuum {
     const Wraparound& wraparound = server_.wraparound;
     const std::int64_t multixact_max_age = wraparound.multixact_freeze_max_age();
     oldest_ = {horizon, server_.multixacts.oldest_in_use()};
-    xid_limit_ = std::min(server_.history.with_skipped(horizon),
-                          server_.history.with_skipped(server_.xids.next()) -
+    xid_limit_ = std::min(server_.past->position_of(horizon),
+                          server_.past->position_of(server_.xids.next()) -
                               std::min(options_.freeze_min_age, settings.autovacuum_freeze_max_age / 2));
     multixact_limit_ = std::min(static_cast<std::int64_t>(oldest_.multixact),
                                 static_cast<std::int64_t>(server_.multixacts.next_id()) -
                                     std::min(options_.multixact_freeze_min_age, multixact_max_age / 2));
-    cutoffs_ = {horizon, server_.history.without_skipped(xid_limit_),
+    cutoffs_ = {horizon, server_.past->xid_at(xid_limit_),
                 static_cast<MultiXactId>(std::max<std::int64_t>(multixact_limit_, 0))};
     const std::int64_t age = wraparound.xid_age(stats_);
     is_aggressive_ =
@@ -197,7 +197,7 @@ class TableVacuum {
     if (!saw_every_id_ || (past.has_unfrozen_pages && !is_aggressive_)) {
       return;
     }
-    std::int64_t xid = server_.history.with_skipped(oldest_.xid);
+    XidPosition xid = server_.past->position_of(oldest_.xid);
     auto multixact = static_cast<std::int64_t>(oldest_.multixact);
     if (!server_.version.tracks_oldest_xid || past.has_unfrozen_pages) {
       xid = std::min(xid, xid_limit_);
@@ -217,7 +217,7 @@ class TableVacuum {
   VacuumThrottle throttle_;
 
   FreezeCutoffs cutoffs_;
-  std::int64_t xid_limit_ = 0;  ///< These two count as relfrozenxid and relminmxid do.
+  XidPosition xid_limit_;
   std::int64_t multixact_limit_ = 0;
   bool is_aggressive_ = false;
   bool is_failsafe_ = false;
@@ -243,10 +243,6 @@ VacuumOptions vacuum_options(const Settings& settings, bool freezes) {
 sim::Task<> vacuum(Backend& backend, Table& table, VacuumOptions options) {
   TableVacuum work{backend, table, options};
   co_await work.run();
-}
-
-sim::Task<> vacuum(Backend& backend, Table& table) {
-  return vacuum(backend, table, vacuum_options(backend.server().config.settings));
 }
 
 sim::Task<> analyze(Backend& backend, Table& table, VacuumThrottle::Limits limits) {

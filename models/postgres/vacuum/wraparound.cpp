@@ -21,14 +21,14 @@ Ages exhausted_ages(const ServerConfig& config) {
 }
 
 Wraparound::Wraparound(Server& server, const Ages& at_start) : server_{server}, at_start_{at_start} {
-  database_.relfrozenxid = static_cast<std::int64_t>(server.xids.next()) - at_start.xids;
+  database_.relfrozenxid = server.past->position_of(server.xids.next()) - at_start.xids;
   database_.relminmxid = static_cast<std::int64_t>(server.multixacts.next_id()) - at_start.multixacts;
   catalogs_ = database_;
   std::ranges::fill(server.table_stats, database_);
 }
 
 std::int64_t Wraparound::xid_age(const TableStats& table) const {
-  return server_.history.with_skipped(server_.xids.next()) - table.relfrozenxid;
+  return server_.past->position_of(server_.xids.next()) - table.relfrozenxid;
 }
 
 std::int64_t Wraparound::multixact_age(const TableStats& table) const {
@@ -60,15 +60,14 @@ void Wraparound::add_temp_table(const std::shared_ptr<Table>& table) {
     std::erase_if(temp_tables_, [](const TempTable& temp) { return temp.table.expired(); });
     temp_tables_.reserve(2 * temp_tables_.size());
   }
-  temp_tables_.push_back({table, server_.history.with_skipped(server_.strategy().horizon()),
+  temp_tables_.push_back({table, server_.past->position_of(server_.strategy().horizon()),
                           static_cast<std::int64_t>(server_.multixacts.oldest_in_use())});
 }
 
 void Wraparound::vacuum_catalogs_if_due() {
   if (xid_age(catalogs_) > server_.config.settings.autovacuum_freeze_max_age ||
       multixact_age(catalogs_) > multixact_freeze_max_age()) {
-    catalogs_.relfrozenxid =
-        std::max(catalogs_.relfrozenxid, server_.history.with_skipped(server_.strategy().horizon()));
+    catalogs_.relfrozenxid = std::max(catalogs_.relfrozenxid, server_.past->position_of(server_.strategy().horizon()));
     catalogs_.relminmxid = static_cast<std::int64_t>(server_.multixacts.oldest_in_use());
   }
 }
@@ -84,7 +83,7 @@ sim::Task<> Wraparound::advance(Backend& backend) {
   std::ranges::for_each(temp_tables_, hold_back);
   database_.relfrozenxid = std::max(database_.relfrozenxid, oldest.relfrozenxid);
   database_.relminmxid = std::max(database_.relminmxid, oldest.relminmxid);
-  co_await server_.clog.truncate(backend, server_.history.without_skipped(database_.relfrozenxid));
+  co_await server_.clog.truncate(backend, server_.past->xid_at(database_.relfrozenxid));
   co_await server_.multixacts.truncate(backend,
                                        static_cast<MultiXactId>(std::max<std::int64_t>(database_.relminmxid, 1)));
 }

@@ -35,7 +35,7 @@ class Wraparound {
  private:
   struct TempTable {
     std::weak_ptr<Table> table;
-    std::int64_t relfrozenxid;
+    XidPosition relfrozenxid;
     std::int64_t relminmxid;
   };
 

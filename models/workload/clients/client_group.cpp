@@ -20,7 +20,6 @@ ScriptResult blank_script_result(const PlannedScript& planned, std::int64_t weig
   }
   for (const PlannedStatement& statement : planned.statements) {
     result.subxids.has_savepoints = result.subxids.has_savepoints || statement.kind == StatementKind::kSavepoint;
-    result.subxids.releases = result.subxids.releases || statement.kind == StatementKind::kRelease;
   }
   return result;
 }
@@ -119,23 +118,23 @@ void ClientGroup::stop() {
   }
 }
 
-void ClientGroup::fast_forward(Gait gait) {
-  gait_ = gait;
+void ClientGroup::fast_forward(sampling::Pacing pacing) {
+  pacing_ = pacing;
   in_detail_ = false;
   backend_clock_.stop();
   parked_at_ = simulator().now();
-  if (gait.parked && gait.trickle_tps >= 0.01) {
+  if (pacing.parked && pacing.trickle_tps >= 0.01) {
     simulator().spawn(trickle());
   }
   for (std::size_t number = 0; !done() && number < connections_.size(); ++number) {
     connections_[number].backend().process().set_fast_forward(true);
-    connections_[number].backend().is_parked = gait.parked;
+    connections_[number].backend().is_parked = pacing.parked;
   }
 }
 
 sim::Task<> ClientGroup::trickle() {
   const sim::Instant since = parked_at_;
-  const sim::Duration gap = sim::from_seconds(1 / gait_.trickle_tps);
+  const sim::Duration gap = sim::from_seconds(1 / pacing_.trickle_tps);
   while (parked() && parked_at_ == since) {
     co_await simulator().delay(gap);
     gate_.notify_one();
@@ -143,14 +142,14 @@ sim::Task<> ClientGroup::trickle() {
 }
 
 void ClientGroup::resume_detail() {
-  if (gait_.parked && config().rate) {
+  if (pacing_.parked && config().rate) {
     // The slots that it would have got through meanwhile are gone; the rest remain as lag.
-    const double capacity = static_cast<double>(connections_.size()) / sim::to_seconds(gait_.pace);
+    const double capacity = static_cast<double>(connections_.size()) / sim::to_seconds(pacing_.pace);
     const double served_s = sim::to_seconds(simulator().now() - parked_at_) * capacity / *config().rate;
     const double behind_s = std::max(sim::to_seconds(simulator().now() - last_slot_), 0.0);
     last_slot_ += sim::from_seconds(std::min(served_s, behind_s));
   }
-  gait_ = {};
+  pacing_ = {};
   in_detail_ = true;
   backend_clock_.start();
   for (std::size_t number = 0; !done() && number < connections_.size(); ++number) {

@@ -8,9 +8,10 @@
 #include <vector>
 
 #include "xactsim/postgres/cluster.hpp"
+#include "xactsim/sampling/group.hpp"
 #include "xactsim/workload/clients/backend_clock.hpp"
 #include "xactsim/workload/clients/client.hpp"
-#include "xactsim/workload/clients/tally.hpp"
+#include "xactsim/workload/clients/tallies.hpp"
 #include "xactsim/workload/clients/tracer.hpp"
 
 namespace xactsim::workload {
@@ -31,14 +32,6 @@ struct StatementStart {
   std::size_t statement;
   sim::Instant time;
   sim::Duration row_lock_wait;  ///< The backend's total until then.
-};
-
-/// How a group spends the time between two windows of full detail.
-struct Gait {
-  bool parked = false;   ///< Its clients wait for the next window.
-  sim::Duration pace{};  ///< The mean time that a transaction takes in full detail; zero if that is not known.
-  /// While it is parked, it still runs this many transactions a second, uncounted, for what they leave in the tables.
-  double trickle_tps = 0;
 };
 
 class ClientGroup {
@@ -62,9 +55,9 @@ class ClientGroup {
   [[nodiscard]] std::int64_t transactions_begun() const { return transactions_begun_; }
   [[nodiscard]] const std::deque<Connection>& connections() const { return connections_; }
 
-  void fast_forward(Gait gait);
+  void fast_forward(sampling::Pacing pacing);
   /// Until `resume_detail`, its clients begin no transaction.
-  void pause() { gait_ = {.parked = true}; }
+  void pause() { pacing_ = {.parked = true}; }
   [[nodiscard]] bool is_busy() const { return busy_ > 0; }
   void resume_detail();
 
@@ -83,8 +76,8 @@ class ClientGroup {
   [[nodiscard]] sim::Duration start_delay(int client) const;
   [[nodiscard]] const TransactionLog* log() const { return world_.log; }
   [[nodiscard]] GroupTally& tally() { return tally_; }
-  [[nodiscard]] bool parked() const { return gait_.parked && !stopping_; }
-  [[nodiscard]] sim::Duration pace() const { return gait_.parked ? sim::Duration::zero() : gait_.pace; }
+  [[nodiscard]] bool parked() const { return pacing_.parked && !stopping_; }
+  [[nodiscard]] sim::Duration pace() const { return pacing_.parked ? sim::Duration::zero() : pacing_.pace; }
   /// Ends when the group is no longer parked, or when it is this client's turn in the trickle.
   sim::WaitQueue::Wait unparked() { return gate_.wait_unless(!parked()); }
 
@@ -134,7 +127,7 @@ class ClientGroup {
 
   sim::Random schedule_random_;
   sim::Instant last_slot_;
-  Gait gait_;
+  sampling::Pacing pacing_;
   bool in_detail_ = true;
   sim::Instant parked_at_;
 

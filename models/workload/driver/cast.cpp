@@ -56,6 +56,12 @@ void check_group(const Experiment& experiment, const Group& group, const Part& p
 
 }  // namespace
 
+bool may_sample_measured_time(const Experiment& experiment) {
+  constexpr std::chrono::seconds kShortestSampledRun{10};
+  return experiment.duration && experiment.sampling == Sampling::kAuto && !experiment.transaction_log &&
+         experiment.warmup + *experiment.duration >= kShortestSampledRun;
+}
+
 sim::Duration greatest_age(const Experiment& experiment) {
   sim::Duration age{};
   for (const Group& group : experiment.groups) {

@@ -23,5 +23,6 @@ struct Part {
 std::vector<Part> cast_parts(const Experiment& experiment);
 
 sim::Duration greatest_age(const Experiment& experiment);
+bool may_sample_measured_time(const Experiment& experiment);
 
 }  // namespace xactsim::workload

@@ -21,10 +21,10 @@ sim::Task<> stop_when_caught_up(Testbed& testbed, std::shared_ptr<bool> caught_u
 
 class SetUp {
  public:
-  SetUp(Testbed& testbed, const std::vector<Part>& parts, const Caution& caution)
-      : testbed_{testbed}, groups_{testbed.groups()}, parts_{parts}, caution_{caution} {}
+  SetUp(Testbed& testbed, const std::vector<Part>& parts, const sampling::Constraints& constraints)
+      : testbed_{testbed}, groups_{testbed.groups()}, parts_{parts}, constraints_{constraints} {}
 
-  std::vector<std::string> run() {
+  SetUpOutcome run() {
     check_all_can_get_ready();
     // The oldest go first. Each younger one joins when as much time is left as its own age.
     std::set<sim::Duration, std::greater<>> ages{sim::Duration::zero()};
@@ -33,13 +33,15 @@ class SetUp {
     }
     for (auto age = ages.begin(); age != ages.end(); ++age) {
       if (age != ages.begin()) {
-        grow_older(*std::prev(age) - *age);
+        if (auto restart = grow_older(*std::prev(age) - *age)) {
+          return {.restart = std::move(restart)};
+        }
       }
       get_ready(*age);
     }
     catch_up_standby();
     warn_of_failures();
-    return warnings_;
+    return {.warnings = warnings_};
   }
 
  private:
@@ -121,34 +123,41 @@ class SetUp {
     }
   }
 
-  void grow_older(sim::Duration span) {
+  /// Returns what sampling asks to restart under, if it does.
+  std::optional<sampling::Constraints> grow_older(sim::Duration span) {
     launch_standing_load();
     const sim::Instant end = testbed_.now() + span;
     so_far_ += testbed_.take_span();
-    const bool is_off = testbed_.experiment().sampling == Sampling::kOff;
-    Sampler sampler{testbed_,
-                    span,
-                    span / 40,
-                    span / 40,
-                    {.is_measured = false, .writes_refusal = is_off ? "sampling is off" : caution_.writes_refusal}};
+    sampling::Constraints constraints{.writes_refusal = constraints_.writes_refusal};
+    if (testbed_.experiment().sampling == Sampling::kOff) {
+      constraints.writes_refusal = {sampling::Obstacle::Kind::sampling_off};
+    }
+    Sampler sampler{
+        testbed_, {.total = span, .least_period = span / 40, .stride = span / 40, .is_measured = false}, constraints};
+    const sampling::Policy& policy = sampler.policy();
     set_ageing(true);
     while (testbed_.now() < end) {
-      so_far_ += sampler.advance(end);
-      const double transactions = sampler.unparked_tps() * sim::to_seconds(end - testbed_.now());
-      if (transactions > kMostTransactionsToAge && sampler.has_settled()) {
+      const std::optional<Span> step = sampler.advance(end);
+      if (!step) {
+        return policy.restart();
+      }
+      so_far_ += *step;
+      const double transactions = policy.unparked_tps() * sim::to_seconds(end - testbed_.now());
+      if (transactions > kMostTransactionsToAge && policy.has_settled()) {
         throw sim::InputError{fmt::format(
             "age: at {:.0f} transactions a second, it takes {:.0f} million to get there, "
             "and the limit is {:.0f} million; give the writers a rate, or a lower age. They can't be skipped, because "
             "{}",
-            sampler.unparked_tps(), transactions / 1e6, kMostTransactionsToAge / 1e6, sampler.why_writes_run())};
+            policy.unparked_tps(), transactions / 1e6, kMostTransactionsToAge / 1e6, policy.why_writes_run().text())};
       }
     }
     set_ageing(false);
+    return std::nullopt;
   }
 
   void set_ageing(bool is_ageing) {
     for (const postgres::Role role : testbed_.roles()) {
-      testbed_.cluster().server(role).is_ageing = is_ageing;
+      testbed_.history(role).set_ageing(is_ageing);
     }
   }
 
@@ -168,15 +177,16 @@ class SetUp {
   Testbed& testbed_;
   std::deque<ClientGroup>& groups_;
   const std::vector<Part>& parts_;
-  const Caution& caution_;
+  const sampling::Constraints& constraints_;
   Span so_far_;
   std::vector<std::string> warnings_;
 };
 
 }  // namespace
 
-std::vector<std::string> run_to_time_zero(Testbed& testbed, const std::vector<Part>& parts, const Caution& caution) {
-  return SetUp{testbed, parts, caution}.run();
+SetUpOutcome run_to_time_zero(Testbed& testbed, const std::vector<Part>& parts,
+                              const sampling::Constraints& constraints) {
+  return SetUp{testbed, parts, constraints}.run();
 }
 
 }  // namespace xactsim::workload

@@ -6,6 +6,7 @@
 
 #include "xactsim/postgres/access/btree.hpp"
 #include "xactsim/postgres/server.hpp"
+#include "xactsim/workload/driver/cast.hpp"
 #include "xactsim/workload/monitor.hpp"
 
 namespace xactsim::workload {
@@ -39,6 +40,12 @@ Testbed::Testbed(const Experiment& experiment) : experiment_{experiment}, databa
   Tracer* const tracer = tracer_ ? &*tracer_ : nullptr;
   cluster_.emplace(simulator_, experiment.cluster, database_.catalog(), experiment.seed,
                    tracer_ ? tracer : experiment.observer);
+  for (const Role role : roles()) {
+    histories_.emplace_back(cluster_->server(role), experiment.seed);
+    if (may_sample_measured_time(experiment) || greatest_age(experiment) > sim::Duration::zero()) {
+      cluster_->server(role).past = &history(role);
+    }
+  }
   for (const GroupPlan& plan : plans_) {
     const World world{simulator_,
                       *cluster_,
@@ -97,7 +104,7 @@ Span Testbed::take_span() {
     steps += kEventsPerStatement * static_cast<double>(group.steps());
   }
   steps +=
-      kEventsPerVersion * static_cast<double>(primary().stats.versions_checked - primary().history.versions_charged());
+      tally::kEventsPerVersion * static_cast<double>(primary().stats.versions_checked - history().versions_charged());
   span.steps = steps - std::exchange(last_steps_, steps);
   for (const Role role : roles()) {
     const postgres::ServerStats total = cluster_->stats(role);
@@ -119,7 +126,7 @@ Span Testbed::take_span() {
 }
 
 std::int64_t Testbed::xids_since(postgres::Xid xid) {
-  return primary().history.with_skipped(primary().xids.next()) - primary().history.with_skipped(xid);
+  return primary().past->position_of(primary().xids.next()) - primary().past->position_of(xid);
 }
 
 // Later snapshots inherit the oldest xid as their xmin, so the transaction to blame is the one that began first.

@@ -6,12 +6,10 @@
 #include <optional>
 #include <vector>
 
+#include "xactsim/sampling/skipped_history.hpp"
 #include "xactsim/workload/clients/client_group.hpp"
 
 namespace xactsim::workload {
-
-/// Testing a row version costs the host about as much as this many events.
-inline constexpr double kEventsPerVersion = 0.25;
 
 class Testbed {
  public:
@@ -25,6 +23,9 @@ class Testbed {
   [[nodiscard]] sim::Simulator& simulator() { return simulator_; }
   [[nodiscard]] postgres::Cluster& cluster() { return *cluster_; }
   [[nodiscard]] postgres::Server& primary() { return cluster_->server(postgres::Role::primary); }
+  [[nodiscard]] sampling::SkippedHistory& history(postgres::Role role = postgres::Role::primary) {
+    return histories_[static_cast<std::size_t>(role)];
+  }
   [[nodiscard]] const pgsql::Database& database() const { return database_; }
   [[nodiscard]] std::deque<ClientGroup>& groups() { return groups_; }
   [[nodiscard]] sim::Instant now() const { return simulator_.now(); }
@@ -54,6 +55,7 @@ class Testbed {
   pgsql::Database database_;
   std::deque<GroupPlan> plans_;
   std::optional<Tracer> tracer_;
+  std::deque<sampling::SkippedHistory> histories_;  ///< By role.
   std::optional<postgres::Cluster> cluster_;
   std::deque<ClientGroup> groups_;
 

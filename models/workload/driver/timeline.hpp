@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "xactsim/workload/clients/tally.hpp"
+#include "xactsim/workload/clients/tallies.hpp"
 #include "xactsim/workload/experiment.hpp"
 
 namespace xactsim::workload {

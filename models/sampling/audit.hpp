@@ -5,30 +5,30 @@
 #include <span>
 #include <vector>
 
-#include "xactsim/workload/driver/sampling_error.hpp"
+#include "xactsim/sampling/error.hpp"
 
-namespace xactsim::workload {
+namespace xactsim::sampling {
 
-class SamplingAudit {
+class Audit {
  public:
-  explicit SamplingAudit(std::size_t groups) : groups_(groups) {}
+  explicit Audit(std::size_t groups) : groups_(groups) {}
 
   /// Takes each stretch of full detail in order, with its end in the measured time and its reach for each group.
   void add_detail(const Span& seen, sim::Duration end, std::span<const GroupError::Reach> reaches);
   /// The last of those was a window, from which `ran` was made into `estimated`.
   void add_estimate(const Span& ran, const Span& window, const Span& estimated);
   /// Says that the load has changed.
-  void disturb();
+  void note_change();
 
   /// Whether chance may have moved some group's count too far.
   [[nodiscard]] bool needs_more_windows(const Span& total) const;
   /// How far a backlog may have moved the group's latencies, if that is too far, and otherwise 0.
   [[nodiscard]] double excess_latency_margin_ms(std::size_t group, const Span& total) const;
-  void add_intervals(SamplingReport& report, const Span& total, const std::vector<Interval>& timeline) const;
+  void add_intervals(tally::SamplingReport& report, const Span& total, const std::vector<Interval>& timeline) const;
 
  private:
   std::vector<GroupError> groups_;
   std::array<ServerError, 2> servers_;
 };
 
-}  // namespace xactsim::workload
+}  // namespace xactsim::sampling

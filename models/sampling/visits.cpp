@@ -3,10 +3,13 @@
 #include <cmath>
 
 #include "xactsim/postgres/heap/table.hpp"
-#include "xactsim/postgres/history/skipped_history.hpp"
 #include "xactsim/postgres/server.hpp"
+#include "xactsim/sampling/skipped_history.hpp"
 
-namespace xactsim::postgres {
+namespace xactsim::sampling {
+
+using namespace postgres;
+
 namespace {
 
 /// Skipped xids are looked up from here on, where no real one comes.
@@ -17,19 +20,19 @@ constexpr std::uint64_t kPruneRecordBytes = 57;
 
 double chance_of_any(double mean) { return -std::expm1(-mean); }
 
-}  // namespace
-
-std::int64_t SkippedHistory::draw_count(double mean) {
+std::int64_t draw_poisson(sim::Random& random, double mean) {
   constexpr double kNearlyNormal = 30;
   if (mean > kNearlyNormal) {
-    return std::llround(std::max(mean + std::sqrt(mean) * random_.normal(), 0.0));
+    return std::llround(std::max(mean + std::sqrt(mean) * random.normal(), 0.0));
   }
   std::int64_t count = 0;
-  for (double time = -std::log1p(-random_.uniform()); time < mean; time -= std::log1p(-random_.uniform())) {
+  for (double time = -std::log1p(-random.uniform()); time < mean; time -= std::log1p(-random.uniform())) {
     ++count;
   }
   return count;
 }
+
+}  // namespace
 
 double SkippedHistory::updates_per_cold_page(const Table& table, double skipped_updates) const {
   const UpdateSpread& spread = tables_[table.id()].spread;
@@ -39,35 +42,71 @@ double SkippedHistory::updates_per_cold_page(const Table& table, double skipped_
              : 0;
 }
 
+void SkippedHistory::note_insert(Table& table, const Values& values) {
+  const auto is_scattered = [&](Index& index) {
+    const Datum& key = index.def().columns.empty() ? Datum{} : values[index.def().columns.front()];
+    return index.def().unique && key.is_number() && !index.shape().is_last(index.shape().leaf_of(key));
+  };
+  if (table.id() < tables_.size() && std::ranges::any_of(table.indexes(), is_scattered)) {
+    ++tables_[table.id()].scattered_keys;
+  }
+}
+
+void SkippedHistory::note_search(const Table& table) {
+  if (table.id() < tables_.size()) {
+    ++tables_[table.id()].searches;
+  }
+}
+
+void SkippedHistory::note_prune(const Table& table, BlockNumber block) {
+  if (table.id() < tables_.size() && block < table.implicit().initial_blocks()) {
+    tables_[table.id()].pages[block].was_pruned = true;
+  }
+}
+
 void SkippedHistory::note_update(Table& table, BlockNumber block, Xid updater) {
   if (table.id() >= tables_.size() || block >= table.implicit().initial_blocks()) {
     return;
   }
-  const bool was_cold = may_have_left_work(table, block, table.written_page(block));
-  Page& page = table.page(block);
-  if (std::exchange(page.last_updater, updater) == updater) {
+  const bool was_cold = is_cold(table, block);
+  TablePast& past = tables_[table.id()];
+  PagePast& seen = past.pages[block];
+  if (std::exchange(seen.last_updater, updater) == updater) {
     return;
   }
-  TablePast& past = tables_[table.id()];
+  Page& page = table.page(block);
   past.cold_updates += was_cold ? 1 : 0;
-  if (was_cold && page.updaters == 0 && table.free_bytes(page) < table.layout().tuple_bytes() &&
+  if (was_cold && seen.updaters == 0 && table.free_bytes(page) < table.layout().tuple_bytes() &&
       random_.uniform() < chance_of_any(updates_per_cold_page(table, past.all.updated)) -
                               chance_of_any(updates_per_cold_page(table, past.held.updated))) {
     --page.tuple_count;
   }
-  past.spread.note(page.updaters);
-  page.updaters = static_cast<std::uint8_t>(std::min(page.updaters + 1, 3));
+  past.spread.note(seen.updaters);
+  seen.updaters = static_cast<std::uint8_t>(std::min(seen.updaters + 1, 3));
 }
 
 /// Whether its real past is too short to have left it as a long one would.
-bool SkippedHistory::is_cold(const Table& table, BlockNumber block, const Page* page) {
-  if (block >= table.implicit().initial_blocks() || (page != nullptr && (page->was_pruned || page->full))) {
+bool SkippedHistory::is_cold(const Table& table, BlockNumber block) {
+  if (!has_skipped() || table.id() >= tables_.size() || block >= table.implicit().initial_blocks()) {
     return false;
   }
-  const TablePast* past = past_of(table);
+  const TablePast& past = tables_[table.id()];
+  const Page* page = table.written_page(block);
+  if (page != nullptr) {
+    const auto seen = past.pages.find(block);
+    if (page->full || (seen != past.pages.end() && seen->second.was_pruned)) {
+      return false;
+    }
+  }
+  release_what_is_past();
   const bool is_due_anyway =
       page != nullptr && page->prune_xid != kInvalidXid && table.free_bytes(*page) < table.layout().least_free_bytes();
-  return past != nullptr && past->all.updated >= 1 && !is_due_anyway;
+  return past.all.updated >= 1 && !is_due_anyway;
+}
+
+std::optional<sim::Task<>> SkippedHistory::visit_page(Backend& backend, Table& table, BlockNumber block,
+                                                      const Pin& pin) {
+  return is_cold(table, block) ? std::optional{visit_cold_page(backend, table, block, pin)} : std::nullopt;
 }
 
 sim::Task<> SkippedHistory::look_up_commit(Backend& backend, double age_xids) {
@@ -76,7 +115,7 @@ sim::Task<> SkippedHistory::look_up_commit(Backend& backend, double age_xids) {
 
 // Each update is hinted and pruned once, by the next visitor, so the chance of being that one follows from how many
 // visits there are to an update, and the xid's age from how far apart the visits are.
-sim::Task<> SkippedHistory::visit_page(Backend& backend, Table& table, BlockNumber block, const Pin& pin) {
+sim::Task<> SkippedHistory::visit_cold_page(Backend& backend, Table& table, BlockNumber block, const Pin& pin) {
   TablePast& past = tables_[table.id()];
   const double is_next = std::min((past.cold_updates + 1) / ++past.cold_visits, 1.0);
   const double updates = updates_per_cold_page(table, past.since_vacuum.updated);
@@ -147,24 +186,38 @@ void SkippedHistory::charge_versions(Backend& backend, const TablePast& past, st
   }
 }
 
+bool SkippedHistory::may_try_latest_first(Backend& backend, const Snapshot& snapshot) const {
+  // Behind a younger horizon, it would leave entries that the usual way kills.
+  constexpr Xid kManyHeldXids = 1000;
+  return (backend.is_parked && may_hold_versions()) ||
+         (is_ageing_ && backend.process().fast_forward() &&
+          server_.strategy().horizon() + kManyHeldXids < snapshot.data().xmax);
+}
+
+sim::Task<> SkippedHistory::scan_index(Backend& backend, const Table& table, const Snapshot& snapshot, IndexStep step) {
+  const bool is_charged = may_hold_versions() && !backend.is_parked && (!step.is_empty_end || step.versions_passed > 0);
+  return is_charged ? pass_versions(backend, table, snapshot, step) : sim::Task<>::ready();
+}
+
 sim::Task<> SkippedHistory::pass_versions(Backend& backend, const Table& table, const Snapshot& snapshot,
-                                          VersionsPassed passed) {
+                                          IndexStep step) {
   TablePast* past = past_of(table);
   if (past == nullptr || past->held.superseded() < 1) {
     co_return;
   }
   const bool looks_up = looks_up_versions(snapshot);
-  if (passed.count > 0 && !looks_up && !backend.process().fast_forward()) {
+  if (step.versions_passed > 0 && !looks_up && !backend.process().fast_forward()) {
     constexpr double kFading = 0.999;
-    past->passing_s = kFading * past->passing_s + sim::to_seconds(backend.process().cpu_time() - passed.cpu_before);
-    past->timed_versions = kFading * past->timed_versions + static_cast<double>(passed.count + 1);
+    past->passing_s = kFading * past->passing_s + sim::to_seconds(backend.process().cpu_time() - step.cpu_before);
+    past->timed_versions = kFading * past->timed_versions + static_cast<double>(step.versions_passed + 1);
   }
   const std::int64_t count =
-      draw_count(past->passed.expected_after(static_cast<double>(passed.count)) * skipped_per_real_held(table.id()));
+      draw_poisson(random_, past->passed.expected_after(static_cast<double>(step.versions_passed)) *
+                                skipped_per_real_held(table.id()));
   charge_versions(backend, *past, count);
   // Of a row with no real past, the last update may not be hinted yet.
   const double is_next = server_.table_stats[table.id()].rows.superseded() / past->passed.lookups();
-  if (count > 0 && passed.count == 0 && random_.uniform() < is_next) {
+  if (count > 0 && step.versions_passed == 0 && random_.uniform() < is_next) {
     // A vacuum hints the versions that it may not remove, too.
     const double age_xids = held_xids_ * random_.uniform() / static_cast<double>(count);
     if (age_xids * past->all.superseded() < skipped_xids_ * past->since_vacuum.superseded()) {
@@ -178,14 +231,16 @@ sim::Task<> SkippedHistory::pass_versions(Backend& backend, const Table& table, 
   backend.check_for_interrupts();
 }
 
-void SkippedHistory::charge_held_versions(Backend& backend, const Table& table, std::int64_t passed) {
-  // With one, which is the row's own old version, it is no sign of more.
-  if (const TablePast* past = passed > 1 && may_hold_versions() ? past_of(table) : nullptr) {
-    charge_versions(backend, *past, std::llround(static_cast<double>(passed - 1) * skipped_per_real_held(table.id())));
+void SkippedHistory::check_unique(Backend& backend, const Table& table, std::int64_t versions_passed) {
+  // One of them is the row's own old version, and no sign of more.
+  const auto others = static_cast<double>(versions_passed - 1);
+  if (const TablePast* past = others > 0 && !backend.is_parked && may_hold_versions() ? past_of(table) : nullptr) {
+    charge_versions(backend, *past, std::llround(others * skipped_per_real_held(table.id())));
   }
 }
 
 sim::Task<> SkippedHistory::scan_heap(Backend& backend, const Table& table, const Snapshot& snapshot) {
+  note_search(table);
   const TablePast* past = skipped_xids_ > 0 ? past_of(table) : nullptr;
   if (past == nullptr) {
     co_return;
@@ -203,4 +258,4 @@ sim::Task<> SkippedHistory::scan_heap(Backend& backend, const Table& table, cons
   }
 }
 
-}  // namespace xactsim::postgres
+}  // namespace xactsim::sampling

@@ -1,6 +1,4 @@
-#include "xactsim/workload/driver/write_skipper.hpp"
-
-#include <fmt/core.h>
+#include "xactsim/sampling/write_skipper.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,27 +6,31 @@
 #include "xactsim/postgres/heap/table.hpp"
 #include "xactsim/postgres/server.hpp"
 
-namespace xactsim::workload {
+namespace xactsim::sampling {
 
-std::string WriteSkipper::obstacle() const {
-  const postgres::Server& server = testbed_.primary();
-  if (testbed_.cluster().has_standby()) {
-    return "the standby must replay every write";
+std::optional<Obstacle> standing_obstacle(const postgres::Cluster& cluster, const pgsql::Database& database,
+                                          const SkippedHistory& history) {
+  if (cluster.has_standby()) {
+    return Obstacle{Obstacle::Kind::standby};
   }
-  if (const std::string column = testbed_.database().drifting_column(); !column.empty()) {
-    return fmt::format("it both changes {} and acts on it, so what it does may drift", column);
+  if (const std::string column = database.drifting_column(); !column.empty()) {
+    return Obstacle{Obstacle::Kind::drifting_column, column};
   }
-  if (server.stats.multixacts > 0) {
-    return "its writes make MultiXacts, which can't be skipped";
+  if (cluster.server(postgres::Role::primary).stats.multixacts > 0) {
+    return Obstacle{Obstacle::Kind::multixacts};
   }
-  if (nests_under_overflow_ || server.history.is_overtaxed()) {
-    return "its snapshots look up too many old xids for writes to be skipped";
+  return history.is_overtaxed() ? std::optional{Obstacle{Obstacle::Kind::old_xids}} : std::nullopt;
+}
+
+std::optional<Obstacle> WriteSkipper::obstacle() const {
+  if (std::optional<Obstacle> standing = standing_obstacle(cluster_, database_, history_)) {
+    return standing;
   }
-  return unseen_change_;
+  return nests_under_overflow_ ? Obstacle{Obstacle::Kind::old_xids} : unseen_growth_;
 }
 
 void WriteSkipper::note_detail(const Span& span) {
-  testbed_.primary().history.note(0, {});
+  history_.note(0, {});
   // Behind an old transaction they would look up the parents of skipped subxids, which have none.
   const postgres::ServerStats& stats = span.servers.front().stats;
   nests_under_overflow_ = nests_under_overflow_ || (stats.subxids > 0 && stats.snapshots_overflowed > 0 &&
@@ -53,12 +55,12 @@ void WriteSkipper::learn_from(const Span& window, std::span<const double> tps) {
 }
 
 bool WriteSkipper::size_matters(postgres::TableId table, double growth) const {
-  const postgres::TableStats& stats = testbed_.primary().table_stats[table];
-  return growth < 0 || stats.open_reads > 0 || static_cast<double>(stats.scattered_keys) > stats.rows.inserted / 4;
+  const TablePast& past = history_.of(table);
+  return growth < 0 || past.searches > 0 ||
+         static_cast<double>(past.scattered_keys) > server_.table_stats[table].rows.inserted / 4;
 }
 
 double WriteSkipper::needed_tps(std::size_t group) const {
-  const postgres::Server& server = testbed_.primary();
   double share = 0;
   for (postgres::TableId table = 0; table < paces_[group].rows_per_s.size(); ++table) {
     double added = 0;
@@ -69,8 +71,8 @@ double WriteSkipper::needed_tps(std::size_t group) const {
     }
     // In a queue that is kept empty, what a window adds and removes differs only by chance.
     const double rows =
-        static_cast<double>(server.table(table).def().row_count()) + server.table_stats[table].rows.growth();
-    const bool is_kept_empty = removed > 0 && rows < static_cast<double>(2 * server.proc_array.connections());
+        static_cast<double>(server_.table(table).def().row_count()) + server_.table_stats[table].rows.growth();
+    const bool is_kept_empty = removed > 0 && rows < static_cast<double>(2 * server_.proc_array.connections());
     if (paces_[group].rows_per_s[table].growth() * (added - removed) > 0 && !is_kept_empty &&
         size_matters(table, added - removed)) {
       share = std::max(share, std::abs(added - removed) / std::max(added, removed));
@@ -80,9 +82,8 @@ double WriteSkipper::needed_tps(std::size_t group) const {
 }
 
 void WriteSkipper::note_skipped(const Span& span, const std::vector<bool>& parked) {
-  postgres::Server& server = testbed_.primary();
   const double length_s = sim::to_seconds(span.length);
-  std::vector<postgres::RowCounts> skipped(server.table_stats.size());
+  std::vector<postgres::RowCounts> skipped(server_.table_stats.size());
   for (std::size_t group = 0; group < parked.size(); ++group) {
     const std::vector<postgres::RowCounts>& real = span.groups[group].rows;
     for (std::size_t table = 0; parked[group] && table < real.size(); ++table) {
@@ -100,14 +101,12 @@ void WriteSkipper::note_skipped(const Span& span, const std::vector<bool>& parke
     rows.inserted = rows.deleted = (rows.inserted + rows.deleted) / 2;
     for (std::size_t group = 0; is_churned && group < parked.size(); ++group) {
       if (!parked[group] && !span.groups[group].rows.empty() && span.groups[group].rows[table].growth() != 0) {
-        unseen_change_ =
-            fmt::format("a group that is too light to sample changes the size of {}", server.table(table).def().name);
+        unseen_growth_ = {Obstacle::Kind::unseen_growth, server_.table(table).def().name};
       }
     }
   }
   const postgres::ServerStats& stats = span.servers.front().stats;
-  server.history.note(std::max(xids_per_s_ * length_s - static_cast<double>(stats.top_xids + stats.subxids), 0.0),
-                      skipped);
+  history_.note(std::max(xids_per_s_ * length_s - static_cast<double>(stats.top_xids + stats.subxids), 0.0), skipped);
 }
 
-}  // namespace xactsim::workload
+}  // namespace xactsim::sampling

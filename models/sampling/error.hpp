@@ -4,9 +4,17 @@
 #include <optional>
 #include <vector>
 
-#include "xactsim/workload/clients/tally.hpp"
+#include "xactsim/tally/tally.hpp"
 
-namespace xactsim::workload {
+namespace xactsim::sampling {
+
+using tally::GroupTally;
+using tally::Histogram;
+using tally::Interval;
+using tally::LatencyMs;
+using tally::SampledIntervals;
+using tally::ServerIntervals;
+using tally::Span;
 
 /// Of one figure. It comes from how far each window is off the line through the two before, so a trend is not chance.
 class WindowScatter {
@@ -14,7 +22,7 @@ class WindowScatter {
   /// Takes the figure of each stretch of full detail in order, and returns its variance.
   double next(double value);
   /// The load has changed, so the next stretch is not expected to be like the last.
-  void disturb() { last_ = last_step_ = std::nullopt; }
+  void note_change() { last_ = last_step_ = std::nullopt; }
 
  private:
   std::optional<double> last_;
@@ -26,7 +34,7 @@ class TimesError {
  public:
   /// `seen` was measured, and stands for `estimated` more times.
   void add(const Histogram& seen, double estimated);
-  void disturb();
+  void note_change();
   [[nodiscard]] std::optional<SampledIntervals::Times> intervals(const Histogram& total) const;
 
  private:
@@ -50,7 +58,7 @@ class GroupError {
 
   /// Takes each stretch of full detail in order. It ends at `end`, from the start of the measured time.
   void add(const GroupTally& seen, sim::Duration length, sim::Duration end, Reach reach);
-  void disturb();
+  void note_change();
 
   /// How far chance can have moved its count of transactions.
   [[nodiscard]] double count_margin() const;
@@ -84,7 +92,7 @@ class ServerError {
   void add(const postgres::ServerStats& seen, sim::Duration length);
   /// The last was a window, from which `ran` was made into `estimated`, for `time` around it.
   void add_estimate(const postgres::ServerStats& ran, const postgres::ServerStats& estimated, sim::Duration time);
-  void disturb();
+  void note_change();
 
   [[nodiscard]] ServerIntervals intervals(const postgres::ServerStats& total) const;
 
@@ -98,4 +106,4 @@ class ServerError {
   std::vector<Counter> counters_;
 };
 
-}  // namespace xactsim::workload
+}  // namespace xactsim::sampling

@@ -1,10 +1,10 @@
-#include "xactsim/workload/clients/histogram.hpp"
+#include "xactsim/tally/histogram.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 
-namespace xactsim::workload {
+namespace xactsim::tally {
 namespace {
 
 // A double's exponent and first seven bits of mantissa, read as an integer, number 128 buckets for each doubling.
@@ -82,4 +82,4 @@ std::optional<LatencyMs> Histogram::summary() const {
                    .max = in_ms(most_)};
 }
 
-}  // namespace xactsim::workload
+}  // namespace xactsim::tally

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "xactsim/sim/time.hpp"
-#include "xactsim/workload/result.hpp"
+#include "xactsim/tally/figures.hpp"
 
-namespace xactsim::workload {
+namespace xactsim::tally {
 
 /// Mean, deviation and maximum are exact.
 class Histogram {
@@ -40,4 +40,4 @@ class Histogram {
   sim::Duration most_{};
 };
 
-}  // namespace xactsim::workload
+}  // namespace xactsim::tally

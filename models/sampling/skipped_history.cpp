@@ -1,4 +1,4 @@
-#include "xactsim/postgres/history/skipped_history.hpp"
+#include "xactsim/sampling/skipped_history.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,9 @@
 #include "xactsim/postgres/heap/table.hpp"
 #include "xactsim/postgres/server.hpp"
 
-namespace xactsim::postgres {
+namespace xactsim::sampling {
+
+using namespace postgres;
 
 SkippedHistory::SkippedHistory(Server& server, std::uint64_t seed)
     : server_{server}, random_{seed, 0x9a57}, tables_(server.table_stats.size()), next_xid_noted_{server.xids.next()} {}
@@ -91,23 +93,24 @@ void SkippedHistory::release_what_is_past() {
   }
 }
 
-std::int64_t SkippedHistory::with_skipped(Xid xid) const {
+XidPosition SkippedHistory::position_of(Xid xid) const {
   const auto later = std::ranges::upper_bound(leaps_, xid, {}, &Leap::before);
-  return static_cast<std::int64_t>(xid) + (later == leaps_.begin() ? 0 : std::prev(later)->skipped_so_far);
+  return {static_cast<std::int64_t>(xid) + (later == leaps_.begin() ? 0 : std::prev(later)->skipped_so_far)};
 }
 
-Xid SkippedHistory::without_skipped(std::int64_t number) const {
-  const auto later = std::ranges::upper_bound(leaps_, number, {}, [](const Leap& leap) {
+Xid SkippedHistory::xid_at(XidPosition position) const {
+  const auto later = std::ranges::upper_bound(leaps_, position.value, {}, [](const Leap& leap) {
     return static_cast<std::int64_t>(leap.before) + leap.skipped_so_far;
   });
   const std::int64_t skipped = later == leaps_.begin() ? 0 : std::prev(later)->skipped_so_far;
-  const auto xid = static_cast<Xid>(std::max<std::int64_t>(number - skipped, 0));
+  const auto xid = static_cast<Xid>(std::max<std::int64_t>(position.value - skipped, 0));
   return later == leaps_.end() ? xid : std::min(xid, later->before);
 }
 
-const TablePast& SkippedHistory::of(TableId table) {
-  release_what_is_past();
-  return tables_[table];
+PastInTable SkippedHistory::left_in(const Table& table) {
+  const TablePast* past = past_of(table);
+  return past == nullptr ? PastInTable{}
+                         : PastInTable{past->all.growth(), past->dead_versions(table), past->added_pages};
 }
 
 TablePast* SkippedHistory::past_of(const Table& table) {
@@ -172,4 +175,4 @@ double SkippedHistory::killed_entries(const Table& table, double real) {
   return real * (1 + std::max(past->removable, 0.0) / std::max(past->real_removable + lately, real));
 }
 
-}  // namespace xactsim::postgres
+}  // namespace xactsim::sampling

@@ -1,9 +1,14 @@
-#include "xactsim/workload/driver/estimate.hpp"
+#include "xactsim/sampling/estimate.hpp"
 
 #include <array>
+#include <numeric>
+#include <utility>
 
-namespace xactsim::workload {
+namespace xactsim::sampling {
 namespace {
+
+using tally::GroupTally;
+using tally::Span;
 
 constexpr double kLeastTimes = 20;
 
@@ -35,13 +40,13 @@ void extrapolate_server(const postgres::ServerStats& scaled, bool had_parked, po
 }
 
 /// Chance must not move the scripts' shares away from their weights.
-void share_by_weight(const GroupPlan& plan, GroupTally& tally) {
+void share_by_weight(const Group& group, GroupTally& tally) {
   const double count = tally.ended();
-  const auto weights = static_cast<double>(plan.scripts.back().weight_so_far);
+  const auto weights = static_cast<double>(std::reduce(group.weights.begin(), group.weights.end()));
   for (std::size_t script = 0; script < tally.scripts.size(); ++script) {
-    ScriptTally& share = tally.scripts[script];
-    share.transactions = count * static_cast<double>(plan.group.scripts[script].weight) / weights;
-    const Histogram seen = std::exchange(share.latency, {});
+    tally::ScriptTally& share = tally.scripts[script];
+    share.transactions = count * static_cast<double>(group.weights[script]) / weights;
+    const tally::Histogram seen = std::exchange(share.latency, {});
     share.latency.merge(seen, seen.count() > 0 ? share.transactions / seen.count() : 0);
   }
 }
@@ -57,7 +62,7 @@ void extrapolate_writes(postgres::ServerStats scaled, postgres::ServerStats& sta
 
 }  // namespace
 
-Span estimate_span(const std::deque<ClientGroup>& groups, const Span& whole, const Span& window,
+Span estimate_span(std::span<const Group> groups, const Span& whole, const Span& window,
                    std::span<const std::optional<double>> parked_tps, std::span<const GroupTally> lately) {
   const double scale = sim::to_seconds(whole.length) / sim::to_seconds(window.length);
   Span span = whole;
@@ -69,19 +74,19 @@ Span estimate_span(const std::deque<ClientGroup>& groups, const Span& whole, con
     const GroupTally& ran = whole.groups[index];
     GroupTally tally{seen.scripts.size()};
     if (const std::optional<double>& tps = parked_tps[index]) {
-      had_parked[static_cast<std::size_t>(groups[index].config().server)] = true;
+      had_parked[groups[index].server] = true;
       tally.add_counts(seen, seen.ended() > 0 ? *tps * sim::to_seconds(whole.length) / seen.ended() : scale);
-      writes_seen += groups[index].plan().writes ? seen.ended() : 0;
-      writes_estimated += groups[index].plan().writes ? tally.ended() : 0;
+      writes_seen += groups[index].writes ? seen.ended() : 0;
+      writes_estimated += groups[index].writes ? tally.ended() : 0;
     } else {
       tally.add_counts(ran);
     }
     // Times from fast-forward lack contention, and so serve only if the windows have hardly any.
-    const bool has_earlier = lately[index].ended() >= kLeastTimes && !groups[index].plan().sleeps;
+    const bool has_earlier = lately[index].ended() >= kLeastTimes && !groups[index].sleeps;
     const GroupTally& timed = seen.ended() > 0 ? seen : has_earlier ? lately[index] : ran;
     tally.add_times(timed, &timed == &ran ? 1 : tally.ended() / timed.ended());
     if (parked_tps[index]) {
-      share_by_weight(groups[index].plan(), tally);
+      share_by_weight(groups[index], tally);
     }
     span.groups[index] = std::move(tally);
   }
@@ -94,4 +99,4 @@ Span estimate_span(const std::deque<ClientGroup>& groups, const Span& whole, con
   return span;
 }
 
-}  // namespace xactsim::workload
+}  // namespace xactsim::sampling

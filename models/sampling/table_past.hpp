@@ -1,13 +1,18 @@
 #pragma once
 
 #include <array>
+#include <unordered_map>
 
+#include "xactsim/postgres/past.hpp"
 #include "xactsim/postgres/table_stats.hpp"
 #include "xactsim/sim/time.hpp"
 
-namespace xactsim::postgres {
+namespace xactsim::sampling {
 
-class Table;
+using postgres::BlockNumber;
+using postgres::RowCounts;
+using postgres::Table;
+using postgres::Xid;
 
 /// How the real updates of a table are spread over its initial pages, which tells how the skipped ones were.
 class UpdateSpread {
@@ -40,6 +45,13 @@ class PassedVersions {
   double variance_ = 0;
 };
 
+/// What has really been done to one of a table's initial pages.
+struct PagePast {
+  Xid last_updater = postgres::kInvalidXid;
+  std::uint8_t updaters = 0;  ///< How many transactions have updated rows on it, up to 3.
+  bool was_pruned = false;
+};
+
 /// What the skipped writes have done to one table.
 struct TablePast {
   RowCounts all;
@@ -54,6 +66,12 @@ struct TablePast {
   double unfrozen_pages = 0;  ///< Those that a vacuum has read, but was too early to freeze.
   sim::Instant vacuumed_at;
 
+  /// What shows that the load depends on how many rows there are: a read that is more than finding one row by a unique
+  /// key, and an insertion whose unique key may be taken.
+  std::int64_t searches = 0;
+  std::int64_t scattered_keys = 0;
+
+  std::unordered_map<BlockNumber, PagePast> pages;
   UpdateSpread spread;
   double cold_visits = 0;  ///< To pages that have never been pruned.
   double cold_updates = 0;
@@ -67,4 +85,4 @@ struct TablePast {
 /// How many updates a freshly loaded page takes before it is worth pruning.
 int updates_between_prunes(const Table& table);
 
-}  // namespace xactsim::postgres
+}  // namespace xactsim::sampling

@@ -1,9 +1,9 @@
-#include "xactsim/workload/driver/sampling_error.hpp"
+#include "xactsim/sampling/error.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-namespace xactsim::workload {
+namespace xactsim::sampling {
 namespace {
 
 using Range = SampledIntervals::Range;
@@ -52,9 +52,9 @@ void TimesError::add(const Histogram& seen, double estimated) {
   }
 }
 
-void TimesError::disturb() {
-  mean_.disturb();
-  square_.disturb();
+void TimesError::note_change() {
+  mean_.note_change();
+  square_.note_change();
 }
 
 std::optional<SampledIntervals::Times> TimesError::intervals(const Histogram& total) const {
@@ -99,12 +99,12 @@ void GroupError::add(const GroupTally& seen, sim::Duration length, sim::Duration
   }
 }
 
-void GroupError::disturb() {
-  tps_.disturb();
+void GroupError::note_change() {
+  tps_.note_change();
   for (TimesError* error : {&latency_, &schedule_lag_, &pool_wait_}) {
-    error->disturb();
+    error->note_change();
   }
-  std::ranges::for_each(scripts_, &TimesError::disturb);
+  std::ranges::for_each(scripts_, &TimesError::note_change);
 }
 
 double GroupError::backlog_margin_ms() const {
@@ -123,14 +123,14 @@ double GroupError::count_margin() const {
 SampledIntervals GroupError::intervals(const GroupTally& total, sim::Duration measured) const {
   const double measured_s = sim::to_seconds(measured);
   const double variance = square(count_margin() / kDeviations / measured_s);
-  const ScriptTally all = total.all_scripts();
+  const tally::ScriptTally all = total.all_scripts();
   SampledIntervals intervals{
       .tps = around_estimate(all.throughput(measured).tps, variance),
       .latency_ms = widened(latency_.intervals(all.latency), backlog_margin_ms()),
       .schedule_lag_ms = widened(schedule_lag_.intervals(total.schedule_lag), backlog_margin_ms()),
       .pool_wait_ms = pool_wait_.intervals(total.pool_wait)};
   for (std::size_t number = 0; number < scripts_.size(); ++number) {
-    const ScriptTally& script = total.scripts[number];
+    const tally::ScriptTally& script = total.scripts[number];
     const double share = script.transactions / std::max(all.transactions, 1.0);
     // Full detail would draw each transaction's script.
     const double drawn = windows_.empty() ? 0 : script.transactions * (1 - share) / square(measured_s);
@@ -177,9 +177,9 @@ void ServerError::add_estimate(const postgres::ServerStats& ran, const postgres:
   }
 }
 
-void ServerError::disturb() {
+void ServerError::note_change() {
   for (Counter& counter : counters_) {
-    counter.rate.disturb();
+    counter.rate.note_change();
   }
 }
 
@@ -194,4 +194,4 @@ ServerIntervals ServerError::intervals(const postgres::ServerStats& total) const
   return {postgres::ServerStats::of_counters(low), postgres::ServerStats::of_counters(high)};
 }
 
-}  // namespace xactsim::workload
+}  // namespace xactsim::sampling

@@ -1,9 +1,9 @@
-#include "xactsim/workload/clients/tally.hpp"
+#include "xactsim/tally/tally.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-namespace xactsim::workload {
+namespace xactsim::tally {
 
 Throughput ScriptTally::throughput(sim::Duration length) const {
   const std::int64_t whole = std::llround(transactions);
@@ -78,4 +78,4 @@ Span& Span::operator+=(const Span& next) {
   return *this;
 }
 
-}  // namespace xactsim::workload
+}  // namespace xactsim::tally

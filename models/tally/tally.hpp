@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "xactsim/postgres/table_stats.hpp"
-#include "xactsim/workload/clients/histogram.hpp"
-#include "xactsim/workload/result.hpp"
+#include "xactsim/tally/figures.hpp"
+#include "xactsim/tally/histogram.hpp"
 
-namespace xactsim::workload {
+namespace xactsim::tally {
 
 /// Counts are doubles because a sampled window stands for a fractional number of windows.
 struct ScriptTally {
@@ -44,6 +44,9 @@ struct GroupTally {
   std::vector<postgres::RowCounts> rows;  ///< By table. It is not added up.
 };
 
+/// Testing a row version costs the host about as much as this many events.
+inline constexpr double kEventsPerVersion = 0.25;
+
 struct Span {
   sim::Duration length{};
   std::vector<GroupTally> groups;
@@ -56,4 +59,4 @@ struct Span {
   Span& operator+=(const Span& next);
 };
 
-}  // namespace xactsim::workload
+}  // namespace xactsim::tally

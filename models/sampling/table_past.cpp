@@ -1,11 +1,11 @@
-#include "xactsim/postgres/history/table_past.hpp"
+#include "xactsim/sampling/table_past.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "xactsim/postgres/heap/table.hpp"
 
-namespace xactsim::postgres {
+namespace xactsim::sampling {
 
 void UpdateSpread::note(int earlier) {
   ++page_updates_;
@@ -49,9 +49,9 @@ double TablePast::dead_versions(const Table& table) const {
 }
 
 int updates_between_prunes(const Table& table) {
-  const PageLayout& layout = table.layout();
+  const postgres::PageLayout& layout = table.layout();
   const int spare_bytes = layout.free_bytes(layout.rows_per_page(), layout.rows_per_page()) - layout.least_free_bytes();
   return std::max(spare_bytes, 0) / layout.tuple_bytes() + 1;
 }
 
-}  // namespace xactsim::postgres
+}  // namespace xactsim::sampling

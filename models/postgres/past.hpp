@@ -1,0 +1,87 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "xactsim/postgres/heap/buffer.hpp"
+#include "xactsim/postgres/heap/catalog.hpp"
+#include "xactsim/postgres/xid.hpp"
+#include "xactsim/sim/task.hpp"
+
+namespace xactsim::postgres {
+
+class Snapshot;
+class Table;
+
+/// What a table holds beyond its real pages.
+struct PastInTable {
+  double live_rows = 0;
+  double dead_versions = 0;
+  double pages = 0;
+};
+
+/// What a vacuum has to do beyond the real pages.
+struct PastToVacuum {
+  double pages = 0;
+  double clean_share = 0;  ///< Of those, which it will dirty.
+  double pages_with_dead = 0;
+  double index_entries = 0;
+  double added_pages = 0;
+  bool has_unfrozen_pages = false;
+  double removable = 0;
+  double real_removable = 0;
+};
+
+/// What an index scan has done on its way to the next row.
+struct IndexStep {
+  std::int64_t versions_passed = 0;
+  sim::Duration cpu_before{};
+  bool is_empty_end = false;  ///< It had found rows before, and now finds no more.
+};
+
+/// Stands in for work that was not simulated. The server tells it what backends do, and it charges them for what that
+/// work would have left in their way. This base class is the server's default: nothing was left out.
+class Past {
+ public:
+  virtual ~Past() = default;
+  static Past& none() {
+    static Past past;
+    return past;
+  }
+
+  virtual XidPosition position_of(Xid xid) const { return {static_cast<std::int64_t>(xid)}; }
+  /// The first real xid that is not before it.
+  virtual Xid xid_at(XidPosition position) const { return std::max<std::int64_t>(position.value, 0); }
+
+  virtual PastInTable left_in(const Table& /*table*/) { return {}; }
+  virtual PastToVacuum begin_vacuum(const Table& /*table*/, bool /*is_aggressive*/) { return {}; }
+  virtual void end_vacuum(const Table& /*table*/, const PastToVacuum& /*work*/, bool /*cleaned_indexes*/) {}
+
+  virtual void note_insert(Table& /*table*/, const Values& /*values*/) {}
+  /// Before the room for the new version is looked for.
+  virtual void note_update(Table& /*table*/, BlockNumber /*block*/, Xid /*updater*/) {}
+  virtual void note_prune(const Table& /*table*/, BlockNumber /*block*/) {}
+  /// A read that is more than finding one row by a unique key.
+  virtual void note_search(const Table& /*table*/) {}
+
+  /// If there is a task, it runs in place of pruning on access.
+  virtual std::optional<sim::Task<>> visit_page(Backend& /*backend*/, Table& /*table*/, BlockNumber /*block*/,
+                                                const Pin& /*pin*/) {
+    return std::nullopt;
+  }
+  virtual sim::Task<> scan_heap(Backend& /*backend*/, const Table& /*table*/, const Snapshot& /*snapshot*/) {
+    return sim::Task<>::ready();
+  }
+  virtual sim::Task<> scan_index(Backend& /*backend*/, const Table& /*table*/, const Snapshot& /*snapshot*/,
+                                 IndexStep /*step*/) {
+    return sim::Task<>::ready();
+  }
+  /// After a search for duplicates has passed so many real versions.
+  virtual void check_unique(Backend& /*backend*/, const Table& /*table*/, std::int64_t /*versions_passed*/) {}
+  /// How many killed index entries lie where there are `real` ones.
+  virtual double killed_entries(const Table& /*table*/, double real) { return real; }
+  /// Whether a search for one row may try its latest version first, because nobody counts the backend's time.
+  virtual bool may_try_latest_first(Backend& /*backend*/, const Snapshot& /*snapshot*/) const { return false; }
+};
+
+}  // namespace xactsim::postgres

@@ -1,0 +1,52 @@
+// Lets sampling park the groups that write, too. What they would have written goes into the server's SkippedHistory.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "xactsim/postgres/cluster.hpp"
+#include "xactsim/sampling/policy.hpp"
+#include "xactsim/sampling/skipped_history.hpp"
+#include "xactsim/sql/sql.hpp"
+
+namespace xactsim::sampling {
+
+/// An obstacle to skipping writes that shows in the state of the run, whenever it arose.
+std::optional<Obstacle> standing_obstacle(const postgres::Cluster& cluster, const pgsql::Database& database,
+                                          const SkippedHistory& history);
+
+class WriteSkipper final : public Writes {
+ public:
+  WriteSkipper(const postgres::Cluster& cluster, const pgsql::Database& database, SkippedHistory& history)
+      : cluster_{cluster}, server_{cluster.server(postgres::Role::primary)}, database_{database}, history_{history} {}
+
+  [[nodiscard]] std::optional<Obstacle> obstacle() const override;
+  [[nodiscard]] bool has_skipped() const override { return history_.has_skipped(); }
+  void learn_from(const Span& window, std::span<const double> tps) override;
+  [[nodiscard]] double needed_tps(std::size_t group) const override;
+
+  /// Takes each stretch of full detail.
+  void note_detail(const Span& span);
+  /// Books what the `parked` groups did not do in a stretch that has just been skipped.
+  void note_skipped(const Span& span, const std::vector<bool>& parked);
+
+ private:
+  struct Pace {
+    double tps = 0;
+    std::vector<postgres::RowCounts> rows_per_s;  ///< By table.
+  };
+
+  [[nodiscard]] bool size_matters(postgres::TableId table, double growth) const;
+
+  const postgres::Cluster& cluster_;
+  const Server& server_;
+  const pgsql::Database& database_;
+  SkippedHistory& history_;
+  std::vector<Pace> paces_;  ///< By group.
+  double xids_per_s_ = 0;
+  bool nests_under_overflow_ = false;
+  std::optional<Obstacle> unseen_growth_;
+};
+
+}  // namespace xactsim::sampling
