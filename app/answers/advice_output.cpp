@@ -87,7 +87,7 @@ std::string best_fix_text(const Advice& advice) {
 Json advice_json(const Advice& advice) {
   Json fixes = Json::array();
   for (const JudgedFix& judged : advice.fixes) {
-    Json fix = Json::object({{"kind", judged.fix.kind},
+    Json fix = Json::object({{"kind", name_of(judged.fix.kind)},
                              {"fix", judged.fix.description},
                              {"verdict", verdict_words(judged.verdict)},
                              {"helps", judged.verdict == FixVerdict::helps},
@@ -104,7 +104,7 @@ Json advice_json(const Advice& advice) {
   }
   Json ruled_out = Json::array();
   for (const Fix& fix : advice.not_applicable) {
-    ruled_out.push_back(Json::object({{"kind", fix.kind}, {"reason", fix.description}}));
+    ruled_out.push_back(Json::object({{"kind", name_of(fix.kind)}, {"reason", fix.description}}));
   }
   return Json::object({{"group", advice.group},
                        {"metric", name_of(advice.metric)},

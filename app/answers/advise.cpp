@@ -33,7 +33,7 @@ struct Variant {
   int harms_helped = 0;
   std::size_t harm_rank = 0;
   bool is_in_doubt = false;
-  double handicap = 0;  ///< Taken from its gain, as a logarithm, to break ties.
+  bool treats_a_finding = false;
 
   [[nodiscard]] std::string refusal() const {
     const auto refused = std::ranges::find_if_not(runs, &std::string::empty, &Outcome::refusal);
@@ -62,8 +62,10 @@ FixVerdict verdict_on(const Estimate& gain) {
 auto rank_of(const Variant& variant) {
   constexpr std::array kPlaces{0, 4, 1, 2, 5, 3};  // By FixVerdict.
   const bool helps = variant.judged.verdict == FixVerdict::helps;
-  const double worth = std::log1p(variant.judged.gain_percent / 100) - (helps ? variant.handicap : 0);
-  return std::tuple{kPlaces.at(static_cast<std::size_t>(variant.judged.verdict)), variant.fix.kind == kBothFixes,
+  // Of two fixes whose gains the model can't tell apart, the one that goes to a cause which was found is the better.
+  const double worth = std::log1p(variant.judged.gain_percent / 100) +
+                       (helps && variant.treats_a_finding ? std::log(kLeastUsefulGain) : 0);
+  return std::tuple{kPlaces.at(static_cast<std::size_t>(variant.judged.verdict)), variant.fix.kind == FixKind::together,
                     -variant.harms_helped, helps ? variant.harm_rank : 0, -worth};
 }
 
@@ -133,15 +135,16 @@ class Adviser {
     warnings_.push_back(fmt::format("could not try \"{}\": {}", fix.description, cause));
   }
 
-  /// Several fixes bring a new version with them. Of those that gain the same, the one that names the cause is best.
-  [[nodiscard]] double handicap_of(const Fix& fix) const {
-    const bool misses = std::ranges::count(diagnosis_.findings, FindingKind::slru_misses, &Finding::kind) > 0;
-    return fix.kind == "slru_buffers" && !misses ? 0.06 : fix.kind == "newer_version" ? 0.03 : 0;
+  [[nodiscard]] bool treats_a_finding(const Fix& fix) const {
+    return std::ranges::any_of(diagnosis_.findings, [&](const Finding& finding) {
+      return finding.severity != Severity::info && std::ranges::count(finding.trouble().fixes, fix.kind) > 0;
+    });
   }
 
   void add(const Fix& fix) {
     try {
-      variants_.push_back({.fix = fix, .scenario = today_.scenario.with(fix.overrides), .handicap = handicap_of(fix)});
+      variants_.push_back(
+          {.fix = fix, .scenario = today_.scenario.with(fix.overrides), .treats_a_finding = treats_a_finding(fix)});
     } catch (const sim::InputError& error) {
       warn_untried(fix, error.what());
     }
@@ -213,7 +216,7 @@ class Adviser {
         break;
       }
       // One that does nothing alone may once the first has cleared its way. A pool would then only get in the way.
-      if (verdict != FixVerdict::helps && second.fix.kind == "fewer_connections") {
+      if (verdict != FixVerdict::helps && second.fix.kind == FixKind::fewer_connections) {
         continue;
       }
       if (std::optional<Fix> both = together(variants_.front().fix, second.fix)) {
@@ -224,7 +227,7 @@ class Adviser {
   }
 
   void note_if_pair_adds_nothing() {
-    const auto pair = std::ranges::find(variants_, kBothFixes, [](const Variant& one) { return one.fix.kind; });
+    const auto pair = std::ranges::find(variants_, FixKind::together, [](const Variant& one) { return one.fix.kind; });
     if (pair == variants_.end() || pair == variants_.begin()) {
       return;
     }

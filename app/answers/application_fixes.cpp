@@ -53,7 +53,7 @@ class FixFinder {
   };
 
   /// `wording` has {} for the group's name.
-  void add(const std::string& kind, const std::string& wording, const Group& group, std::vector<Override> overrides) {
+  void add(FixKind kind, const std::string& wording, const Group& group, std::vector<Override> overrides) {
     Family& family = families_[wording];
     family.fix.kind = kind;
     family.groups.push_back(group.name);
@@ -63,7 +63,7 @@ class FixFinder {
     fixes_.applicable.push_back({kind, fmt::format(fmt::runtime(wording), group.name), std::move(overrides)});
   }
 
-  void rule_out(const std::string& kind, const std::string& why) { fixes_.inapplicable.push_back({kind, why}); }
+  void rule_out(FixKind kind, const std::string& why) { fixes_.inapplicable.push_back({kind, why}); }
 
   void add_savepoint_fixes(const Group& group, const GroupResult& done) {
     // With room for a few subxids that other statements take.
@@ -77,26 +77,27 @@ class FixFinder {
     }
     const bool autosaves = group.autosave != workload::Autosave::kNever;
     if (has_savepoints && !group.drop_savepoints) {
-      add("drop_savepoints", "drop the savepoints of {}", group, {group_key(group, "drop_savepoints", true)});
+      add(FixKind::drop_savepoints, "drop the savepoints of {}", group, {group_key(group, "drop_savepoints", true)});
     }
     if (done.habits.nests_savepoints && !group.remedies.release_savepoints) {
-      add("release_savepoints", "RELEASE each savepoint of {} before the next", group,
+      add(FixKind::release_savepoints, "RELEASE each savepoint of {} before the next", group,
           {group_key(group, "release_savepoints", true)});
     }
     if (autosaves) {
-      add("autosave_off", "turn autosave off for {}", group, {group_key(group, "autosave", "never")});
+      add(FixKind::autosave_off, "turn autosave off for {}", group, {group_key(group, "autosave", "never")});
     }
     if (done.habits.writes_in_exception_blocks && !group.remedies.drop_exception_blocks) {
-      add("drop_exception_blocks", "drop the EXCEPTION blocks that {} runs", group,
+      add(FixKind::drop_exception_blocks, "drop the EXCEPTION blocks that {} runs", group,
           {group_key(group, "drop_exception_blocks", true)});
     }
     if (peak > per_commit && (has_savepoints || autosaves)) {
-      add("commit_every", fmt::format("commit {{}} every {} savepoints", per_commit), group,
+      add(FixKind::commit_every, fmt::format("commit {{}} every {} savepoints", per_commit), group,
           {group_key(group, "commit_every", per_commit)});
     } else if (peak > per_commit) {
-      rule_out("commit_every", fmt::format("{} can't drop savepoints or commit between them: its subxids come from "
-                                           "inside its statements",
-                                           group.name));
+      rule_out(FixKind::commit_every,
+               fmt::format("{} can't drop savepoints or commit between them: its subxids come from "
+                           "inside its statements",
+                           group.name));
     }
   }
 
@@ -108,7 +109,7 @@ class FixFinder {
     const Group& group = experiment_.groups[oldest.group];
     const GroupResult& done = result_.groups[oldest.group];
     if (done.throughput.transactions > std::int64_t{10} * done.clients) {
-      rule_out("end_long_transaction",
+      rule_out(FixKind::end_long_transaction,
                fmt::format("the long transaction can't be ended alone: it is one of many that {} runs. Give its "
                            "script a group of its own",
                            group.name));
@@ -119,7 +120,7 @@ class FixFinder {
     const double age_s = sim::to_seconds(group.age);
     const double stop_s =
         sim::to_seconds(group.start) + std::clamp(oldest.age_s - age_s, 0.0, result_.measured_s) * kShare;
-    Fix fix{"end_long_transaction",
+    Fix fix{FixKind::end_long_transaction,
             fmt::format("end the long transaction of {} sooner, {} into the run", group.name, span_text(stop_s)),
             {group_key(group, "stop", fmt::format("{:.6f}s", std::max(stop_s, 1e-6)))}};
     if (age_s > 0) {
@@ -131,15 +132,15 @@ class FixFinder {
   void add_pool_fixes(const Group& group, const workload::Throughput& done) {
     const int connections = group.pool.value_or(group.count);
     if (group.idle) {
-      add("fewer_connections", "close the idle connections of {}", group, {group_key(group, "count", 1)});
+      add(FixKind::fewer_connections, "close the idle connections of {}", group, {group_key(group, "count", 1)});
       return;
     }
     // A pool that is larger than the connections in use changes little but the idle ones.
     const double in_use = done.latency_ms ? done.tps * done.latency_ms->mean / 1000 : connections;
     for (const int divisor : {2, 8, 32}) {
       if (const int size = connections / divisor; size >= 4 && (size < in_use || connections > 100)) {
-        add("fewer_connections", fmt::format("fewer connections: pools 1/{} of the size for {{}}", divisor), group,
-            {group_key(group, "pool", size)});
+        add(FixKind::fewer_connections, fmt::format("fewer connections: pools 1/{} of the size for {{}}", divisor),
+            group, {group_key(group, "pool", size)});
         fixes_.applicable.back().description = fmt::format("fewer connections: a pool of {} for {}", size, group.name);
       }
     }
@@ -149,15 +150,15 @@ class FixFinder {
   void add_row_fixes(const Group& group, const GroupResult& done) {
     constexpr int kFactor = 16;
     constexpr double kHoldShare = 0.25;
-    const bool waits_for_rows = row_wait_share(done) >= 0.1;
+    const bool waits_for_rows = row_wait_share(done) >= kNotableShare;
     const bool shares_rows = makes_multixacts(result_);
     const bool pauses = done.sleeps_with_locks && done.throughput.transactions > 0;
-    if (pauses &&
-        (shares_rows || largest_share(result_, Cause::kHotRows) + largest_share(result_, Cause::kLocks) >= 0.1)) {
-      add("shorten_lock_hold", "have {} pause a quarter as long while it holds locks, and the rest afterwards", group,
-          {group_key(group, "hold_share", group.hold_share * kHoldShare)});
+    if (pauses && (shares_rows ||
+                   largest_share(result_, Cause::kHotRows) + largest_share(result_, Cause::kLocks) >= kNotableShare)) {
+      add(FixKind::shorten_lock_hold, "have {} pause a quarter as long while it holds locks, and the rest afterwards",
+          group, {group_key(group, "hold_share", group.hold_share * kHoldShare)});
     } else if (waits_for_rows) {
-      rule_out("shorten_lock_hold",
+      rule_out(FixKind::shorten_lock_hold,
                fmt::format("{} has no pause to move out of its transactions, so it can't hold locks for less time",
                            group.name));
     }
@@ -168,18 +169,18 @@ class FixFinder {
           overrides.push_back({"schema.rows." + table, rows * kFactor});
         }
       }
-      add("spread_hot_rows", fmt::format("spread each hot row or foreign key of {{}} over {} rows", kFactor), group,
-          std::move(overrides));
+      add(FixKind::spread_hot_rows, fmt::format("spread each hot row or foreign key of {{}} over {} rows", kFactor),
+          group, std::move(overrides));
     } else if (waits_for_rows || (shares_rows && done.throughput.transactions > done.clients)) {
-      rule_out("spread_hot_rows", fmt::format("the rows of {} can't be spread, as its scripts draw no key with "
-                                              "\\set and a random function. Edit the script to try that",
-                                              group.name));
+      rule_out(FixKind::spread_hot_rows, fmt::format("the rows of {} can't be spread, as its scripts draw no key with "
+                                                     "\\set and a random function. Edit the script to try that",
+                                                     group.name));
     }
   }
 
   void add_statement_fixes(const Group& group, const GroupResult& done) {
     if (done.habits.notifies && !group.remedies.drop_notify) {
-      add("drop_notify", "drop the NOTIFY that {} sends", group, {group_key(group, "drop_notify", true)});
+      add(FixKind::drop_notify, "drop the NOTIFY that {} sends", group, {group_key(group, "drop_notify", true)});
     }
     const bool misses = std::ranges::any_of(
         result_.servers, [](const workload::ServerResult& server) { return server.stats.missed_fast_path_locks > 0; });
@@ -187,9 +188,10 @@ class FixFinder {
       return;
     }
     if (group.protocol != workload::Protocol::kPrepared) {
-      add("prepared_statements", "use prepared statements in {}", group, {group_key(group, "protocol", "prepared")});
+      add(FixKind::prepared_statements, "use prepared statements in {}", group,
+          {group_key(group, "protocol", "prepared")});
     } else if (misses) {
-      rule_out("prepared_statements", group.name + " uses prepared statements already");
+      rule_out(FixKind::prepared_statements, group.name + " uses prepared statements already");
     }
   }
 
@@ -200,7 +202,7 @@ class FixFinder {
              std::ranges::count(done.scripts, script, &workload::ScriptResult::file) > 0;
     };
     if (std::ranges::any_of(result_.sites, leads_a_queue)) {
-      add("lock_timeout", "give {} a lock_timeout of 50 ms, and try it again later", group,
+      add(FixKind::lock_timeout, "give {} a lock_timeout of 50 ms, and try it again later", group,
           {group_key(group, "lock_timeout", "50ms")});
     }
   }
@@ -209,7 +211,7 @@ class FixFinder {
     constexpr int kCache = 100;
     if (std::ranges::any_of(result_.groups,
                             [](const GroupResult& done) { return done.habits.fetches_sequence_values; })) {
-      fixes_.applicable.push_back({"sequence_cache",
+      fixes_.applicable.push_back({FixKind::sequence_cache,
                                    fmt::format("give every sequence a cache of {} values", kCache),
                                    {{"schema.sequence_cache", kCache}}});
     }

@@ -25,7 +25,8 @@ struct Condition {
 
 Condition finding_condition(const std::string& text) {
   std::vector<std::string> known{"overflow", "unhealthy", "harm"};
-  known.insert(known.end(), kFindingKinds.begin(), kFindingKinds.end());
+  const std::vector<std::string_view> kinds = finding_kinds();
+  known.insert(known.end(), kinds.begin(), kinds.end());
   const std::optional<std::string> kind = match_name(trimmed(text), known);
   if (!kind) {
     bad_condition(text, unknown_name("finding", text, known) + ". A limit is written like 'tps<1000' or 'tps-drop>5%'");

@@ -26,7 +26,7 @@ std::int64_t buffers_for(std::int64_t pages, std::int64_t today) {
 void add_version_fixes(const Scenario& scenario, const workload::Result& result, std::vector<Fix>& fixes) {
   const std::int64_t version = scenario.experiment.cluster.primary.version;
   const bool upgrade = version < kFirstVersionWithSlruSettings;
-  Fix fix{"slru_buffers"};
+  Fix fix{FixKind::slru_buffers};
   if (upgrade) {
     fix.overrides.push_back({"postgres.version", kFirstVersionWithSlruSettings});
   }
@@ -43,7 +43,7 @@ void add_version_fixes(const Scenario& scenario, const workload::Result& result,
       fmt::format("{}more SLRU buffers: {}", upgrade ? "version 17 with " : "", fmt::join(settings, ", "));
   fixes.push_back(std::move(fix));
   if (version < kNewestVersion) {
-    fixes.push_back({"newer_version",
+    fixes.push_back({FixKind::newer_version,
                      fmt::format("upgrade to version {}, settings unchanged", kNewestVersion),
                      {{"postgres.version", kNewestVersion}}});
   }
@@ -65,7 +65,7 @@ void add_fast_path_fix(const Scenario& scenario, const workload::Result& result,
   const std::int64_t slots = std::min(static_cast<std::int64_t>(std::bit_ceil(wanted)), kMostSlots);
   const bool upgrade = primary.version < kFirstVersionWithMoreFastPathSlots;
   Fix fix{
-      "more_fast_path_slots",
+      FixKind::more_fast_path_slots,
       fmt::format("{}more fast-path slots: max_locks_per_transaction = {}", upgrade ? "version 18 with " : "", slots),
       {{"postgres.settings.max_locks_per_transaction", slots}}};
   if (upgrade) {
@@ -75,10 +75,10 @@ void add_fast_path_fix(const Scenario& scenario, const workload::Result& result,
 }
 
 void add_vacuum_fixes(const Scenario& scenario, const workload::Result& result, std::vector<Fix>& fixes) {
-  if (time_by_cause(result.servers.front().stats).share(Cause::kDeadVersions) < 0.1) {
+  if (time_by_cause(result.servers.front().stats).share(Cause::kDeadVersions) < kNotableShare) {
     return;
   }
-  fixes.push_back({"eager_vacuum",
+  fixes.push_back({FixKind::eager_vacuum,
                    "run autovacuum every second, at 1% dead rows and with no cost delay",
                    {{"postgres.settings.autovacuum", true},
                     {"postgres.settings.autovacuum_naptime", "1s"},
@@ -86,7 +86,7 @@ void add_vacuum_fixes(const Scenario& scenario, const workload::Result& result, 
                     {"postgres.settings.autovacuum_vacuum_cost_delay", 0}}});
   const std::optional<postgres::ServerConfig>& standby = scenario.experiment.cluster.standby;
   if (standby && standby->settings.hot_standby_feedback) {
-    fixes.push_back({"no_standby_feedback",
+    fixes.push_back({FixKind::no_standby_feedback,
                      "turn hot_standby_feedback off on the standby",
                      {{"standby.settings.hot_standby_feedback", false}}});
   }
@@ -100,7 +100,7 @@ std::vector<Fix> released_fixes(const Scenario& scenario, const workload::Result
   add_vacuum_fixes(scenario, result, fixes);
   add_version_fixes(scenario, result, fixes);
   if (result.servers.size() > 1 && logs_for_decoding(scenario.experiment)) {
-    fixes.push_back({"wal_level",
+    fixes.push_back({FixKind::wal_level,
                      "wal_level = replica, if nothing needs logical decoding",
                      {{"postgres.settings.wal_level", "replica"}}});
   }
@@ -118,8 +118,7 @@ std::optional<Fix> together(const Fix& first, const Fix& second) {
   if (first.kind == second.kind || std::ranges::any_of(second.overrides, is_in_first)) {
     return std::nullopt;
   }
-  Fix both{std::string{kBothFixes}, fmt::format("both: {}; and {}", first.description, second.description),
-           first.overrides};
+  Fix both{FixKind::together, fmt::format("both: {}; and {}", first.description, second.description), first.overrides};
   both.overrides.insert(both.overrides.end(), second.overrides.begin(), second.overrides.end());
   return both;
 }
@@ -137,7 +136,7 @@ std::vector<Fix> unreleased_fixes(const Scenario& scenario) {
   for (const Override& design : designs) {
     if (!(scenario.document.at_path(design.key) == design.value)) {
       fixes.push_back(
-          {"unreleased", fmt::format("unreleased design: {} = {}", design.key, design.value.text()), {design}});
+          {FixKind::unreleased, fmt::format("unreleased design: {} = {}", design.key, design.value.text()), {design}});
     }
   }
   return fixes;

@@ -6,13 +6,14 @@
 #include <string_view>
 #include <vector>
 
+#include "xactsim/app/findings/troubles.hpp"
 #include "xactsim/app/scenario/scenario.hpp"
 #include "xactsim/workload/result.hpp"
 
 namespace xactsim::app {
 
 struct Fix {
-  std::string kind;  ///< A fixed word for programs, such as "slru_buffers".
+  FixKind kind{};
   std::string description;
   std::vector<Override> overrides;
 };
@@ -22,9 +23,6 @@ std::vector<Fix> released_fixes(const Scenario& scenario, const workload::Result
 
 /// Those that the run calls for but that can't be made on its scripts. Each description says why.
 std::vector<Fix> inapplicable_fixes(const Scenario& scenario, const workload::Result& result);
-
-/// The kind of two fixes made at once.
-inline constexpr std::string_view kBothFixes = "together";
 
 /// Empty if they are of one kind, or change the same key.
 std::optional<Fix> together(const Fix& first, const Fix& second);

@@ -30,25 +30,6 @@ double seconds_in_statements(const workload::GroupResult& group) {
   return seconds;
 }
 
-/// Empty if it is the clients' speed that suffers.
-std::optional<Metric> harm_of(const Finding& finding) {
-  using enum FindingKind;
-  switch (finding.kind) {
-    case wraparound:
-    case multixact_members:
-    case multixact_source:
-      return Metric::kHoursLeft;
-    case replay_lag:
-      return Metric::kReplayLag;
-    case dead_versions:
-      return Metric::kDeadVersions;
-    case failures:
-      return Metric::kFailures;
-    default:
-      return std::nullopt;
-  }
-}
-
 }  // namespace
 
 Outcome outcome_of(const workload::Experiment& experiment, const workload::Result& result) {
@@ -101,7 +82,7 @@ std::vector<Metric> harms_in(std::span<const Finding> findings, Metric of_group)
     if (finding.severity == Severity::info) {
       continue;
     }
-    if (const std::optional<Metric> harm = harm_of(finding); !harm) {
+    if (const std::optional<Metric> harm = finding.trouble().metric; !harm) {
       is_slow = true;
       // A jam comes first, unless it is itself a sign of one of the other harms.
       is_stuck = is_stuck ||

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "xactsim/app/findings/troubles.hpp"
 #include "xactsim/app/scenario/scenario.hpp"
 #include "xactsim/sim/error.hpp"
 #include "xactsim/workload/monitor.hpp"
@@ -22,14 +23,6 @@ struct Score {
   double failed_share = 0;
   std::string refusal;  ///< Why the scenario could not run, if it could not.
 };
-
-/// The first two are of one group, and only advice goes by the others.
-enum class Metric : std::uint8_t { kTps, kP99, kHoursLeft, kReplayLag, kDeadVersions, kFailures };
-
-constexpr std::string_view name_of(Metric metric) {
-  return std::array{"tps", "p99", "hours_left", "replay_lag", "dead_versions", "failures"}.at(
-      static_cast<std::size_t>(metric));
-}
 
 /// A group with a rate does the same work until it can no longer keep up, so its latency tells first.
 Metric natural_metric(const workload::Group& group);

@@ -34,8 +34,7 @@ void find_xmin_holder(Examination& exam) {
                fmt::format("A transaction of {}, at {}:{}, holds xmin back: it was open for {} and {} xids, and no row "
                            "version that died meanwhile could be pruned.",
                            exam.result.groups[oldest.group].name, oldest.file, oldest.line, span_text(oldest.age_s),
-                           oldest.age_xids),
-               "End that transaction sooner."),
+                           oldest.age_xids)),
       {oldest.file, oldest.line});
 }
 
@@ -94,8 +93,7 @@ void find_wraparound(Examination& exam) {
             : fmt::format("The {} run out in {} at this pace, and the server then refuses to hand out more: {}.", name,
                           span_text(end.in_s), end.reason);
     message += site != nullptr ? fmt::format(" {} uses the most.", exam.cite(*site)) : "";
-    Finding& finding = exam.add(Severity::critical, FindingKind::wraparound, message,
-                                "Use fewer of them, and let vacuum freeze the tables early and quickly.");
+    Finding& finding = exam.add(Severity::critical, FindingKind::wraparound, message);
     finding.hours = end.in_s / 3600;
     if (site != nullptr) {
       Examination::locate(finding, site->where);

@@ -35,8 +35,6 @@ inline constexpr double kHarmfulShare = 0.25;
 constexpr bool is_wal_crowd(double queued_sessions, double wal_share) {
   return queued_sessions >= 8 && wal_share >= 0.75;
 }
-inline constexpr std::string_view kWalCrowdRemedy =
-    "Commit less often, turn synchronous_commit off where a crash may lose the last commits, or use a faster disk.";
 
 struct CauseInfo {
   std::string_view key;

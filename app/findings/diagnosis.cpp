@@ -35,8 +35,7 @@ void find_unkept_rate(Examination& exam, std::size_t index) {
   const bool skips_a_quarter = 3 * group.skipped > group.throughput.transactions + group.throughput.failed;
   exam.add(skips_a_quarter ? Severity::critical : Severity::warning, FindingKind::rate_not_kept,
            fmt::format("{} does not keep up with its {}: {}.", group.name,
-                       exam.experiment.groups[index].rate ? "rate" : "latency limit", how),
-           "Give it more clients if they are all busy, or remove what holds them up.");
+                       exam.experiment.groups[index].rate ? "rate" : "latency limit", how));
 }
 
 /// The reasons to think that the run was not of the load in question.

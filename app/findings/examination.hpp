@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "xactsim/app/findings/citation.hpp"
+#include "xactsim/app/findings/evidence.hpp"
 #include "xactsim/app/findings/finding.hpp"
 #include "xactsim/app/findings/group_time.hpp"
 
@@ -16,10 +17,16 @@ class Examination {
   Examination(const workload::Experiment& experiment, const workload::Result& result)
       : experiment{experiment}, result{result}, group_times{times_of_groups(experiment, result)} {}
 
-  /// The reference lasts until the next.
-  Finding& add(Severity severity, FindingKind kind, std::string message, std::string remedy = "") {
-    return found.emplace_back(
-        Finding{.kind = kind, .severity = severity, .message = std::move(message), .remedy = std::move(remedy)});
+  /// With the trouble's usual remedy, unless one is given. The reference lasts until the next.
+  Finding& add(Severity severity, FindingKind kind, std::string message, std::optional<std::string_view> remedy = {}) {
+    return found.emplace_back(Finding{.kind = kind,
+                                      .severity = severity,
+                                      .message = std::move(message),
+                                      .remedy = std::string{remedy.value_or(trouble_of(kind).remedy)}});
+  }
+  /// The share of the active time that the trouble's cause takes, on the server where it takes most.
+  [[nodiscard]] double share_of(FindingKind kind) const {
+    return largest_share(result, trouble_of(kind).cause.value());
   }
   static void locate(Finding& finding, const sim::SourceLocation& where) {
     finding.file = where.file;

@@ -6,40 +6,9 @@
 #include <string>
 #include <string_view>
 
-#include "xactsim/app/findings/bottleneck.hpp"
+#include "xactsim/app/findings/troubles.hpp"
 
 namespace xactsim::app {
-
-enum class FindingKind : std::uint8_t {
-  healthy,
-  bottleneck,
-  subxid_overflow,
-  standby_overflow,
-  standby_at_risk,
-  subxid_peak,
-  xmin_held,
-  slru_misses,
-  multixact_members,
-  replay_lag,
-  failures,
-  rate_not_kept,
-  inconclusive,
-  wraparound,
-  multixact_source,
-  notify,
-  dead_versions,
-  fast_path,
-  savepoint_depth,
-  new_versions,
-};
-
-/// By FindingKind.
-inline constexpr std::array<std::string_view, 20> kFindingKinds{
-    "healthy",     "bottleneck",    "subxid_overflow", "standby_overflow",  "standby_at_risk",
-    "subxid_peak", "xmin_held",     "slru_misses",     "multixact_members", "replay_lag",
-    "failures",    "rate_not_kept", "inconclusive",    "wraparound",        "multixact_source",
-    "notify",      "dead_versions", "fast_path",       "savepoint_depth",   "new_versions",
-};
 
 /// Gravest first.
 enum class Severity : std::uint8_t { critical, warning, info };
@@ -47,8 +16,15 @@ enum class Severity : std::uint8_t { critical, warning, info };
 /// By Severity.
 inline constexpr std::array<std::string_view, 3> kSeverities{"critical", "warning", "info"};
 
-constexpr std::string_view name_of(FindingKind kind) { return kFindingKinds.at(static_cast<std::size_t>(kind)); }
 constexpr std::string_view name_of(Severity severity) { return kSeverities.at(static_cast<std::size_t>(severity)); }
+
+/// That of a trouble which takes `share` of the active time.
+constexpr Severity severity_by(const Trouble& trouble, double share) {
+  if (share >= trouble.critical_share) {
+    return Severity::critical;
+  }
+  return share >= trouble.warning_share ? Severity::warning : Severity::info;
+}
 
 /// How bad it is for the load, mildest first.
 enum class Harm : std::uint8_t {
@@ -82,6 +58,9 @@ struct Finding {
   bool observed = false;                ///< It comes from a real server's figures, and not from the simulation.
   std::string remedy{};                 ///< What usually helps, as a sentence. `advise` tells whether it does.
   Harm harm = Harm::none;
+
+  /// For a bottleneck, that of its cause.
+  [[nodiscard]] const Trouble& trouble() const { return bottleneck ? trouble_of(bottleneck->cause) : trouble_of(kind); }
 };
 
 }  // namespace xactsim::app

@@ -14,31 +14,6 @@ struct Damage {
   auto operator<=>(const Damage&) const = default;
 };
 
-/// What the trouble costs time in, if anything.
-std::optional<Cause> cause_behind(const Finding& finding) {
-  using enum FindingKind;
-  switch (finding.kind) {
-    case bottleneck:
-      return finding.bottleneck ? std::optional{finding.bottleneck->cause} : std::nullopt;
-    case subxid_overflow:
-    case standby_overflow:
-      return Cause::kSubtrans;
-    case multixact_source:
-      return Cause::kMultiXact;
-    case notify:
-    case fast_path:
-      return Cause::kLocks;
-    case dead_versions:
-      return Cause::kDeadVersions;
-    case new_versions:
-      return Cause::kNewVersions;
-    case savepoint_depth:
-      return Cause::kSavepoints;
-    default:
-      return std::nullopt;
-  }
-}
-
 bool bears_on(const Finding& finding, const GroupTime& time) {
   const postgres::WaitEvent wait = time.active.top_wait[static_cast<std::size_t>(Cause::kLocks)];
   switch (finding.kind) {
@@ -69,7 +44,7 @@ Damage damage_of(const Finding& finding, const Examination& exam) {
     return {is_critical || finding.bottleneck ? Harm::slowed : Harm::risk};
   }
   Damage worst{Harm::risk};
-  const std::optional<Cause> cause = cause_behind(finding);
+  const std::optional<Cause> cause = finding.trouble().cause;
   for (const GroupTime& time : exam.group_times) {
     if (cause && time.is_limited_by_server && time.share(*cause) >= kHarmfulShare && bears_on(finding, time)) {
       worst = std::max(worst, Damage{time.is_failing ? Harm::failing : Harm::slowed, time.share(*cause)});

@@ -11,25 +11,6 @@
 namespace xactsim::app {
 namespace {
 
-std::string_view usual_remedy(Cause cause) {
-  switch (cause) {
-    case Cause::kWal:
-      return kWalCrowdRemedy;
-    case Cause::kHotRows:
-      return "Spread the work over more rows, or hold their locks for less time.";
-    case Cause::kSubtrans:
-      return "Keep each transaction under 64 subxids, and end long transactions sooner.";
-    case Cause::kMultiXact:
-      return "Have fewer transactions lock the same row, and enlarge the MultiXact buffers on version 17 or later.";
-    case Cause::kLocks:
-      return "Hold the locks for less time, take fewer, and give DDL a lock_timeout.";
-    case Cause::kExtension:
-      return "Spread the inserts over partitions, or move to version 16 or later.";
-    default:
-      return "Use fewer connections, and fewer, larger transactions.";
-  }
-}
-
 class ObservedExaminer {
  public:
   ObservedExaminer(const Observed& observed, const postgres::ServerConfig& config)
@@ -54,20 +35,21 @@ class ObservedExaminer {
   }
 
  private:
-  Finding& add(Severity severity, FindingKind kind, const std::string& message, std::string_view remedy) {
+  Finding& add(Severity severity, FindingKind kind, const std::string& message,
+               std::optional<std::string_view> remedy = {}) {
     return found_.emplace_back(Finding{.kind = kind,
                                        .severity = severity,
                                        .message = fmt::format("On the real {}, {}", server_, message),
                                        .observed = true,
-                                       .remedy = std::string{remedy}});
+                                       .remedy = std::string{remedy.value_or(trouble_of(kind).remedy)}});
   }
 
   double share_of(double sessions) const { return sessions > 0 ? sessions / total_sessions(sessions_) : 0; }
   bool is_many(double sessions, double least_share) const {
     return sessions >= least_sessions(observed_) && share_of(sessions) >= least_share;
   }
-  Severity severity_of(double sessions) const {
-    return is_many(sessions, 0.5) ? Severity::critical : Severity::warning;
+  Severity severity_of(const Trouble& trouble, double sessions) const {
+    return is_many(sessions, trouble.critical_share) ? Severity::critical : Severity::warning;
   }
 
   std::string statement_in(const std::string& state) const {
@@ -85,7 +67,7 @@ class ObservedExaminer {
       const double queued_for_wal = sessions_in(sessions_, postgres::WaitEvent::wal_write_lock) +
                                     sessions_in(sessions_, postgres::WaitEvent::wal_insert);
       // So many waiting sessions are trouble even beside many more that work.
-      if (!is_many(waiting, waiting >= kCrowd ? 0.1 : kHarmfulShare) ||
+      if (!is_many(waiting, waiting >= kCrowd ? kNotableShare : kHarmfulShare) ||
           (cause == Cause::kWal && !is_wal_crowd(queued_for_wal, share_of(waiting)))) {
         continue;
       }
@@ -101,12 +83,12 @@ class ObservedExaminer {
       const bool may_block = state.starts_with("Lock:") && observed_.xmin_holder && observed_.xmin_holder->age_s;
       const std::string blocker =
           may_block ? fmt::format(" Meanwhile {}, and may have had the lock.", holder_text()) : "";
-      add(severity_of(waiting), FindingKind::bottleneck,
+      add(severity_of(trouble_of(cause), waiting), FindingKind::bottleneck,
           fmt::format("{:.0f}% of the active time ({:.1f}{} sessions on average) went to {}, mostly in {}.{}{}{}",
                       100 * share_of(waiting), waiting, of_all,
                       is_notify ? "the lock that NOTIFY takes" : info_of(cause).description, state, table,
                       statement_in(state), blocker),
-          is_notify ? kNotifyRemedy : usual_remedy(cause))
+          (is_notify ? trouble_of(FindingKind::notify) : trouble_of(cause)).remedy)
           .bottleneck = {server_, cause, share_of(waiting)};
     }
   }
@@ -114,12 +96,11 @@ class ObservedExaminer {
   void find_notifiers() {
     if (queues_for_notify(observed_)) {
       const double waiting = sessions_in(sessions_, postgres::WaitEvent::lock_object);
-      add(severity_of(waiting), FindingKind::notify,
+      add(severity_of(trouble_of(FindingKind::notify), waiting), FindingKind::notify,
           fmt::format("{:.1f} sessions on average waited in Lock:object{}. Transactions that send a NOTIFY commit one "
                       "at a time under that lock.",
                       waiting,
-                      observed_.notify_accesses_per_s ? ", and NOTIFY was in use" : ", most likely for NOTIFY"),
-          kNotifyRemedy);
+                      observed_.notify_accesses_per_s ? ", and NOTIFY was in use" : ", most likely for NOTIFY"));
     }
   }
 
@@ -134,17 +115,16 @@ class ObservedExaminer {
       evidence = fmt::format("pg_subtrans was used {:.0f} times a second, far more than new subxids explain", accesses);
     } else if (observed_.overflowed_backends > 0) {
       evidence = "a transaction had more subxids than its backend can cache";
-    } else if (accesses == 0 && is_many(waiting, 0.1)) {
+    } else if (accesses == 0 && is_many(waiting, kNotableShare)) {
       evidence = fmt::format("{:.1f} sessions on average waited for pg_subtrans", waiting);
     } else {
       return;
     }
     const bool on_standby = observed_.server == workload::Target::kStandby;
-    add(is_many(waiting, 0.25) ? Severity::critical : Severity::warning,
-        on_standby ? FindingKind::standby_overflow : FindingKind::subxid_overflow,
+    const FindingKind kind = on_standby ? FindingKind::standby_overflow : FindingKind::subxid_overflow;
+    add(severity_of(trouble_of(kind), waiting), kind,
         fmt::format("snapshots were overflowed: {}.{}", evidence,
-                    on_standby ? " They stay so while any older transaction is open on the primary." : ""),
-        usual_remedy(Cause::kSubtrans));
+                    on_standby ? " They stay so while any older transaction is open on the primary." : ""));
   }
 
   std::string holder_text() const {
@@ -162,9 +142,8 @@ class ObservedExaminer {
     const std::string kind = observed_.xmin_holder ? observed_.xmin_holder->kind : "session";
     return kind == "slot"       ? "Drop the slot if nothing uses it, or let its consumer catch up."
            : kind == "prepared" ? "Commit or roll back the prepared transaction."
-           : kind == "standby"
-               ? "End the long query on the standby, or turn hot_standby_feedback off."
-               : "End the long transaction sooner, or run it on a standby without hot_standby_feedback.";
+           : kind == "standby"  ? "End the long query on the standby, or turn hot_standby_feedback off."
+                                : kRemedyForHeldVersions;
   }
 
   void find_dead_versions() {
@@ -197,21 +176,22 @@ class ObservedExaminer {
     }
     const bool by_savepoints = has_savepoint_multixacts(observed_);
     const double waiting = sessions_in(sessions_, Cause::kMultiXact);
-    add(10 * made >= observed_.xids_per_s.value_or(0) || is_many(waiting, 0.1) ? severity_of(waiting) : Severity::info,
+    const bool is_habit = kTransactionsPerHabitualMultixact * made >= observed_.xids_per_s.value_or(0);
+    add(is_habit || is_many(waiting, kNotableShare) ? severity_of(trouble_of(FindingKind::multixact_source), waiting)
+                                                    : Severity::info,
         FindingKind::multixact_source,
         fmt::format("{:.0f} MultiXacts were made each second. {}", made,
                     by_savepoints ? "There were subxids enough for them to come from locking a row and then writing it "
                                     "under a savepoint or in an EXCEPTION block."
                                   : "Subxids were too few to explain them, so transactions share locks on a row, as "
                                     "the checks of a foreign key do."),
-        by_savepoints ? "Drop the savepoint, or take the lock inside it."
-                      : "Spread the children over more parent rows, or keep these transactions shorter.");
+        by_savepoints ? kRemedyForOwnLock : kRemedyForForeignKey);
   }
 
   void find_fast_path_misses() {
     const bool matters = leaves_fast_path(observed_);
     const double share = share_off_fast_path(observed_);
-    if (!matters && share < 0.2) {
+    if (!matters && share < kManyOffFastPath) {
       return;
     }
     const double waiting = sessions_in(sessions_, postgres::WaitEvent::lock_manager);
@@ -224,11 +204,9 @@ class ObservedExaminer {
                     "{:.1f} sessions on average waited for the lock manager, as they do when transactions miss "
                     "the fast path",
                     waiting);
-    add(matters ? severity_of(waiting) : Severity::info, FindingKind::fast_path,
+    add(matters ? severity_of(trouble_of(FindingKind::fast_path), waiting) : Severity::info, FindingKind::fast_path,
         fmt::format("{}. A backend has {} slots.{}", evidence, config_.fast_path_slots(),
-                    statement_in("LWLock:LockManager")),
-        "Prepare the statement, drop indexes that nothing uses, or move to version 18 with a larger "
-        "max_locks_per_transaction.");
+                    statement_in("LWLock:LockManager")));
   }
 
   void find_misses() {
@@ -276,9 +254,6 @@ class ObservedExaminer {
           "Lock rows in the same order in every transaction.");
     }
   }
-
-  static constexpr std::string_view kNotifyRemedy =
-      "Drop the NOTIFY, or send one for many transactions from a session of its own.";
 
   const Observed& observed_;
   const postgres::ServerConfig& config_;

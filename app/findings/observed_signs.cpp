@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "xactsim/app/findings/troubles.hpp"
 #include "xactsim/app/text/words.hpp"
 
 namespace xactsim::app {
@@ -18,7 +19,7 @@ double sessions_where(const SessionsByState& sessions, Test counts) {
 
 bool many_wait_for(const Observed& observed, postgres::WaitEvent event) {
   const SessionsByState sessions = observed.active_sessions.value_or(SessionsByState{});
-  return sessions_in(sessions, event) >= std::max(least_sessions(observed), 0.1 * total_sessions(sessions));
+  return sessions_in(sessions, event) >= std::max(least_sessions(observed), kNotableShare * total_sessions(sessions));
 }
 
 }  // namespace
@@ -95,7 +96,7 @@ double least_sessions(const Observed& observed) {
 }
 
 double negligible_sessions(const Observed& observed, int threads) {
-  return std::max(least_sessions(observed), 0.1 * total_sessions(running_sessions(observed, threads)));
+  return std::max(least_sessions(observed), kNotableShare * total_sessions(running_sessions(observed, threads)));
 }
 
 double slru_accesses(const Observed& observed, postgres::SlruKind kind) {
@@ -147,7 +148,7 @@ bool leaves_fast_path(const Observed& observed) {
     return !locks || share_off_fast_path(observed) > 0;
   }
   // One slow report among quick transactions holds its locks often, but takes them seldom.
-  return share_off_fast_path(observed) >= 0.2 && locks->sessions_off_fast_path >= 0.25 * locks->sessions &&
+  return share_off_fast_path(observed) >= kManyOffFastPath && locks->sessions_off_fast_path >= 0.25 * locks->sessions &&
          observed.tps.value_or(0) * locks->shared_table / std::max(locks->sessions, locks->sessions_off_fast_path) >=
              kManyEachSecond;
 }

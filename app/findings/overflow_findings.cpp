@@ -13,15 +13,15 @@ std::string ordinal(std::int64_t number) {
 
 struct SubxidTaker {
   sim::SourceLocation where;
-  std::string name;
-  std::string remedy;
+  std::string place;
+  std::string_view remedy;
 };
 
 SubxidTaker taker_at(const Examination& exam, const workload::ScriptResult& script, std::size_t statement) {
   const sim::SourceLocation place{script.file, script.statements[statement].line};
   if (const std::optional<sim::SourceLocation>& block = script.subxids.exception_block) {
     return {*block,
-            fmt::format("the EXCEPTION block at {}{}", exam.cite(*block),
+            fmt::format("{}{}", exam.cite(*block),
                         block->text() == place.text() ? "" : ", reached from " + exam.cite(place) + ","),
             "Drop the EXCEPTION block, as by using ON CONFLICT, or commit more often."};
   }
@@ -29,7 +29,7 @@ SubxidTaker taker_at(const Examination& exam, const workload::ScriptResult& scri
 }
 
 Severity severity_on(const workload::ServerResult& server) {
-  return time_by_cause(server.stats).share(Cause::kSubtrans) >= 0.25 ? Severity::critical : Severity::warning;
+  return severity_by(trouble_of(FindingKind::subxid_overflow), time_by_cause(server.stats).share(Cause::kSubtrans));
 }
 
 void find_subxid_use(Examination& exam, const workload::GroupResult& group, const workload::ScriptResult& script) {
@@ -43,8 +43,8 @@ void find_subxid_use(Examination& exam, const workload::GroupResult& group, cons
             fmt::format("{}{} took the {} subxid of a transaction in {}, which overflows its cache of {}. While it is "
                         "open, snapshots are overflowed and readers look up pg_subtrans. RELEASE does not give "
                         "subxids back; only ROLLBACK TO or the end of the transaction does.",
-                        use.exception_block ? "T" : "", taker.name.substr(use.exception_block ? 1 : 0),
-                        ordinal(cache + 1), group.name, cache),
+                        use.exception_block ? "The EXCEPTION block at " : "", taker.place, ordinal(cache + 1),
+                        group.name, cache),
             taker.remedy),
         taker.where);
   }
@@ -70,9 +70,9 @@ void find_standby_overflow(Examination& exam, const workload::ScriptResult& scri
           : fmt::format("took the {} subxid of a transaction (rolled-back ones count)", ordinal(use.reported_subxids));
   Examination::locate(
       exam.add(severity_on(exam.result.servers.back()), FindingKind::standby_overflow,
-               fmt::format("The standby's snapshots overflow because {} {}. They stay overflowed for as long "
+               fmt::format("The standby's snapshots overflow because {}{} {}. They stay overflowed for as long "
                            "as any older transaction is open on the primary.",
-                           taker.name, cause),
+                           use.exception_block ? "the EXCEPTION block at " : "", taker.place, cause),
                taker.remedy),
       taker.where);
 }

@@ -12,15 +12,13 @@ using pgsql::Site;
 /// With fewer active sessions, a server has time to spare whatever it spends it on.
 constexpr double kLeastSessions = 0.5;
 
-Severity severity_by(double share, double warning_from) {
-  return share >= 0.5 ? Severity::critical : share >= warning_from ? Severity::warning : Severity::info;
-}
-
 double sessions_of(const workload::ServerResult& server, const workload::Result& result) {
   return time_by_cause(server.stats).total() / result.measured_s;
 }
 
-Severity at_most_warning_if_light(const Examination& exam, Severity severity) {
+/// By the share that its cause takes, but no more than a warning on servers with time to spare.
+Severity severity_of(const Examination& exam, FindingKind kind) {
+  const Severity severity = severity_by(trouble_of(kind), exam.share_of(kind));
   const bool is_light = std::ranges::all_of(exam.result.servers, [&](const workload::ServerResult& server) {
     return sessions_of(server, exam.result) < kLeastSessions;
   });
@@ -40,7 +38,7 @@ bool blame_strong_locker(const Examination& exam, Finding& finding) {
       fmt::format(" {} takes a strong lock on a table{}.", exam.cite(*site),
                   has_waited ? ", and while it waits for that, everyone who comes later queues behind it" : "");
   finding.remedy = has_waited ? "Give that statement a lock_timeout, and end the transactions that it waits for."
-                              : "Hold the lock for less time, or take a weaker one.";
+                              : kRemedyForHeldLock;
   Examination::locate(finding, site->where);
   return true;
 }
@@ -55,24 +53,6 @@ std::string_view description_of(Cause cause, postgres::WaitEvent wait) {
       return "waiting for advisory locks";
     default:
       return info_of(cause).description;
-  }
-}
-
-/// For the causes that no one statement is behind.
-std::string_view remedy_for(Cause cause) {
-  switch (cause) {
-    case Cause::kSnapshots:
-      return "Keep fewer connections, idle ones too, since each snapshot scans them all. Version 14 made that cheaper.";
-    case Cause::kWal:
-      return kWalCrowdRemedy;
-    case Cause::kSpinning:
-      return "Use fewer connections.";
-    case Cause::kClog:
-      return "From version 17, raise transaction_buffers.";
-    case Cause::kExtension:
-      return "Spread the inserts over partitions, or move to version 16 or later.";
-    default:
-      return "";
   }
 }
 
@@ -102,22 +82,22 @@ void blame_waiter(const Examination& exam, Finding& finding, postgres::WaitEvent
   if (finding.message.ends_with(",.")) {
     finding.message.erase(finding.message.size() - 2, 1);
   }
-  finding.remedy = is_row    ? "Spread the work over more rows, or hold their locks for less time."
+  finding.remedy = is_row    ? trouble_of(Cause::kHotRows).remedy
                    : is_page ? "Spread the work over more pages, give sequences a cache, or use fewer connections."
-                             : "Hold the lock for less time, or take a weaker one.";
+                             : kRemedyForHeldLock;
   Examination::locate(finding, site->where);
 }
 
 void find_dead_versions(Examination& exam) {
   constexpr double kManyForEachCall = 1000;
   const Site* site = exam.site_with_most(&Site::dead_version_s);
-  const double share = largest_share(exam.result, Cause::kDeadVersions);
+  const double share = exam.share_of(FindingKind::dead_versions);
   if (site == nullptr) {
     return;
   }
   const double each =
       static_cast<double>(site->dead_versions) / static_cast<double>(std::max<std::int64_t>(site->calls, 1));
-  if (share < (each >= kManyForEachCall ? 0.1 : 0.25)) {
+  if (share < (each >= kManyForEachCall ? kNotableShare : kHarmfulShare)) {
     return;
   }
   const bool is_held = has_long_transaction(exam.result);
@@ -129,27 +109,25 @@ void find_dead_versions(Examination& exam) {
   }
   Examination::locate(
       exam.add(
-          at_most_warning_if_light(exam, severity_by(share, 0)), FindingKind::dead_versions,
+          severity_of(exam, FindingKind::dead_versions), FindingKind::dead_versions,
           fmt::format("{} passes {:.0f} dead row versions or index entries each time that it runs, and {:.0f}% of the "
                       "active time goes to such versions. {}",
                       exam.cite(*site), each, 100 * share, keeper),
-          is_held ? "End the long transaction sooner, or run it on a standby without hot_standby_feedback."
-                  : "Vacuum the table more often, or spread the updates over more rows."),
+          is_held ? kRemedyForHeldVersions : trouble_of(FindingKind::dead_versions).remedy),
       site->where);
 }
 
 void find_new_versions(Examination& exam) {
   const Site* site = exam.site_with_most(&Site::new_version_s);
-  const double share = largest_share(exam.result, Cause::kNewVersions);
+  const double share = exam.share_of(FindingKind::new_versions);
   if (site == nullptr || share < kHarmfulShare) {
     return;
   }
   Examination::locate(
-      exam.add(at_most_warning_if_light(exam, severity_by(share, 0)), FindingKind::new_versions,
+      exam.add(severity_of(exam, FindingKind::new_versions), FindingKind::new_versions,
                fmt::format("{} passes {} row versions each time that it runs whose writers had not committed when it "
                            "took its snapshot, and {:.0f}% of the active time goes to such versions.",
-                           exam.cite(*site), site->new_versions / std::max<std::int64_t>(site->calls, 1), 100 * share),
-               "Commit large writes in smaller batches, or keep the reader's snapshot for less time."),
+                           exam.cite(*site), site->new_versions / std::max<std::int64_t>(site->calls, 1), 100 * share)),
       site->where);
 }
 
@@ -164,16 +142,14 @@ void find_fast_path_misses(Examination& exam) {
   if (site == nullptr || missed < 0.02 * all) {
     return;
   }
-  const Severity severity = std::min(severity_by(largest_share(exam.result, Cause::kLocks), 0.25),
-                                     missed >= 0.2 * all ? Severity::warning : Severity::info);
+  const Severity severity = std::min(severity_of(exam, FindingKind::fast_path),
+                                     missed >= kManyOffFastPath * all ? Severity::warning : Severity::info);
   Examination::locate(
-      exam.add(at_most_warning_if_light(exam, severity), FindingKind::fast_path,
+      exam.add(severity, FindingKind::fast_path,
                fmt::format("{} leaves the fast path: its transaction holds up to {} locks on tables and indexes, and a "
                            "backend has {} slots. {:.0f}% of all such locks go to the shared lock table.",
                            exam.cite(*site), site->most_relation_locks,
-                           exam.experiment.cluster.primary.fast_path_slots(), 100 * missed / all),
-               "Prepare the statement, drop indexes that nothing uses, or move to version 18 with a larger "
-               "max_locks_per_transaction."),
+                           exam.experiment.cluster.primary.fast_path_slots(), 100 * missed / all)),
       site->where);
 }
 
@@ -187,12 +163,12 @@ void find_notifiers(Examination& exam) {
   const double share = waited_s / time_by_cause(stats).total();
   Examination::locate(
       exam.add(
-          waited_s / exam.result.measured_s < kLeastSessions / 2 ? Severity::info : severity_by(share, 0.1),
+          waited_s / exam.result.measured_s < kLeastSessions / 2 ? Severity::info
+                                                                 : severity_by(trouble_of(FindingKind::notify), share),
           FindingKind::notify,
           fmt::format("{} sends a NOTIFY. Transactions that do so commit one at a time, flush included, and waiting "
                       "for that turn (Lock:object) takes {:.0f}% of the active time.",
-                      exam.cite(*site), 100 * share),
-          "Drop the NOTIFY, or send one for many transactions from a session of its own."),
+                      exam.cite(*site), 100 * share)),
       site->where);
 }
 
@@ -203,18 +179,17 @@ void find_open_savepoints(Examination& exam) {
   if (opener == nullptr || opener->most_open_savepoints < kDeep) {
     return;
   }
-  const double share = largest_share(exam.result, Cause::kSavepoints);
+  const double share = exam.share_of(FindingKind::savepoint_depth);
   const std::string cost = searcher == nullptr || share < 0.01
                                ? ""
                                : fmt::format(" That takes {:.0f}% of the active time, most of it in {}", 100 * share,
                                              exam.cite(searcher->where) + ".");
   Examination::locate(
       exam.add(
-          at_most_warning_if_light(exam, severity_by(share, 0.1)), FindingKind::savepoint_depth,
+          severity_of(exam, FindingKind::savepoint_depth), FindingKind::savepoint_depth,
           fmt::format("{} leaves up to {} savepoints open, and the transaction searches them all for each row version "
                       "that may be its own.{}",
-                      exam.cite(*opener), opener->most_open_savepoints, cost),
-          "RELEASE each savepoint before making the next."),
+                      exam.cite(*opener), opener->most_open_savepoints, cost)),
       opener->where);
 }
 
@@ -225,20 +200,20 @@ void find_multixact_source(Examination& exam) {
     return;
   }
   std::string how = "it locks or writes a row that others have locked too";
-  std::string remedy = "Spread the locks over more rows, or hold them for less time.";
+  std::optional<std::string_view> remedy;
   if (2 * site->members_for_key > site->multixact_members) {
     how =
         fmt::format("checks of the foreign key {} lock a parent row that others lock or update too", site->foreign_key);
-    remedy = "Spread the children over more parent rows, or keep these transactions shorter.";
+    remedy = kRemedyForForeignKey;
   } else if (2 * site->members_for_own_lock > site->multixact_members) {
     how = "under a savepoint or in an EXCEPTION block, it writes or locks a row that its own transaction has locked";
-    remedy = "Drop the savepoint, or take the lock inside it.";
+    remedy = kRemedyForOwnLock;
   }
   const double members_per_s = static_cast<double>(stats.multixact_members) / exam.result.measured_s;
-  const bool is_habit = stats.multixacts >= 100 && 10 * stats.multixacts >= stats.top_xids;
+  const bool is_habit =
+      stats.multixacts >= 100 && kTransactionsPerHabitualMultixact * stats.multixacts >= stats.top_xids;
   const Severity severity =
-      std::min(at_most_warning_if_light(exam, severity_by(largest_share(exam.result, Cause::kMultiXact), 0.25)),
-               is_habit ? Severity::warning : Severity::info);
+      std::min(severity_of(exam, FindingKind::multixact_source), is_habit ? Severity::warning : Severity::info);
   Examination::locate(
       exam.add(
           severity, FindingKind::multixact_source,
@@ -271,8 +246,8 @@ void add_bottleneck(Examination& exam, Severity severity, const std::string& who
   } else if (wait != postgres::WaitEvent::none) {
     message += ", mostly in " + postgres::name_of(wait, config_of(server, exam.experiment.cluster));
   }
-  Finding& finding =
-      exam.add(severity, FindingKind::bottleneck, message + ".", std::string{is_trouble ? remedy_for(cause) : ""});
+  Finding& finding = exam.add(severity, FindingKind::bottleneck, message + ".",
+                              is_trouble && !trouble_of(cause).has_culprit ? trouble_of(cause).remedy : "");
   finding.bottleneck = {server.name, cause, time_by_cause(server.stats).share(cause)};
   if (time.cpu_seconds[slot] < 0.9 * time.seconds[slot]) {
     blame_waiter(exam, finding, wait);
@@ -308,7 +283,7 @@ void find_bottlenecks(Examination& exam) {
     const double share = time.share(cause);
     const bool is_ordinary = cause == Cause::kCpu || (cause == Cause::kWal && !has_wal_crowd(server, exam.result)) ||
                              sessions < kLeastSessions;
-    add_bottleneck(exam, is_ordinary ? Severity::info : severity_by(share, 0),
+    add_bottleneck(exam, is_ordinary ? Severity::info : severity_by(trouble_of(cause), share),
                    fmt::format("{:.0f}% of the active time ({:.3g} sessions on average)", 100 * share, sessions), time,
                    server, cause);
   }

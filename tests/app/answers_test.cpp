@@ -43,7 +43,8 @@ TEST_CASE("the cliff is at the first subxid that does not fit the cache") {
 TEST_CASE("advice says that dropping the savepoints helps, and that larger buffers do not") {
   const Advice advice = advise(readers_beside(80).with({{"duration", "5ms"}}), {.seeds = 2});
   const auto verdict_on = [&](std::string_view kind) {
-    const auto judged = std::ranges::find(advice.fixes, kind, [](const JudgedFix& one) { return one.fix.kind; });
+    const auto judged =
+        std::ranges::find(advice.fixes, kind, [](const JudgedFix& one) { return name_of(one.fix.kind); });
     REQUIRE(judged != advice.fixes.end());
     return judged->verdict;
   };

@@ -1,0 +1,145 @@
+#include "xactsim/app/findings/troubles.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace xactsim::app {
+namespace {
+
+constexpr std::string_view kFewerSubxids = "Keep each transaction under 64 subxids, and end long transactions sooner.";
+
+std::vector<FixKind> overflow_fixes() {
+  using enum FixKind;
+  return {drop_savepoints, autosave_off, drop_exception_blocks, commit_every, end_long_transaction, wal_level};
+}
+
+Trouble overflow(std::string_view name) {
+  return {.name = name,
+          .cause = Cause::kSubtrans,
+          .critical_share = kHarmfulShare,
+          .remedy = kFewerSubxids,
+          .fixes = overflow_fixes()};
+}
+
+/// By FindingKind.
+const std::vector<Trouble>& troubles() {
+  using enum FixKind;
+  static const std::vector<Trouble> table{
+      {.name = "healthy"},
+      {.name = "bottleneck"},
+      overflow("subxid_overflow"),
+      overflow("standby_overflow"),
+      {.name = "standby_at_risk", .fixes = overflow_fixes()},
+      {.name = "subxid_peak"},
+      {.name = "xmin_held",
+       .remedy = "End that transaction sooner.",
+       .fixes = {end_long_transaction, no_standby_feedback}},
+      {.name = "slru_misses", .fixes = {slru_buffers, end_long_transaction}},
+      {.name = "multixact_members", .metric = Metric::kHoursLeft},
+      {.name = "replay_lag", .metric = Metric::kReplayLag, .fixes = {newer_version}},
+      {.name = "failures", .metric = Metric::kFailures},
+      {.name = "rate_not_kept", .remedy = "Give it more clients if they are all busy, or remove what holds them up."},
+      {.name = "inconclusive"},
+      {.name = "wraparound",
+       .metric = Metric::kHoursLeft,
+       .remedy = "Use fewer of them, and let vacuum freeze the tables early and quickly.",
+       .fixes = {end_long_transaction, eager_vacuum}},
+      {.name = "multixact_source",
+       .cause = Cause::kMultiXact,
+       .metric = Metric::kHoursLeft,
+       .warning_share = kHarmfulShare,
+       .remedy = "Spread the locks over more rows, or hold them for less time.",
+       .fixes = {spread_hot_rows, shorten_lock_hold, drop_savepoints, autosave_off, drop_exception_blocks}},
+      {.name = "notify",
+       .cause = Cause::kLocks,
+       .warning_share = kNotableShare,
+       .remedy = "Drop the NOTIFY, or send one for many transactions from a session of its own.",
+       .fixes = {drop_notify}},
+      {.name = "dead_versions",
+       .cause = Cause::kDeadVersions,
+       .metric = Metric::kDeadVersions,
+       .remedy = "Vacuum the table more often, or spread the updates over more rows.",
+       .fixes = {end_long_transaction, no_standby_feedback, eager_vacuum, spread_hot_rows}},
+      {.name = "fast_path",
+       .cause = Cause::kLocks,
+       .warning_share = kHarmfulShare,
+       .remedy = "Prepare the statement, drop indexes that nothing uses, or move to version 18 with a larger "
+                 "max_locks_per_transaction.",
+       .fixes = {prepared_statements, more_fast_path_slots}},
+      {.name = "savepoint_depth",
+       .cause = Cause::kSavepoints,
+       .warning_share = kNotableShare,
+       .remedy = "RELEASE each savepoint before making the next.",
+       .fixes = {release_savepoints, drop_savepoints, commit_every}},
+      {.name = "new_versions",
+       .cause = Cause::kNewVersions,
+       .remedy = "Commit large writes in smaller batches, or keep the reader's snapshot for less time.",
+       .fixes = {commit_every, end_long_transaction}},
+  };
+  return table;
+}
+
+/// By Cause.
+const std::vector<Trouble>& bottlenecks() {
+  using enum FixKind;
+  static const std::vector<Trouble> table{
+      {.cause = Cause::kCpu, .fixes = {prepared_statements}},
+      {.cause = Cause::kWal,
+       .remedy = "Commit less often, turn synchronous_commit off where a crash may lose the last commits, or use a "
+                 "faster disk."},
+      {.cause = Cause::kSubtrans,
+       .has_culprit = true,
+       .remedy = kFewerSubxids,
+       .fixes = {newer_version, fewer_connections}},
+      {.cause = Cause::kHotRows,
+       .has_culprit = true,
+       .remedy = "Spread the work over more rows, or hold their locks for less time.",
+       .fixes = {spread_hot_rows, shorten_lock_hold, sequence_cache, fewer_connections}},
+      {.cause = Cause::kClog, .remedy = "From version 17, raise transaction_buffers.", .fixes = {slru_buffers}},
+      {.cause = Cause::kMultiXact,
+       .has_culprit = true,
+       .remedy = "Have fewer transactions lock the same row, and enlarge the MultiXact buffers on version 17 or later.",
+       .fixes = {slru_buffers, fewer_connections}},
+      {.cause = Cause::kSnapshots,
+       .remedy =
+           "Keep fewer connections, idle ones too, since each snapshot scans them all. Version 14 made that cheaper.",
+       .fixes = {fewer_connections, newer_version}},
+      {.cause = Cause::kLocks,
+       .has_culprit = true,
+       .remedy = "Hold the locks for less time, take fewer, and give DDL a lock_timeout.",
+       .fixes = {shorten_lock_hold, lock_timeout, end_long_transaction}},
+      {.cause = Cause::kExtension,
+       .remedy = "Spread the inserts over partitions, or move to version 16 or later.",
+       .fixes = {newer_version}},
+      {.cause = Cause::kDeadVersions},
+      {.cause = Cause::kSavepoints},
+      {.cause = Cause::kSpinning, .remedy = "Use fewer connections.", .fixes = {fewer_connections}},
+      {.cause = Cause::kNewVersions},
+  };
+  return table;
+}
+
+}  // namespace
+
+const Trouble& trouble_of(FindingKind kind) { return troubles().at(static_cast<std::size_t>(kind)); }
+
+const Trouble& trouble_of(Cause cause) { return bottlenecks().at(static_cast<std::size_t>(cause)); }
+
+std::string_view name_of(FixKind kind) {
+  constexpr std::array kNames{"drop_savepoints", "release_savepoints",   "autosave_off",        "drop_exception_blocks",
+                              "commit_every",    "end_long_transaction", "fewer_connections",   "shorten_lock_hold",
+                              "spread_hot_rows", "drop_notify",          "prepared_statements", "lock_timeout",
+                              "sequence_cache",  "more_fast_path_slots", "eager_vacuum",        "no_standby_feedback",
+                              "slru_buffers",    "newer_version",        "wal_level",           "unreleased",
+                              "together"};
+  static_assert(kNames.size() == static_cast<std::size_t>(FixKind::together) + 1);
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+std::vector<std::string_view> finding_kinds() {
+  std::vector<std::string_view> names;
+  std::ranges::transform(troubles(), std::back_inserter(names), &Trouble::name);
+  return names;
+}
+
+}  // namespace xactsim::app
