@@ -27,7 +27,7 @@ xactsim_layer(tally models/tally xactsim::postgres)
 xactsim_layer(sampling models/sampling xactsim::sql xactsim::tally)
 xactsim_layer(workload models/workload xactsim::sampling)
 add_subdirectory(app)
-xactsim_layer(cli cli xactsim::live Boost::program_options)
+xactsim_layer(cli cli xactsim::answers xactsim::import xactsim::live Boost::program_options)
 
 add_executable(xactsim cli/main.cpp)
 target_link_libraries(xactsim PRIVATE xactsim::cli)

@@ -4,15 +4,15 @@ find_package(PostgreSQL REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
-# Each part may use those above it in this list, and no other.
+# Each part may use the one that it links and what that links, and no other.
 xactsim_layer(text app/text xactsim::sim ${CSV_LIBRARY})
 xactsim_layer(scenario app/scenario xactsim::text xactsim::strategies xactsim::workload)
 xactsim_layer(findings app/findings xactsim::scenario)
 xactsim_layer(report app/report xactsim::findings)
 xactsim_layer(study app/study xactsim::report Threads::Threads)
 xactsim_layer(answers app/answers xactsim::study)
-xactsim_layer(import app/import xactsim::answers)
-xactsim_layer(live app/live xactsim::import PostgreSQL::PostgreSQL)
+xactsim_layer(import app/import xactsim::study)
+xactsim_layer(live app/live xactsim::study PostgreSQL::PostgreSQL)
 
 target_link_libraries(xactsim_import PRIVATE ZLIB::ZLIB)
 target_link_libraries(xactsim_text PRIVATE ICU::i18n ICU::uc $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

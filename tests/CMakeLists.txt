@@ -25,7 +25,8 @@ xactsim_tests(pgbench xactsim::workload)
 xactsim_tests(sql xactsim::sql xactsim::strategies)
 xactsim_tests(sampling xactsim::sampling xactsim::strategies)
 xactsim_tests(clients xactsim::workload xactsim::strategies)
-xactsim_tests(app xactsim::live)
+xactsim_tests(import xactsim::import)
+xactsim_tests(app xactsim::answers xactsim::live)
 
 # The first example of docs/writing-a-design.md, put through the checker.
 add_executable(xactsim-flat ${PROJECT_SOURCE_DIR}/examples/flat_parents.cpp)

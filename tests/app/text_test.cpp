@@ -2,10 +2,8 @@
 
 #include <string>
 
-#include "xactsim/app/import/line_reader.hpp"
 #include "xactsim/app/text/json.hpp"
 #include "xactsim/app/text/table.hpp"
-#include "xactsim/app/text/temporary_folder.hpp"
 #include "xactsim/app/text/text_file.hpp"
 #include "xactsim/app/text/words.hpp"
 
@@ -42,24 +40,6 @@ TEST_CASE("one accent decides between UTF-8 and Windows-1252, whatever language 
     CHECK(decode_text("\x80 \xF5 " + rest, "f") == "\xE2\x82\xAC \xC3\xB5 " + rest);
   }
   CHECK(decode_text("", "f").empty());
-}
-
-TEST_CASE("a log's lines are decoded as a file is, wherever its blocks end") {
-  // 10 bytes a line in UTF-16, so that some block of a power of two ends within the surrogate pair.
-  constexpr int kLines = 450'000;
-  std::string bytes = "\xFF\xFE";
-  for (int line = 0; line < kLines; ++line) {
-    bytes += "\xE9\0\x3D\xD8\x18\xDC\r\0\n\0"sv;
-  }
-  const TemporaryFolder folder{std::filesystem::temp_directory_path()};
-  write_file(folder.path() / "log", bytes);
-
-  logs::LineReader reader{folder.path() / "log"};
-  int right = 0;
-  for (std::string line; reader.next(line);) {
-    right += line == "\xC3\xA9\xF0\x9F\x90\x98" ? 1 : 0;
-  }
-  CHECK(right == kLines);
 }
 
 TEST_CASE("a compressed file is refused as not text") {

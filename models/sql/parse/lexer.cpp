@@ -171,4 +171,17 @@ std::vector<Token> tokenize(std::string_view text, int first_line) {
   return tokens;
 }
 
+std::string take_number(std::span<const Token> tokens, std::size_t& at) {
+  std::string number{tokens[at].text};
+  while (at + 1 < tokens.size() && tokens[at + 1].offset == tokens[at].end()) {
+    const Token& next = tokens[at + 1];
+    if (next.kind != TokenKind::kWord && next.kind != TokenKind::kNumber &&
+        !(tokens[at].is("e") && next.is_any("+ -"))) {
+      break;
+    }
+    number += tokens[++at].text;
+  }
+  return number;
+}
+
 }  // namespace xactsim::pgsql

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -56,6 +57,9 @@ class Lexer {
 
 /// All tokens but the comments, closed by one of kind kEnd.
 std::vector<Token> tokenize(std::string_view text, int first_line = 1);
+
+/// The lexer cuts 0xFF and 1e-7 in pieces. Joins them, and leaves `at` on the last.
+std::string take_number(std::span<const Token> tokens, std::size_t& at);
 
 bool is_name_start(char c);
 bool is_name_part(char c);

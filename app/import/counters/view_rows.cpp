@@ -1,0 +1,158 @@
+#include "xactsim/app/import/counters/view_rows.hpp"
+
+#include <csv.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <ctime>
+#include <regex>
+#include <utility>
+
+#include "xactsim/app/text/words.hpp"
+
+namespace xactsim::app::counters {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+/// Turns lines into rows. A quoted cell may span several.
+class CellSplitter {
+ public:
+  explicit CellSplitter(char separator) : separator_{separator} {
+    csv_init(&parser_, CSV_APPEND_NULL | CSV_REPALL_NL);
+    csv_set_delim(&parser_, separator);
+    csv_set_space_func(&parser_, [](unsigned char c) { return static_cast<int>(c == ' '); });
+  }
+  CellSplitter(const CellSplitter&) = delete;
+  CellSplitter& operator=(const CellSplitter&) = delete;
+  ~CellSplitter() { csv_free(&parser_); }
+
+  /// Whether the line ended a row, which is then in `row`.
+  bool feed(std::string_view line, Cells& row) {
+    if (separator_ == '|') {  // psql quotes nothing there.
+      row = split(line, '|');
+      std::ranges::for_each(row, [](std::string& cell) { cell = std::string{trimmed(cell)}; });
+      return true;
+    }
+    const auto on_cell = [](void* text, std::size_t size, void* self) {
+      static_cast<CellSplitter*>(self)->open_.emplace_back(static_cast<const char*>(text), size);
+    };
+    const auto on_row = [](int /*end*/, void* self) { static_cast<CellSplitter*>(self)->is_ended_ = true; };
+    csv_parse(&parser_, line.data(), line.size(), on_cell, on_row, this);
+    csv_parse(&parser_, "\n", 1, on_cell, on_row, this);
+    if (is_ended_) {
+      row = std::exchange(open_, {});
+    }
+    return std::exchange(is_ended_, false);
+  }
+
+ private:
+  char separator_;
+  csv_parser parser_{};
+  Cells open_;
+  bool is_ended_ = false;
+};
+
+std::string_view take_line(std::string_view text, std::size_t& at) {
+  const std::size_t start = at;
+  at = std::min(text.find('\n', start), text.size()) + 1;
+  return text.substr(start, at - 1 - start);
+}
+
+Cells as_header(Cells cells) {
+  for (std::string& cell : cells) {
+    cell = lower_case(trimmed(cell));
+    std::ranges::replace(cell, ' ', '_');
+  }
+  return cells;
+}
+
+}  // namespace
+
+ViewRows::ViewRows(const StatsFile& file, std::initializer_list<ColumnNames> required) : file_{file} {
+  constexpr int kMostTitleLines = 20;
+  while (body_at_ < file.text.size() && ++header_line_ <= kMostTitleLines) {
+    const std::string_view line = take_line(file.text, body_at_);
+    for (const char separator : {',', ';', '\t', '|'}) {
+      if (CellSplitter{separator}.feed(line, header_)) {
+        header_ = as_header(header_);
+        separator_ = separator;
+        if (header_.size() > 1 && std::ranges::all_of(required, [this](ColumnNames column) { return has(column); })) {
+          return;
+        }
+      }
+    }
+  }
+  header_.clear();
+}
+
+void ViewRows::for_each(const std::function<void()>& visit) {
+  CellSplitter splitter{separator_};
+  bool is_open = false;
+  std::size_t at = body_at_;
+  for (int line = header_line_ + 1; at < file_.text.size(); ++line) {
+    line_ = is_open ? line_ : line;
+    is_open = !splitter.feed(take_line(file_.text, at), row_);
+    const auto filled = std::ranges::count_if(row_, [](const std::string& cell) { return !cell.empty(); });
+    // Only a rule, a title, a footer or the rest of a query in psql's aligned output has one cell with anything in it.
+    if (is_open || filled < 2 || (!parse_number(row_.front()) && as_header(row_) == header_)) {
+      continue;
+    }
+    if (row_.size() != header_.size()) {
+      fail(fmt::format("this row has {} cells, and the header has {}; save the rows with psql --csv", row_.size(),
+                       header_.size()));
+    }
+    visit();
+  }
+  if (is_open) {
+    fail("a quoted cell never ends; the file may have been cut short");
+  }
+}
+
+std::optional<std::size_t> ViewRows::place_of(ColumnNames column) const {
+  for (const std::string_view name : column) {
+    if (const auto found = std::ranges::find(header_, name); found != header_.end()) {
+      return found - header_.begin();
+    }
+  }
+  return std::nullopt;
+}
+
+std::string_view ViewRows::text(ColumnNames column) const {
+  const std::optional<std::size_t> place = place_of(column);
+  const std::string_view cell = place ? trimmed(row_[*place]) : "";
+  return cell == "\\N" || cell == "NULL" || cell == "null" || cell == "[NULL]" || cell == "(null)" ? "" : cell;
+}
+
+std::optional<double> ViewRows::number(ColumnNames column) const {
+  const std::string_view cell = text(column);
+  const std::optional<double> value = parse_number(cell);
+  if (!cell.empty() && !(value >= 0 && value <= 1e18)) {
+    fail(fmt::format("{} must be a plain number such as 1234.5, not \"{:.40}\"", header_[*place_of(column)], cell));
+  }
+  return value;
+}
+
+std::optional<double> ViewRows::time(ColumnNames column) const {
+  const std::string cell{text(column)};
+  if (const std::optional<double> epoch = parse_number(cell); cell.empty() || (epoch >= 0 && epoch < 1e14)) {
+    return epoch > 1e11 ? std::optional{*epoch / 1000} : epoch;
+  }
+  static const std::regex iso{
+      R"((\d{4})-(\d\d)-(\d\d)[ T](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(?:[A-Z]{1,5}|([-+])(\d\d):?(\d\d)?)?)"};
+  std::smatch parts;
+  if (cell.size() > 64 || !std::regex_match(cell, parts, iso)) {
+    fail(fmt::format("{} must be a time such as 2025-01-31 23:59:58.5+00, not \"{:.40}\"", header_[*place_of(column)],
+                     cell));
+  }
+  const auto part = [&parts](int index) { return parse_number(parts.str(index)).value_or(0); };
+  std::tm day{.tm_mday = static_cast<int>(part(3)),
+              .tm_mon = static_cast<int>(part(2)) - 1,
+              .tm_year = static_cast<int>(part(1)) - 1900};
+  const double offset_s = (parts.str(7) == "-" ? -60 : 60) * (60 * part(8) + part(9));
+  return static_cast<double>(timegm(&day)) + 3600 * part(4) + 60 * part(5) + part(6) - offset_s;
+}
+
+void ViewRows::fail(const std::string& message) const { throw sim::InputError{{file_.path, line_}, message}; }
+
+}  // namespace xactsim::app::counters

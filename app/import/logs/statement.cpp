@@ -1,0 +1,365 @@
+#include "xactsim/app/import/logs/statement.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <functional>
+#include <span>
+
+#include "xactsim/app/text/words.hpp"
+#include "xactsim/sql/parse/lexer.hpp"
+
+namespace xactsim::app::logs {
+namespace {
+
+using pgsql::Token;
+using pgsql::tokenize;
+using pgsql::TokenKind;
+using Tokens = std::span<const Token>;
+
+constexpr std::size_t kLongestArrayBytes = 4096;
+
+Token token_at(Tokens tokens, std::size_t at) { return at < tokens.size() ? tokens[at] : Token{}; }
+
+bool reads_catalog(const Token& token) {
+  const std::string_view name = token.text;
+  return token.kind == TokenKind::kWord &&
+         (token.is("information_schema") || token.is("set_config") || token.is("current_setting") ||
+          (name.starts_with("pg_") && name != "pg_catalog" && name != "pg_temp" && !name.starts_with("pg_sleep") &&
+           name != "pg_current_xact_id" && name != "pg_notify" && name.find("advisory") == std::string_view::npos));
+}
+
+LoggedStatement::Role role_of(Tokens tokens) {
+  using enum LoggedStatement::Role;
+  const Token& first = tokens.front();
+  const Token second = token_at(tokens, 1);
+  if (first.is_any("select insert update delete with merge values table ( do call lock")) {
+    return std::any_of(tokens.begin(), tokens.end(), reads_catalog) ? kLeftOut : kWork;
+  }
+  if (first.is_any("begin start")) {
+    return kBegin;
+  }
+  if (first.is_any("commit end rollback abort") && !second.is("prepared")) {
+    const bool to = second.is("to") || token_at(tokens, 2).is("to");
+    return first.is_any("commit end") ? kCommit : to ? kRollbackTo : kRollback;
+  }
+  if (first.is("prepare") && second.is("transaction")) {
+    return kCommit;
+  }
+  if (first.is_any("savepoint release execute")) {
+    return first.is("savepoint") ? kSavepoint : first.is("release") ? kRelease : kExecute;
+  }
+  // A temporary table that outlives its transaction could not be created by a second pass of the script.
+  const bool temporary = first.is("create") && second.is_any("temp temporary") &&
+                         std::any_of(tokens.begin(), tokens.end(), [](const Token& token) { return token.is("drop"); });
+  const bool sets = first.is("set") && second.is_any("transaction constraints");
+  return temporary || sets || first.is("notify") ? kWork : kLeftOut;
+}
+
+/// How many tokens read the clock and move it by an interval. The model has no clock, so they become a value.
+std::size_t clock_reading(Tokens tokens) {
+  if (tokens[0].kind != TokenKind::kWord) {
+    return 0;
+  }
+  std::size_t length = tokens[0].is("current_timestamp") && !token_at(tokens, 1).is("(") ? 1 : 0;
+  if (token_at(tokens, 2).is(")") &&
+      tokens[0].is_any("now clock_timestamp statement_timestamp transaction_timestamp")) {
+    length = 3;
+  }
+  const bool moved = length > 0 && token_at(tokens, length).is_any("+ -") &&
+                     token_at(tokens, length + 1).is("interval") &&
+                     token_at(tokens, length + 2).kind == TokenKind::kString && !token_at(tokens, length + 3).is("*");
+  return moved ? length + 3 : length;
+}
+
+bool changes_rows(Tokens tokens) {
+  for (std::size_t at = 0; at < tokens.size(); ++at) {
+    const bool begins = at == 0 || tokens[at - 1].is("(") || tokens[at - 1].is(")");
+    if (begins && tokens[at].is_any("insert update delete merge")) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// The length of the item that begins a list: a row of VALUES, or what comes before a comma or the list's end.
+std::size_t item_length(std::string_view text, bool is_row) {
+  int depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    depth += text[at] == '(' || text[at] == '[' ? 1 : text[at] == ')' || text[at] == ']' ? -1 : 0;
+    if (depth < 0 || (depth == 0 && text[at] == ',')) {
+      return at;
+    }
+    if (is_row && depth == 0) {
+      return at + 1;
+    }
+  }
+  return text.size();
+}
+
+/// Writes tokens into a statement, with a slot for each literal.
+class Generalizer {
+ public:
+  Generalizer(LoggedStatement& into, const std::vector<LoggedValue>& parameters)
+      : into_{into}, parameters_{parameters} {}
+
+  void add(Tokens tokens, bool is_do) {
+    for (std::size_t at = 0; at < tokens.size(); ++at) {
+      const Token& token = tokens[at];
+      const Token before = at == 0 ? Token{} : tokens[at - 1];
+      const Token after = token_at(tokens, at + 1);
+      const bool touches_next = after.offset == token.end();
+      if (at > 0 && before.end() != token.offset) {
+        into_.text += ' ';
+      }
+      if (touches_next && after.kind == TokenKind::kString && token.is_any("b n x")) {
+        continue;
+      }
+      if (token.is_any("notify listen unlisten") && (at == 0 || before.is_any("; begin then else loop"))) {
+        // Both the channel and the payload may be private, and all channels share one lock.
+        into_.text += token.is("notify") ? "NOTIFY channel" : "LISTEN channel";
+        while (at + 1 < tokens.size() && !tokens[at + 1].is(";")) {
+          ++at;
+        }
+      } else if (token.kind == TokenKind::kString && is_do && !before.is("language")) {
+        into_.text += "$$ ";
+        const std::string body = token.value();
+        add(tokenize(body), false);
+        into_.text += " $$";
+      } else if (token.kind == TokenKind::kString) {
+        add_string(token.value(), before, at < 2 ? Token{} : tokens[at - 2]);
+      } else if (token.kind == TokenKind::kNumber) {
+        add_value(LoggedValue::of(take_number(tokens, at)));
+      } else if (token.is_any("null true false") && before.is_any("( , =")) {
+        add_value(token.is("null") ? LoggedValue{} : LoggedValue::of(token.text));
+      } else if (const std::size_t length = clock_reading(tokens.subspan(at))) {
+        add_value({.kind = LoggedValue::Kind::kTimestamp, .hash = 1});
+        into_.text += "::timestamptz";
+        at += length - 1;
+      } else if (token.kind == TokenKind::kParameter) {
+        add_parameter(token.text.substr(1));
+      } else if (token.is("-") && after.kind == TokenKind::kNumber && before.kind == TokenKind::kSymbol &&
+                 !before.is_any(") ]")) {
+        add_value(LoggedValue::of("-" + take_number(tokens, ++at)));
+      } else if (token.is("::") && after.is_any("uuid text varchar") && into_.text.ends_with(kSlot) &&
+                 !token_at(tokens, at + 2).is_any("( [")) {
+        ++at;  // A text key becomes a number, which this cast would refuse.
+      } else if (token.is("(") &&
+                 before.is_any("varchar char character varying numeric decimal bit timestamp timestamptz time")) {
+        while (at < tokens.size() && !tokens[at].is(")")) {
+          ++at;
+        }
+      } else {
+        add_text(token.text);
+      }
+    }
+  }
+
+ private:
+  void add_text(std::string_view text) {
+    // A backslash or a control character would let a name start a line of pgbench's own commands.
+    for (const char c : text) {
+      into_.text += static_cast<unsigned char>(c) < ' ' || c == '\\' ? '_' : c;
+    }
+  }
+
+  void add_value(const LoggedValue& value) {
+    // The keys in = ANY('{1,2}') each get a slot, as those of an IN list do.
+    const std::string_view tail =
+        std::string_view{into_.text}.substr(into_.text.size() - std::min<std::size_t>(into_.text.size(), 5));
+    if (!value.elements.empty() && lower_case(tail).find("any") != std::string::npos) {
+      for (const LoggedValue& element : value.elements) {
+        into_.text += &element == value.elements.data() ? "ARRAY[" : ", ";
+        add_value(element);
+      }
+      into_.text += ']';
+      return;
+    }
+    into_.text += kSlot;
+    into_.values.push_back(value);
+  }
+
+  void add_parameter(std::string_view digits) {
+    std::size_t number = 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), number);
+    // The server may have been told not to log parameters.
+    add_value(number >= 1 && number <= parameters_.size() ? parameters_[number - 1] : LoggedValue{});
+  }
+
+  /// Some strings are syntax, and no parameter can stand in their place.
+  void add_string(std::string_view text, const Token& before, const Token& two_before) {
+    if (before.is_any("date timestamp timestamptz")) {
+      into_.text += "'2000-01-01'";
+    } else if (before.is("interval")) {
+      into_.text += "'1 day'";
+    } else if (before.is("language")) {
+      into_.text += "plpgsql";
+    } else if (before.is_any("notice exception warning log info debug raise")) {
+      into_.text += "'x";
+      for (auto places = std::count(text.begin(), text.end(), '%'); places > 0; --places) {
+        into_.text += " %";
+      }
+      into_.text += "'";
+    } else if ((before.is("sqlstate") && text.size() == 5) ||
+               (before.is("(") && two_before.is_any("nextval currval"))) {
+      std::string name{text};
+      std::erase(name, '\'');
+      add_text("'" + name + "'");
+    } else {
+      add_value(LoggedValue::of(text));
+    }
+  }
+
+  LoggedStatement& into_;
+  const std::vector<LoggedValue>& parameters_;
+};
+
+LoggedStatement generalize(Tokens tokens, const std::vector<LoggedValue>& parameters, bool unwrap_prepare) {
+  if (unwrap_prepare && tokens.front().is("prepare")) {
+    const auto as = std::find_if(tokens.begin(), tokens.end() - 1, [](const Token& token) { return token.is("as"); });
+    tokens = as + 1 == tokens.end() ? tokens : Tokens{as + 1, tokens.end()};
+  }
+  using enum LoggedStatement::Role;
+  LoggedStatement statement{.role = role_of(tokens)};
+  if (statement.role == kSavepoint || statement.role == kRelease || statement.role == kRollbackTo) {
+    statement.savepoint = tokens.back().value();
+  } else if (statement.role == kWork || statement.role == kBegin || statement.role == kExecute) {
+    Generalizer{statement, parameters}.add(tokens, tokens.front().is("do"));
+    statement.writes = changes_rows(tokens);
+  }
+  statement.chains = tokens.size() > 2 && tokens.back().is("chain") && tokens[tokens.size() - 2].is("and");
+  if (statement.text.size() > kMaxStatementBytes || tokens.front().is("copy")) {
+    return {.writes =
+                statement.writes || std::ranges::any_of(tokens, [](const Token& token) { return token.is("stdin"); })};
+  }
+  return statement;
+}
+
+LoggedValue::Kind look_of(std::string_view text) {
+  using enum LoggedValue::Kind;
+  if (text == "t" || text == "f" || text == "true" || text == "false" || text == "TRUE" || text == "FALSE") {
+    return kBoolean;
+  }
+  if (text.size() == 36 && text[8] == '-' && text[13] == '-') {
+    return kUuid;
+  }
+  if (text.size() >= 10 && text[4] == '-' && text[7] == '-' && text.find_first_not_of("0123456789-") >= 10) {
+    return kTimestamp;
+  }
+  return text.starts_with('{') || text.starts_with('[') ? kBraces : kText;
+}
+
+}  // namespace
+
+LoggedValue LoggedValue::of(std::string_view text) {
+  LoggedValue value{.hash = std::hash<std::string_view>{}(text)};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value.number);
+  if (error != std::errc{} || stop != end || !std::isfinite(value.number)) {
+    value = {look_of(text), 0, value.hash};
+    if (value.kind == Kind::kBoolean) {
+      const bool is_true = text[0] == 't' || text[0] == 'T';
+      return {Kind::kBoolean, is_true ? 1.0 : 0.0, is_true ? 1U : 0U};
+    }
+    for (std::size_t at = 0; at < 6; ++at) {
+      value.number = 256 * value.number + (at < text.size() ? static_cast<unsigned char>(text[at]) : 0);
+    }
+    if (text.starts_with('{') && text.ends_with('}') && text.size() < kLongestArrayBytes &&
+        text.find_first_of("{:", 1) == std::string_view::npos) {
+      for (const std::string& element : split(text.substr(1, text.size() - 2), ',')) {
+        value.elements.push_back(of(element));
+      }
+    }
+    return value;
+  }
+  value.kind = text.find_first_of(".eE") == std::string_view::npos ? Kind::kInteger : Kind::kReal;
+  return value;
+}
+
+std::vector<LoggedStatement> split_statements(std::string_view sql, const std::vector<LoggedValue>& parameters,
+                                              bool unwrap_prepare) {
+  if (sql.size() > 4 * kMaxStatementBytes) {
+    return {LoggedStatement{.writes = pgsql::Lexer{sql}.next().is_any("insert update delete merge with")}};
+  }
+  std::vector<Token> tokens = tokenize(sql);
+  tokens.pop_back();
+  std::vector<LoggedStatement> statements;
+  for (auto start = tokens.begin(); start != tokens.end();) {
+    const auto end = std::find_if(start, tokens.end(), [](const Token& token) { return token.is(";"); });
+    if (end != start) {
+      statements.push_back(generalize({start, end}, parameters, unwrap_prepare));
+    }
+    start = end == tokens.end() ? end : end + 1;
+  }
+  return statements;
+}
+
+Family family_of(std::string_view text) {
+  Family family;
+  std::uint32_t places = 0;
+  const auto copy = [&](std::string_view part) {
+    for (const char c : part) {
+      family.text.append(c >= '0' && c <= '9' ? 0 : 1, c);
+      family.places.insert(family.places.end(), c == kSlot ? 1 : 0, places);
+      places += c == kSlot ? 1 : 0;
+    }
+  };
+  while (!text.empty()) {
+    const std::size_t open = std::min(text.find_first_of("(["), text.size() - 1);
+    const std::string before = ' ' + lower_case(trimmed(text.substr(0, open)));
+    const bool is_row = before.ends_with(" values");
+    copy(text.substr(0, is_row ? open : open + 1));
+    text.remove_prefix(is_row ? open : open + 1);
+    if (!is_row && !before.ends_with(" in") && !before.ends_with("array")) {
+      continue;
+    }
+    const std::string_view item = text.substr(0, item_length(text, is_row));
+    if (!is_row && !item.starts_with(kSlot) && !item.starts_with('(')) {
+      continue;
+    }
+    const std::uint32_t first = places;
+    copy(item);
+    text.remove_prefix(item.size());
+    while (text.starts_with(',')) {
+      const std::string_view rest = text.substr(text.starts_with(", ") ? 2 : 1);
+      if (rest.substr(0, item_length(rest, is_row)) != item) {
+        break;
+      }
+      for (std::uint32_t place = first; place < places; ++place) {
+        family.places.push_back(place);
+      }
+      text = rest.substr(item.size());
+    }
+  }
+  return family;
+}
+
+std::string with_slots_filled(const std::string& text, const std::vector<std::string>& values) {
+  std::string filled;
+  auto value = values.begin();
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] != kSlot) {
+      filled += text[at];
+      continue;
+    }
+    // Keeps "1..:n" and "a[1::n]" from reading as something else.
+    const bool crowded = !filled.empty() && filled.back() != ' ' && filled.back() != '(';
+    filled += (crowded ? " " : "") + *value++;
+    filled += at + 1 < text.size() && std::string_view{" ),:"}.find(text[at + 1]) == std::string_view::npos ? " " : "";
+  }
+  return filled;
+}
+
+std::vector<LoggedValue> parse_parameters(std::string_view detail) {
+  std::vector<LoggedValue> values;
+  if (detail.starts_with("parameters: ") || detail.starts_with("Parameters: ")) {
+    for (const Token& token : tokenize(detail)) {
+      if (token.kind == TokenKind::kString || token.is("null")) {
+        values.push_back(token.kind == TokenKind::kString ? LoggedValue::of(token.value()) : LoggedValue{});
+      }
+    }
+  }
+  return values;
+}
+
+}  // namespace xactsim::app::logs

@@ -1,0 +1,102 @@
+// Groups a log's statements into transactions, and those into shapes, in bounded memory.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "xactsim/app/import/logs/log_reader.hpp"
+#include "xactsim/app/import/logs/loops.hpp"
+#include "xactsim/app/import/logs/value_sample.hpp"
+
+namespace xactsim::app::logs {
+
+/// A transaction that stays open this long is a shape of its own, since it holds xmin back.
+inline constexpr double kLongTransactionSeconds = 1;
+
+/// Statements that differ only in their values.
+struct Pattern {
+  std::string text;
+  std::vector<ValueSample> slots;
+  LoggedStatement::Role role = LoggedStatement::Role::kWork;
+  bool writes = false;
+  std::string error{};                       ///< The SQLSTATE with which these statements failed, if they did.
+  std::vector<std::string> error_columns{};  ///< Those of the key that the error names.
+  std::uint32_t family = 0;                  ///< See family_of(). Statements that failed have families of their own.
+  std::vector<std::uint32_t> places{};
+  bool has_succeeded = false;  ///< The server took it at least once, so its names are real.
+};
+
+/// A LoggedValue, kept small.
+struct Cell {
+  std::uint64_t hash = 0;
+  double number = 0;
+  LoggedValue::Kind kind = LoggedValue::Kind::kNull;
+};
+
+/// One whole transaction.
+struct Example {
+  std::vector<std::uint32_t> patterns;
+  std::vector<std::uint32_t> path;  ///< For each statement, its step in the shape.
+  std::vector<Cell> values;
+};
+
+struct StepTimes {
+  std::int64_t runs = 0;
+  double total_s = 0;
+  double shortest_s = 0;
+};
+
+/// How often something happened, and how unevenly it fell among the transactions.
+struct Occurrences {
+  double total = 0;
+  double squares = 0;
+};
+
+/// Transactions that run the same families of patterns in the same order, however often their loops go round.
+struct Shape {
+  std::vector<std::uint32_t> patterns;  ///< For each step, what the first such transaction ran.
+  /// For each slot of `patterns`, in order, the first slot that had the same value whenever just those ran.
+  std::vector<std::uint32_t> same_as;
+  std::vector<double> pause_before_s;  ///< For each step, summed over the transactions.
+  std::int64_t count = 0;
+  std::int64_t savepoints = 0;
+  bool is_long = false;
+  double open_s = 0;  ///< Summed.
+  double first_start_s = 0;
+  double last_end_s = 0;
+  std::set<Loop> loops{};
+  std::vector<StepTimes> times{};   ///< For each step.
+  std::vector<Example> examples{};  ///< An even sample.
+};
+
+struct Traffic {
+  LogSummary log;
+  std::vector<Pattern> patterns;
+  std::vector<Shape> shapes;
+  std::map<std::string, std::int64_t> statements_by_protocol;
+  std::int64_t statements_left_out = 0;
+  std::int64_t transactions_past_limits = 0;
+  std::int64_t peak_sessions = 0;
+  bool has_sessions = false;
+  bool has_times = false;
+  bool has_durations = false;
+  bool only_slow_statements = true;  ///< As far as can be told, log_min_duration_statement was above 0.
+  double span_s = 0;
+  double mean_think_s = 0;    ///< Between a session's transactions.
+  bool whole_seconds = true;  ///< No time has a fraction.
+  Occurrences writing_transactions{}, writes{}, savepoints{}, errors{};
+  std::set<std::string> sqlstates{};
+  std::int64_t statements = 0;
+  std::int64_t writes_left_out = 0;  ///< Of `statements_left_out`: COPY, and writes that are too long.
+  std::string version{};             ///< Of the server, if it started within the log.
+  std::vector<std::string> doubts{};
+};
+
+/// Reads the files in the order of their times. Throws sim::InputError if one cannot be read, or would be misread.
+Traffic read_traffic(const std::vector<std::string>& paths);
+
+}  // namespace xactsim::app::logs

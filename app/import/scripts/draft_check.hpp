@@ -1,0 +1,33 @@
+// Runs a draft, and lays its figures beside the log's.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "xactsim/app/import/draft.hpp"
+#include "xactsim/app/import/logs/traffic.hpp"
+
+namespace xactsim::app::logs {
+
+struct LoggedScript {
+  std::string file;
+  std::int64_t transactions = 0;
+  double mean_s = 0;
+};
+
+struct LoggedLoad {
+  std::vector<LoggedScript> scripts;
+  double transactions = 0;
+  double span_s = 0;  ///< 0 if the log gives no rate.
+  double contention_errors = 0;
+};
+
+struct DraftCheck {
+  std::string tables;
+  std::vector<std::string> doubts;
+};
+
+DraftCheck check_draft(const Draft& draft, const Traffic& traffic, const LoggedLoad& load);
+
+}  // namespace xactsim::app::logs

@@ -1,0 +1,106 @@
+// The outline of one script: its steps and loops, and how each of its values follows from those before it.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "xactsim/app/import/scripts/data_plan.hpp"
+
+namespace xactsim::app::logs {
+
+struct Rule {
+  enum class Kind : std::uint8_t {
+    kLiteral,    ///< It needs no variable.
+    kUnchanged,  ///< The column's own value, which keeps a test true or an assignment harmless.
+    kConstant,
+    kDraw,
+    kCopy,       ///< The latest value of the place `source`, plus `offset`.
+    kAscending,  ///< Above this place's last value.
+    kPooled,     ///< The next value of the pool `source`.
+    kReturned,   ///< What the step `source` returned.
+    kFresh,      ///< A key that no row has.
+    kUsedUp,     ///< A spare row, each one once.
+    kChildless,  ///< A parent that has no row in this table.
+    kFirstRow,
+  };
+  Kind kind = Kind::kLiteral;
+  std::size_t source = 0;
+  std::int64_t offset = 0;
+
+  bool operator==(const Rule&) const = default;
+};
+
+/// A value in a statement. It repeats if it is in a loop or a list.
+struct Place {
+  std::size_t step = 0;
+  SlotFacts use;
+  const ValueSample* in_pattern = nullptr;  ///< What any transaction had there.
+  ValueSample sample;                       ///< What these had.
+  std::vector<Cell> firsts, others;         ///< In the first pass or item, and in later ones.
+  std::size_t nulls = 0;
+  bool in_list = false;
+  Rule first, again;
+  std::size_t variable = 0;  ///< The earliest place that always has the same value.
+
+  bool repeats() const { return !others.empty(); }
+  /// Whether it is mostly NULL, and may be.
+  bool is_null() const;
+  /// Its own sample, if that is large enough to judge by.
+  const ValueSample& evidence() const;
+};
+
+/// Keys that are drawn together before they are used, because they are sorted or are used twice.
+struct Pool {
+  std::vector<std::size_t> places;  ///< Those that take them first.
+  int order = 0;                    ///< 1 if they ascend, and -1 if they descend.
+};
+
+struct Step {
+  std::map<std::uint32_t, std::int64_t> variants;  ///< Patterns of one family, and how often each ran.
+  std::uint32_t commonest = 0;
+  std::size_t first_place = 0;
+  std::size_t places = 0;
+  std::size_t logged_step = 0;               ///< In the shape.
+  std::optional<std::size_t> loop;           ///< The innermost.
+  std::optional<std::size_t> same_table_as;  ///< An earlier step, or this one's first pass.
+  std::string conflict_clause;               ///< Keeps an INSERT that succeeded in the log from failing.
+  std::vector<SlotFacts> captured;
+  bool may_find_nothing = false;  ///< The steps after it run only if it returns a row.
+  bool fails_by_itself = false;
+};
+
+struct OutlineLoop {
+  Loop steps;
+  std::vector<std::int64_t> passes;  ///< Each time that it was entered.
+  std::size_t count_of = 0;          ///< The first loop that always made as many.
+  bool is_outermost = true;
+};
+
+struct Outline {
+  const Shape* shape = nullptr;
+  std::vector<Step> steps;
+  std::vector<OutlineLoop> loops;
+  std::vector<Place> places;
+  std::vector<Pool> pools;
+
+  /// The place whose value `place` first copies, through any others.
+  std::size_t root_of(std::size_t place) const;
+};
+
+/// What an outline is worked out from. A pattern that the model refuses has no facts.
+struct Evidence {
+  const Traffic& traffic;
+  const std::map<std::uint32_t, StatementFacts>& facts;
+  DataPlan& plan;
+};
+
+/// Also tells the plan which spare rows the script needs.
+Outline outline_of(const Shape& shape, const Evidence& evidence);
+
+/// The number by which a step's variant differs from the others, if each has its own.
+std::map<std::uint32_t, std::int64_t> table_numbers(const Step& step, const Traffic& traffic);
+
+}  // namespace xactsim::app::logs

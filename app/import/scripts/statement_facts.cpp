@@ -1,0 +1,275 @@
+#include "xactsim/app/import/scripts/statement_facts.hpp"
+
+#include <algorithm>
+
+#include "xactsim/sql/parse/lexer.hpp"
+#include "xactsim/sql/parse/parser.hpp"
+
+namespace xactsim::app::logs {
+namespace {
+
+using pgsql::Node;
+
+const Node& without_casts(const Node& node) {
+  // A function of one value, such as lower(), changes what is compared but not where it comes from.
+  const bool wraps = node.is("FuncCall") && node["args"].size() == 1 &&
+                     pgsql::is_listed(node["funcname"].last().text, "lower upper btrim");
+  return node.is("TypeCast") ? without_casts(node["arg"]) : wraps ? without_casts(node["args"].at(0)) : node;
+}
+
+class FactFinder {
+ public:
+  using Use = SlotFacts::Role;
+
+  FactFinder(const SchemaFacts& schema, StatementFacts& facts) : schema_{schema}, facts_{facts} {}
+
+  void read(const Node& node) {
+    const std::size_t outer = scope_.size();
+    const bool writes = pgsql::is_listed(node.type, "InsertStmt UpdateStmt DeleteStmt MergeStmt");
+    const TableFacts* target = writes ? add_table(node["relation"]) : nullptr;
+    for (const char* list : {"fromClause", "usingClause", "sourceRelation"}) {
+      add_tables(node[list]);
+    }
+    if (writes && !has_write_) {
+      has_write_ = true;
+      facts_.verb = pgsql::lower_case(node.type.substr(0, node.type.size() - 4));
+      facts_.subject = node["relation"]["relname"].text;
+      facts_.table = target;
+    }
+    facts_.locks = facts_.locks || writes || node["lockingClause"];
+    facts_.limited = facts_.limited || node["limitCount"];
+    if (target != nullptr) {
+      read_write(node, *target);
+    } else if (node.is("A_Expr")) {
+      read_comparison(node);
+    } else if (node.is("NullTest") || node.is("BooleanTest")) {
+      facts_.tested.insert(column_of(node["arg"]).column);
+    } else if (facts_.subject.empty() && (node.is("FuncCall") || node["funcname"])) {
+      facts_.subject = node["funcname"].last().text;
+    }
+    read_flag(node["whereClause"], true);
+    if (node.is("BoolExpr")) {
+      std::ranges::for_each(node["args"],
+                            [&](const Node& part) { read_flag(part, node["boolop"].text != "NOT_EXPR"); });
+    }
+    ++depth_;
+    for (const Node& child : node) {
+      read(child);
+    }
+    if (--depth_ == 0 && !node["groupClause"] && !node["distinctClause"]) {
+      read_outputs(writes ? node["returningList"] : node["targetList"]);
+    }
+    scope_.resize(outer);
+  }
+
+ private:
+  const TableFacts* add_table(const Node& range) {
+    const TableFacts* table = schema_.find(range["schemaname"].text, range["relname"].text);
+    if (table != nullptr) {
+      scope_.emplace_back(range["alias"] ? range["alias"]["aliasname"].text : table->name, table);
+      facts_.tables.insert(table);
+      facts_.subject = facts_.table == nullptr ? table->name : facts_.subject;
+      facts_.table = facts_.table == nullptr ? table : facts_.table;
+    }
+    return table;
+  }
+
+  void add_tables(const Node& from) {
+    if (from.is("RangeVar")) {
+      add_table(from);
+    } else if (from.is("JoinExpr") || from.type.empty()) {
+      std::ranges::for_each(from, [&](const Node& child) { add_tables(child); });
+    }
+  }
+
+  SlotFacts column_of(const Node& expression) const {
+    const Node& fields = without_casts(expression)["fields"];
+    const std::string qualifier = fields.size() > 1 ? fields.at(fields.size() - 2).text : "";
+    for (auto entry = scope_.rbegin(); fields && entry != scope_.rend(); ++entry) {
+      const ColumnFacts* column = entry->second->find(fields.last().text);
+      if (column != nullptr && (qualifier.empty() || qualifier == entry->first)) {
+        return {.column = column, .reference = quoted_name(entry->first) + '.' + quoted_name(column->name)};
+      }
+    }
+    return {};
+  }
+
+  /// Gives the use to a value, or to each of a list of them.
+  void note(const Node& expression, SlotFacts use, Use role) {
+    const Node& value = without_casts(expression);
+    use.role = role;
+    if (const auto slot = static_cast<std::size_t>(value["number"].number - 1);
+        value.is("ParamRef") && use.column != nullptr && slot < facts_.slots.size()) {
+      facts_.slots[slot] = use;
+    } else if (value.is("List") || value.is("A_ArrayExpr")) {
+      for (const Node& element : value.is("List") ? value : value["elements"]) {
+        note(element, use, role);
+      }
+    } else if (value.is("A_Expr") && use.is_bound()) {
+      note(value["lexpr"], use, role);  // As in: BETWEEN $1 AND $2 + 99
+    }
+  }
+
+  void read_flag(const Node& condition, bool value) {
+    if (const ColumnFacts* column = column_of(condition).column) {
+      facts_.flags[column] = value;
+      facts_.tested.insert(column);
+    }
+  }
+
+  void read_comparison(const Node& expression) {
+    const std::string& name = expression["name"].last().text;
+    for (const bool column_first : {true, false}) {
+      const SlotFacts use = column_of(expression[column_first ? "lexpr" : "rexpr"]);
+      const Node& other = expression[column_first ? "rexpr" : "lexpr"];
+      if (name == "BETWEEN") {
+        note(other.at(0), use, Use::kLowerBound);
+        note(other.at(1), use, Use::kUpperBound);
+      } else if (pgsql::is_listed(name, "< <= > >=")) {
+        note(other, use, name.starts_with('>') == column_first ? Use::kLowerBound : Use::kUpperBound);
+      } else if (pgsql::is_listed(name, "= <> + - * /")) {
+        note(other, use, name == "=" ? Use::kEqual : Use::kOperand);
+      }
+      if (pgsql::is_listed(name, "BETWEEN < <= > >= = <> ~~ ~~*")) {
+        facts_.tested.insert(use.column);
+      } else if (name == "-" && column_first) {
+        facts_.counted_down.insert(use.column);
+      }
+    }
+  }
+
+  void read_assignments(const Node& targets, const TableFacts& table, const std::string& alias) {
+    for (const Node& target : targets) {
+      const ColumnFacts* column = table.find(target["name"].text);
+      facts_.assigned.insert(column);
+      note(target["val"], {.column = column, .reference = quoted_name(alias) + '.' + quoted_name(target["name"].text)},
+           Use::kAssigned);
+    }
+  }
+
+  void read_write(const Node& node, const TableFacts& table) {
+    const std::string alias = node["relation"]["alias"] ? node["relation"]["alias"]["aliasname"].text : table.name;
+    read_assignments(node["targetList"], table, alias);
+    read_assignments(node["onConflictClause"]["targetList"], table, alias);
+    facts_.has_conflict_clause = facts_.has_conflict_clause || node["onConflictClause"];
+    std::vector<const ColumnFacts*> columns;
+    for (const Node& column : node["cols"]) {
+      columns.push_back(table.find(column["name"].text));
+    }
+    for (std::size_t at = 0; !node["cols"] && at < table.columns.size(); ++at) {
+      columns.push_back(&table.columns[at]);
+    }
+    const Node& selected = node["selectStmt"]["targetList"];
+    for (std::size_t at = 0; at < columns.size(); ++at) {
+      note(selected.at(at)["val"], {.column = columns[at]}, Use::kInserted);
+      for (const Node& row : node["selectStmt"]["valuesLists"]) {
+        note(row.at(at), {.column = columns[at]}, Use::kInserted);
+      }
+    }
+  }
+
+  void read_outputs(const Node& targets) {
+    const auto own = std::ranges::find(scope_, facts_.table, &std::pair<std::string, const TableFacts*>::second);
+    for (const Node& target : targets) {
+      const Node& fields = target["val"]["fields"];
+      if (own != scope_.end() && fields.last().is("A_Star") &&
+          (fields.size() == 1 || fields.at(0).text == own->first)) {
+        for (const ColumnFacts& column : facts_.table->columns) {
+          facts_.outputs.push_back(
+              {.column = &column, .reference = quoted_name(own->first) + '.' + quoted_name(column.name)});
+        }
+      } else if (const SlotFacts use = column_of(target["val"]);
+                 use.column != nullptr && use.column->table == facts_.table) {
+        facts_.outputs.push_back(use);
+      }
+    }
+  }
+
+  const SchemaFacts& schema_;
+  StatementFacts& facts_;
+  std::vector<std::pair<std::string, const TableFacts*>> scope_;
+  int depth_ = 0;
+  bool has_write_ = false;
+};
+
+void find_keys(const Pattern& pattern, StatementFacts& facts) {
+  std::set<const ColumnFacts*> given;
+  for (std::size_t at = 0; at < facts.slots.size(); ++at) {
+    if (const SlotFacts& slot = facts.slots[at]; slot.role == SlotFacts::Role::kEqual) {
+      given.insert(slot.column);
+      facts.selective = facts.selective || (slot.column->leads_index && pattern.slots[at].varies());
+    }
+  }
+  for (const TableFacts* table : facts.tables) {
+    const auto key = std::ranges::find_if(table->unique_keys, [&](const UniqueKey& unique) {
+      return std::ranges::all_of(unique.columns, [&](const ColumnFacts* column) { return given.contains(column); });
+    });
+    if (key == table->unique_keys.end()) {
+      continue;
+    }
+    facts.keyed = facts.keyed || table == facts.table;
+    facts.selective = true;
+    for (SlotFacts& slot : facts.slots) {
+      slot.narrows = slot.narrows || (slot.is_compared() && std::ranges::count(key->columns, slot.column) == 0);
+    }
+  }
+  for (SlotFacts& slot : facts.slots) {
+    slot.narrows = slot.narrows && (slot.role != SlotFacts::Role::kEqual || !slot.column->unique);
+  }
+}
+
+/// The statement itself, or the queries in the body of a DO block.
+std::vector<std::string> queries_in(const std::string& sql) {
+  const std::vector<pgsql::Token> outer = pgsql::tokenize(sql);
+  const auto quoted = std::ranges::find(outer, pgsql::TokenKind::kString, &pgsql::Token::kind);
+  if (!outer.front().is("do") || quoted == outer.end()) {
+    return {sql};
+  }
+  std::vector<std::string> queries;
+  const std::string body = quoted->value();
+  bool is_open = false;
+  for (const pgsql::Token& token : pgsql::tokenize(body)) {
+    if (!is_open && token.is_any("select perform insert update delete with")) {
+      queries.emplace_back();
+      is_open = true;
+    }
+    is_open = is_open && !token.is_any("; loop");
+    if (is_open) {
+      queries.back().append(token.is("perform") ? "select" : token.text).append(" ");
+    }
+  }
+  return queries;
+}
+
+}  // namespace
+
+std::vector<pgsql::Node> trees_of(const Pattern& pattern) {
+  std::vector<std::string> parameters;
+  while (parameters.size() < pattern.slots.size()) {
+    parameters.push_back('$' + std::to_string(parameters.size() + 1));
+  }
+  std::vector<Node> trees;
+  for (const std::string& query : queries_in(with_slots_filled(pattern.text, parameters))) {
+    try {
+      for (pgsql::ParsedStatement& statement : pgsql::parse_sql({"", query})) {
+        trees.push_back(std::move(statement.node));
+      }
+    } catch (const sim::InputError&) {
+      continue;  // If the model can't read it either, the draft says so.
+    }
+  }
+  return trees;
+}
+
+StatementFacts facts_of(const Pattern& pattern, const SchemaFacts& schema) {
+  StatementFacts facts{.verb = pgsql::Lexer{pattern.text}.next().value(),
+                       .slots = std::vector<SlotFacts>(pattern.slots.size())};
+  FactFinder finder{schema, facts};
+  for (const Node& tree : trees_of(pattern)) {
+    finder.read(tree);
+  }
+  find_keys(pattern, facts);
+  return facts;
+}
+
+}  // namespace xactsim::app::logs

@@ -1,0 +1,59 @@
+// What a logged statement does with each of its values, given the schema.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "xactsim/app/import/logs/traffic.hpp"
+#include "xactsim/app/import/scripts/schema_facts.hpp"
+#include "xactsim/sql/parse/node.hpp"
+
+namespace xactsim::app::logs {
+
+struct SlotFacts {
+  enum class Role : std::uint8_t {
+    kOther,
+    kEqual,
+    kLowerBound,
+    kUpperBound,
+    kAssigned,
+    kInserted,
+    kOperand,  ///< It is combined with the column, or must differ from it.
+  };
+  Role role = Role::kOther;
+  const ColumnFacts* column = nullptr;
+  std::string reference;  ///< How the statement names that column.
+  bool narrows = false;   ///< It only tests a row that a whole unique key has found.
+
+  bool is_bound() const { return role == Role::kLowerBound || role == Role::kUpperBound; }
+  bool is_compared() const { return role == Role::kEqual || is_bound(); }
+  bool is_stored() const { return role == Role::kAssigned || role == Role::kInserted; }
+};
+
+struct StatementFacts {
+  std::string verb;                   ///< Its first word, or that of the write that it holds.
+  std::string subject;                ///< The name of its first table, or of the function that it calls.
+  const TableFacts* table = nullptr;  ///< The one that it writes, or else its first.
+  std::set<const TableFacts*> tables;
+  std::vector<SlotFacts> slots;
+  std::vector<SlotFacts> outputs;  ///< The columns of `table` that it returns.
+  std::set<const ColumnFacts*> tested;
+  std::map<const ColumnFacts*, bool> flags;  ///< Columns that are a condition by themselves, and what they must be.
+  std::set<const ColumnFacts*> assigned;
+  std::set<const ColumnFacts*> counted_down;
+  bool locks = false;      ///< It writes rows, or locks them.
+  bool limited = false;    ///< It has a LIMIT.
+  bool keyed = false;      ///< It gives a whole unique key of `table`.
+  bool selective = false;  ///< It gives the first column of an index, by a value that varies.
+  bool has_conflict_clause = false;
+};
+
+/// Of the statement itself, or of the queries in a DO block's body. Its slots are $1 and so on.
+std::vector<pgsql::Node> trees_of(const Pattern& pattern);
+
+StatementFacts facts_of(const Pattern& pattern, const SchemaFacts& schema);
+
+}  // namespace xactsim::app::logs
