@@ -21,7 +21,4 @@ struct Draft {
 /// tables are inferred. It runs the draft, to compare it with the log. Throws sim::InputError.
 Draft draft_from_logs(const std::vector<std::string>& paths, const std::optional<std::string>& schema);
 
-/// From the output of collect.sql. Throws sim::InputError.
-Draft draft_from_stats(const std::string& path);
-
 }  // namespace xactsim::app

@@ -91,8 +91,6 @@ SampledServer read_server_stats(const std::vector<std::string>& paths, std::opti
   return server;
 }
 
-SampledServer read_server_stats(const std::string& path) { return read_server_stats({path}, std::nullopt); }
-
 Json observed_block(const SampledServer& server) {
   Json block = Json::object({{"server", server.standby ? "standby" : "primary"}});
   if (server.has_transactions) {

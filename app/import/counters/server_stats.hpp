@@ -56,7 +56,6 @@ struct SampledServer {
 /// From any mix of collect.sql's output, CSVs of pg_stat_statements or of a wait-event sampler, and postgres_exporter's
 /// text, oldest first. `span_s` is the time that they cover, for those that do not say. Throws sim::InputError.
 SampledServer read_server_stats(const std::vector<std::string>& paths, std::optional<double> span_s);
-SampledServer read_server_stats(const std::string& path);
 
 /// The `observed` block of a scenario for this server.
 Json observed_block(const SampledServer& server);

@@ -8,8 +8,7 @@
 
 #include "xactsim/app/import/counters/stats_source.hpp"
 
-namespace xactsim::app {
-namespace counters {
+namespace xactsim::app::counters {
 namespace {
 
 constexpr const char* kStatsSchema =
@@ -357,12 +356,4 @@ std::string_view name_of(Role role) { return kRoleTexts.at(static_cast<std::size
 
 Draft draft_of(const SampledServer& server, const StatsPlan& plan) { return StatsDrafter{server, plan}.run(); }
 
-}  // namespace counters
-
-Draft draft_from_stats(const std::string& path) {
-  constexpr int kDefaultThreads = 64;
-  const SampledServer server = read_server_stats(path);
-  return counters::draft_of(server, counters::plan_for(server, read_observed(observed_block(server)), kDefaultThreads));
-}
-
-}  // namespace xactsim::app
+}  // namespace xactsim::app::counters

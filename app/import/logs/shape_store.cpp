@@ -12,16 +12,6 @@ std::int64_t example_bytes(const std::vector<std::uint32_t>& patterns, const std
   return static_cast<std::int64_t>(150 + 8 * patterns.size() + sizeof(Cell) * values.size());
 }
 
-/// Splits each set of slots that have always agreed wherever these values disagree.
-void refine_equalities(std::vector<std::uint32_t>& same_as, const std::vector<Cell>& values) {
-  std::map<std::pair<std::uint32_t, std::uint64_t>, std::uint32_t> split_off;
-  for (std::uint32_t slot = 0; slot < same_as.size(); ++slot) {
-    if (values[slot].hash != values[same_as[slot]].hash) {
-      same_as[slot] = split_off.try_emplace({same_as[slot], values[slot].hash}, slot).first->second;
-    }
-  }
-}
-
 }  // namespace
 
 std::optional<std::uint32_t> ShapeStore::pattern_of(const LoggedStatement& statement, const std::string& failure) {
@@ -80,9 +70,6 @@ void ShapeStore::add(const LoggedTransaction& done, double end_s, double open_s,
     return;
   }
   sample_values(done);
-  if (done.patterns == shape->patterns) {
-    refine_equalities(shape->same_as, done.values);
-  }
   for (std::size_t at = 0; at < done.patterns.size(); ++at) {
     StepTimes& times = shape->times[folded.path[at]];
     times.shortest_s = times.runs++ == 0 ? done.duration_s[at] : std::min(times.shortest_s, done.duration_s[at]);
@@ -132,13 +119,14 @@ Shape* ShapeStore::shape_of(const LoggedTransaction& done, const Folded& folded,
               .is_long = is_long,
               .first_start_s = done.start_s,
               .times = std::vector<StepTimes>(folded.steps.size())};
+  std::size_t slots = 0;
   for (std::size_t at = 0; at < folded.path.size(); ++at) {
     if (folded.path[at] == shape.patterns.size()) {
       shape.patterns.push_back(done.patterns[at]);
-      shape.same_as.resize(shape.same_as.size() + traffic_.patterns[done.patterns[at]].slots.size());
+      slots += traffic_.patterns[done.patterns[at]].slots.size();
     }
   }
-  shape_room_ -= static_cast<std::int64_t>(700 + 44 * shape.patterns.size() + 4 * shape.same_as.size());
+  shape_room_ -= static_cast<std::int64_t>(700 + 44 * shape.patterns.size() + 4 * slots);
   shape_index_.emplace(std::move(key), traffic_.shapes.size());
   return &traffic_.shapes.emplace_back(std::move(shape));
 }

@@ -299,9 +299,12 @@ Family family_of(std::string_view text) {
   std::uint32_t places = 0;
   const auto copy = [&](std::string_view part) {
     for (const char c : part) {
-      family.text.append(c >= '0' && c <= '9' ? 0 : 1, c);
-      family.places.insert(family.places.end(), c == kSlot ? 1 : 0, places);
-      places += c == kSlot ? 1 : 0;
+      if (c < '0' || c > '9') {
+        family.text += c;
+      }
+      if (c == kSlot) {
+        family.places.push_back(places++);
+      }
     }
   };
   while (!text.empty()) {

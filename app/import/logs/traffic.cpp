@@ -53,7 +53,9 @@ std::vector<std::string> key_columns(std::string_view detail) {
       if (token.is("(")) {
         return {};
       }
-      columns.insert(columns.end(), token.is_name() ? 1 : 0, token.value());
+      if (token.is_name()) {
+        columns.push_back(token.value());
+      }
     }
   }
   return columns;
@@ -198,7 +200,6 @@ class TrafficBuilder {
     first_s_ = first_s_.value_or(started_s_);
     last_s_ = now_s_;
     traffic_.has_durations = traffic_.has_durations || message.duration_s;
-    traffic_.only_slow_statements = traffic_.only_slow_statements && message.duration_s > 0.001;
     std::vector<LoggedStatement> statements = split_statements(message.sql, parse_parameters(detail));
     if (statements.size() == 1 && statements[0].role == Role::kExecute && detail.starts_with("prepare: ")) {
       statements = split_statements(detail.substr(9), statements[0].values, true);

@@ -59,9 +59,7 @@ struct Occurrences {
 /// Transactions that run the same families of patterns in the same order, however often their loops go round.
 struct Shape {
   std::vector<std::uint32_t> patterns;  ///< For each step, what the first such transaction ran.
-  /// For each slot of `patterns`, in order, the first slot that had the same value whenever just those ran.
-  std::vector<std::uint32_t> same_as;
-  std::vector<double> pause_before_s;  ///< For each step, summed over the transactions.
+  std::vector<double> pause_before_s;   ///< For each step, summed over the transactions.
   std::int64_t count = 0;
   std::int64_t savepoints = 0;
   bool is_long = false;
@@ -84,7 +82,6 @@ struct Traffic {
   bool has_sessions = false;
   bool has_times = false;
   bool has_durations = false;
-  bool only_slow_statements = true;  ///< As far as can be told, log_min_duration_statement was above 0.
   double span_s = 0;
   double mean_think_s = 0;    ///< Between a session's transactions.
   bool whole_seconds = true;  ///< No time has a fraction.

@@ -218,7 +218,9 @@ class LogDrafter {
               fmt::format("{}_{:.30}", facts->locks && facts->verb == "select" ? "lock" : facts->verb, facts->subject));
           std::erase_if(deed, [](char c) { return (c < 'a' || c > 'z') && c != '_'; });
           deed.erase(deed.find_last_not_of('_') + 1);
-          deeds.insert(deeds.end(), std::ranges::count(deeds, deed) == 0 && !deed.empty() ? 1 : 0, deed);
+          if (!deed.empty() && std::ranges::count(deeds, deed) == 0) {
+            deeds.push_back(deed);
+          }
         }
       }
     }

@@ -123,10 +123,7 @@ class ScriptText {
     text_ += least < most ? "\\endif\n\\endrepeat\n" : "\\endrepeat\n";
   }
 
-  StepTimes times_of(const Step& step) const {
-    const Shape& shape = *outline_.shape;
-    return step.logged_step < shape.times.size() ? shape.times[step.logged_step] : StepTimes{.runs = shape.count};
-  }
+  const StepTimes& times_of(const Step& step) const { return outline_.shape->times[step.logged_step]; }
 
   void write_pause(std::size_t at) {
     const Step& step = outline_.steps[at];
@@ -158,7 +155,7 @@ class ScriptText {
       lines +=
           step.may_find_nothing ? "\\set got_row 0\n" : fmt::format("\\set got_{} 1\n", ValueText::captured_name(at));
     }
-    const StepTimes times = times_of(step);
+    const StepTimes& times = times_of(step);
     if (times.shortest_s > kSlowReadSeconds && !facts.locks && facts.table != nullptr &&
         sql.find("pg_sleep") == std::string::npos) {
       sql.insert(
