@@ -1,3 +1,4 @@
+find_package(date 3 REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(PostgreSQL REQUIRED)
@@ -15,7 +16,8 @@ xactsim_layer(import app/import xactsim::study)
 xactsim_layer(live app/live xactsim::study PostgreSQL::PostgreSQL)
 
 target_link_libraries(xactsim_import PRIVATE ZLIB::ZLIB)
-target_link_libraries(xactsim_text PRIVATE ICU::i18n ICU::uc $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+target_link_libraries(xactsim_text PRIVATE ICU::i18n ICU::uc
+                      $<BUILD_INTERFACE:date::date> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 # Built-in scenarios, machine profiles and helper scripts are compiled in; see text/resources.hpp.
 file(GLOB_RECURSE resources CONFIGURE_DEPENDS
@@ -27,3 +29,6 @@ include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 xactsim_embed(${generated}/resources.inc ${resources})
 target_include_directories(xactsim_text PRIVATE ${generated})
 set_source_files_properties(text/resources.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# date 3.0.1 converts a local variable that it never set when a time's seconds are missing.
+set_source_files_properties(text/timestamp.cpp PROPERTIES
+  COMPILE_OPTIONS "-ftrivial-auto-var-init=zero;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>")

@@ -4,10 +4,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ctime>
-#include <regex>
 #include <utility>
 
+#include "xactsim/app/text/timestamp.hpp"
 #include "xactsim/app/text/words.hpp"
 
 namespace xactsim::app::counters {
@@ -134,23 +133,16 @@ std::optional<double> ViewRows::number(ColumnNames column) const {
 }
 
 std::optional<double> ViewRows::time(ColumnNames column) const {
-  const std::string cell{text(column)};
+  const std::string_view cell = text(column);
   if (const std::optional<double> epoch = parse_number(cell); cell.empty() || (epoch >= 0 && epoch < 1e14)) {
     return epoch > 1e11 ? std::optional{*epoch / 1000} : epoch;
   }
-  static const std::regex iso{
-      R"((\d{4})-(\d\d)-(\d\d)[ T](\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?(?:[A-Z]{1,5}|([-+])(\d\d):?(\d\d)?)?)"};
-  std::smatch parts;
-  if (cell.size() > 64 || !std::regex_match(cell, parts, iso)) {
+  const std::optional<double> time_s = parse_timestamp_s(cell);
+  if (!time_s) {
     fail(fmt::format("{} must be a time such as 2025-01-31 23:59:58.5+00, not \"{:.40}\"", header_[*place_of(column)],
                      cell));
   }
-  const auto part = [&parts](int index) { return parse_number(parts.str(index)).value_or(0); };
-  std::tm day{.tm_mday = static_cast<int>(part(3)),
-              .tm_mon = static_cast<int>(part(2)) - 1,
-              .tm_year = static_cast<int>(part(1)) - 1900};
-  const double offset_s = (parts.str(7) == "-" ? -60 : 60) * (60 * part(8) + part(9));
-  return static_cast<double>(timegm(&day)) + 3600 * part(4) + 60 * part(5) + part(6) - offset_s;
+  return time_s;
 }
 
 void ViewRows::fail(const std::string& message) const { throw sim::InputError{{file_.path, line_}, message}; }

@@ -1,11 +1,11 @@
 #include "xactsim/app/import/logs/log_prefix.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cctype>
-#include <charconv>
-#include <chrono>
+#include <string>
+
+#include "xactsim/app/text/timestamp.hpp"
+#include "xactsim/app/text/words.hpp"
 
 namespace xactsim::app::logs {
 namespace {
@@ -20,37 +20,26 @@ bool starts_like(std::string_view text, std::string_view pattern) {
          });
 }
 
-template <typename Number>
-Number leading_number(std::string_view text) {
-  Number number{};
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
-}
-
-/// Takes a timestamp, with its fraction and any numeric zone, off the front of `text`.
-double take_timestamp(std::string_view& text) {
-  const auto field = [&](std::size_t at, std::size_t size) { return leading_number<int>(text.substr(at, size)); };
-  const std::chrono::sys_days day = std::chrono::year{field(0, 4)} / field(5, 2) / field(8, 2);
-  const std::size_t end = std::min(text.find_first_not_of("0123456789.", 17), text.size());
-  const double seconds = static_cast<double>(day.time_since_epoch().count()) * 86400 + field(11, 2) * 3600 +
-                         field(14, 2) * 60 + leading_number<double>(text.substr(17, end - 17));
-  text.remove_prefix(end);
+/// Takes a timestamp off the front of `text`, and any numeric zone, which would pass for a session's number.
+std::optional<double> take_timestamp(std::string_view& text) {
+  if (!starts_like(text, "9999-99-99_99:99:99")) {
+    return std::nullopt;
+  }
+  const std::optional<double> time_s = take_time_s(text, text[10] == 'T' ? "%FT%T" : "%F %T");
   if (starts_like(text, " +99") || starts_like(text, " -99")) {
     text.remove_prefix(std::min(text.find_first_not_of(kDecimalDigits, 2), text.size()));
   }
-  return seconds;
+  return time_s;
 }
 
 /// Syslog's "Dec 26 07:00:00", which has no year.
 std::optional<double> syslog_time(std::string_view text) {
-  const std::size_t month = std::string_view{"JanFebMarAprMayJunJulAugSepOctNovDec"}.find(text.substr(0, 3));
-  if (text.size() < 15 || month % 3 != 0 || month > 33 || !starts_like(text.substr(5), "9 99:99:99")) {
+  if (text.size() < 15 || !starts_like(text.substr(5), "9 99:99:99")) {
     return std::nullopt;
   }
-  const std::string full =
-      fmt::format("2000-{:02}-{}{}", month / 3 + 1, text[4] == ' ' ? '0' : text[4], text.substr(5));
-  std::string_view rest = full;
-  return take_timestamp(rest);
+  const std::string dated = "2000 " + std::string{text};
+  std::string_view rest = dated;
+  return take_time_s(rest, "%Y %b %d %T");
 }
 
 /// Of several times, %m is the one with a fraction, and %t is never before %s.
@@ -73,18 +62,17 @@ Prefix parse_prefix(std::string_view prefix) {
   std::size_t next_number = 2;
   bool has_fraction = false;
   for (std::string_view rest = prefix; !rest.empty();) {
-    if (starts_like(rest, "9999-99-99_99:99:99")) {
-      parsed.time_at = prefix.size() - rest.size();
-      const bool with_fraction = rest.substr(19).starts_with('.');
-      offer_time(parsed, has_fraction, take_timestamp(rest), with_fraction);
+    const std::string_view before = prefix.substr(0, prefix.size() - rest.size());
+    if (const std::optional<double> time_s = take_timestamp(rest)) {
+      parsed.time_at = before.size();
+      offer_time(parsed, has_fraction, *time_s, prefix.substr(before.size() + 19).starts_with('.'));
       continue;
     }
-    const std::string_view before = prefix.substr(0, prefix.size() - rest.size());
     const std::string_view word =
         rest.substr(0, std::find_if_not(rest.begin(), rest.end(), binds_in_prefix) - rest.begin());
     rest.remove_prefix(std::max<std::size_t>(word.size(), 1));
     if (word.size() == 14 && starts_like(word, "9999999999.999")) {
-      offer_time(parsed, has_fraction, leading_number<double>(word), true);
+      offer_time(parsed, has_fraction, parse_number(word).value_or(0), true);
     } else if (word.find('.') == 8 && word.find_first_not_of("0123456789abcdef.") == std::string_view::npos) {
       parsed.candidates[0] = word;
     } else if (!word.empty() && word.find_first_not_of(kDecimalDigits) == std::string_view::npos) {
