@@ -10,7 +10,7 @@
 #include "xactsim/app/text/resources.hpp"
 #include "xactsim/app/text/words.hpp"
 #include "xactsim/sim/error.hpp"
-#include "xactsim/sql/parse/lexer.hpp"
+#include "xactsim/sql/parse/transaction_control.hpp"
 #include "xactsim/workload/pgbench/split.hpp"
 #include "xactsim/workload/pgbench/unroll.hpp"
 
@@ -162,13 +162,13 @@ class ScriptRewriter {
     if (piece.is_meta) {
       return lines + (set_up_ && first.is("sleep") ? "\\set xactsim_ready debug(:client_id)\n" : "");
     }
-    const bool ends_block = first.is_any("commit end abort") || (first.is("rollback") && tokens.size() <= 3);
-    if (in_block_ && group_.autosave != workload::Autosave::kNever && !ends_block &&
-        !first.is_any("savepoint release rollback set")) {
+    const pgsql::TransactionControl control = pgsql::control_of(tokens);
+    if (in_block_ && group_.autosave != workload::Autosave::kNever && !control.ends_block() &&
+        control.savepoint.empty() && !first.is("set")) {
       lines += "SAVEPOINT PGJDBC_AUTOSAVE;\n";
       release_due_ = group_.cleanup_savepoints;
     }
-    in_block_ = first.is_any("begin start") || (in_block_ && !ends_block);
+    in_block_ = pgsql::in_block_after(piece.text, in_block_);
     return lines;
   }
 

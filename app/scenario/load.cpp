@@ -7,7 +7,8 @@
 
 #include "xactsim/app/scenario/keys.hpp"
 #include "xactsim/app/text/words.hpp"
-#include "xactsim/sql/parse/lexer.hpp"
+#include "xactsim/sql/parse/transaction_control.hpp"
+#include "xactsim/workload/pgbench/split.hpp"
 
 namespace xactsim::app {
 namespace {
@@ -22,18 +23,18 @@ double sleep_s(const std::vector<pgsql::Token>& tokens, std::size_t at, const wo
   return number / (tokens[at + 1].is("us") ? 1e6 : tokens[at + 1].is("ms") ? 1e3 : 1);
 }
 
-bool holds_for_a_second(const std::string& script, const workload::Parameters& parameters) {
-  std::vector<pgsql::Token> tokens = pgsql::tokenize(script);
-  const std::size_t count = tokens.size();
-  tokens.resize(count + 4);
+bool holds_for_a_second(const workload::SourceText& script, const workload::Parameters& parameters) {
   bool in_block = false;
-  for (std::size_t at = 0; at < count; ++at) {
-    const pgsql::Token& token = tokens[at];
-    const bool ends_block = token.is_any("commit end rollback") && tokens[at + 1].is(";");
-    in_block = token.is_any("begin start") || (in_block && !ends_block);
-    if ((token.is("pg_sleep") && sleep_s(tokens, at + 2, parameters) >= 1) ||
-        (in_block && token.is("sleep") && sleep_s(tokens, at + 1, parameters) >= 1)) {
-      return true;
+  for (const workload::pgbench::Piece& piece : workload::pgbench::split_script(script.file, script.text)) {
+    in_block = piece.is_meta ? in_block : pgsql::in_block_after(piece.text, in_block);
+    std::vector<pgsql::Token> tokens = pgsql::tokenize(piece.text);
+    const std::size_t count = tokens.size();
+    tokens.resize(count + 4);
+    for (std::size_t at = 0; at < count; ++at) {
+      if ((tokens[at].is("pg_sleep") && sleep_s(tokens, at + 2, parameters) >= 1) ||
+          (in_block && tokens[at].is("sleep") && sleep_s(tokens, at + 1, parameters) >= 1)) {
+        return true;
+      }
     }
   }
   return false;
@@ -48,7 +49,7 @@ bool serves_load(const Scenario& scenario, const workload::Group& group) {
   workload::Parameters parameters = group.parameters;
   parameters.insert(scenario.experiment.parameters.begin(), scenario.experiment.parameters.end());
   const auto only_holds = [&](const workload::WeightedScript& script) {
-    return holds_for_a_second(script.source.text, parameters);
+    return holds_for_a_second(script.source, parameters);
   };
   return !group.idle && group.age == sim::Duration::zero() && group.transactions.value_or(2) > 1 &&
          std::ranges::count(scenario.experiment.groups, group.name, &workload::Group::after) == 0 &&

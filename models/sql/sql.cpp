@@ -54,6 +54,8 @@ std::vector<std::string> Database::guesses() const {
   return guesses;
 }
 
+const Schema& Database::schema() const { return program_->schema; }
+
 std::vector<Site> Database::sites() const {
   std::vector<Site> sites;
   sites.reserve(program_->sites.size());

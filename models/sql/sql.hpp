@@ -43,6 +43,7 @@ struct CommandTraits {
 [[nodiscard]] const CommandTraits& traits_of(const Command& command);
 
 struct Program;
+class Schema;
 
 /// A schema, the commands compiled against it, and what its sessions share (sequences, for one).
 /// It serves one simulation, and must outlive that simulation's cluster and sessions.
@@ -73,6 +74,9 @@ class Database {
   [[nodiscard]] const std::vector<std::string>& assumptions() const;
   /// The warnings that may mean that the run is wrong, and do not only note a difference.
   [[nodiscard]] std::vector<std::string> guesses() const;
+
+  /// Compiling a command adds the tables that it creates.
+  [[nodiscard]] const Schema& schema() const;
 
   [[nodiscard]] std::vector<Site> sites() const;
   /// Starts their counts again.

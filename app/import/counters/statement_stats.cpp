@@ -7,6 +7,7 @@
 #include "xactsim/app/import/counters/stats_source.hpp"
 #include "xactsim/app/import/counters/view_rows.hpp"
 #include "xactsim/app/text/words.hpp"
+#include "xactsim/sql/parse/transaction_control.hpp"
 
 namespace xactsim::app::counters {
 namespace {
@@ -116,16 +117,18 @@ void name_statements(const StatementsCopy& copy, SampledServer& server) {
 }
 
 void estimate_rates(const std::vector<StatementTotals>& statements, double span_s, SampledServer& server) {
+  using Control = pgsql::TransactionControl::Kind;
   double calls = 0;
   double begins = 0;
   double writes = 0;
   double savepoints = 0;
   for (const StatementTotals& totals : statements) {
     const double rate = totals.is_top_level ? totals.calls / span_s : 0;
+    const Control control = pgsql::control_of(totals.name).kind;
     calls += rate;
-    begins += totals.starts("begin") || totals.starts("start") ? rate : 0;
+    begins += control == Control::begin ? rate : 0;
     writes += totals.starts("insert") || totals.starts("update") || totals.starts("delete") ? rate : 0;
-    savepoints += totals.starts("savepoint") ? rate : 0;
+    savepoints += control == Control::savepoint ? rate : 0;
   }
   server.statements.try_emplace("SAVEPOINT", savepoints);
   const bool has_blocks = begins > 0 && (calls < 50 * begins || savepoints > begins);

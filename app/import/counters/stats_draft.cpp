@@ -1,11 +1,11 @@
-#include "xactsim/app/import/counters/stats_draft.hpp"
-
+// A scenario that stands for a sampled server.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "xactsim/app/import/counters/stats_plan.hpp"
 #include "xactsim/app/import/counters/stats_source.hpp"
 
 namespace xactsim::app::counters {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "xactsim/app/import/counters/server_stats.hpp"
+#include "xactsim/app/import/draft.hpp"
 #include "xactsim/app/scenario/observed.hpp"
 #include "xactsim/postgres/wait_event.hpp"
 
@@ -76,6 +77,10 @@ struct StatsPlan {
 
 /// `observed` is that of `server`, whose machine has `threads` hardware threads.
 StatsPlan plan_for(const SampledServer& server, const Observed& observed, int threads);
+
+Draft draft_of(const SampledServer& server, const StatsPlan& plan);
+/// The name of the group in that scenario.
+std::string_view name_of(Role role);
 
 /// The server's version, or the nearest that is modelled.
 int modelled_version(const SampledServer& server);

@@ -8,7 +8,7 @@
 #include "xactsim/app/findings/agreement.hpp"
 #include "xactsim/app/findings/observed_findings.hpp"
 #include "xactsim/app/findings/observed_signs.hpp"
-#include "xactsim/app/import/counters/stats_draft.hpp"
+#include "xactsim/app/import/counters/stats_plan.hpp"
 #include "xactsim/app/report/diagnosis_output.hpp"
 #include "xactsim/app/study/watch.hpp"
 #include "xactsim/app/text/words.hpp"

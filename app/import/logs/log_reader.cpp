@@ -13,7 +13,7 @@
 #include "xactsim/app/import/logs/log_wrappers.hpp"
 #include "xactsim/app/text/json.hpp"
 #include "xactsim/app/text/words.hpp"
-#include "xactsim/sql/parse/lexer.hpp"
+#include "xactsim/sql/parse/transaction_control.hpp"
 
 namespace xactsim::app::logs {
 namespace {
@@ -156,13 +156,15 @@ class StderrLog {
         continue;
       }
       const std::string_view session = parse_prefix(held.prefix).candidates.at(field);
-      std::string sql = lower_case(trimmed(message.substr(message.rfind(": ") + 1)));
-      std::erase(sql, ';');
+      // A longer message may hold several statements.
+      const std::string_view sql = trimmed(message.substr(message.rfind(": ") + 1));
+      const bool is_one_word = sql.find_first_of("; \n") >= sql.find_last_not_of(';') + 1;
+      const pgsql::TransactionControl control = pgsql::control_of(is_one_word ? sql : "");
       if (session.empty() || session == "0") {
         ++count;
-      } else if (sql == "begin") {
+      } else if (control.kind == pgsql::TransactionControl::Kind::begin) {
         count += in_block.insert(session).second ? 0 : 1;
-      } else if (sql == "commit" || sql == "end" || sql == "rollback") {
+      } else if (control.ends_block()) {
         count += in_block.erase(session) == 1 ? 0 : 1;
       }
     }

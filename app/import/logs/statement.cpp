@@ -4,10 +4,11 @@
 #include <charconv>
 #include <cmath>
 #include <functional>
+#include <map>
 #include <span>
 
 #include "xactsim/app/text/words.hpp"
-#include "xactsim/sql/parse/lexer.hpp"
+#include "xactsim/sql/parse/transaction_control.hpp"
 
 namespace xactsim::app::logs {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 using pgsql::Token;
 using pgsql::tokenize;
 using pgsql::TokenKind;
+using Control = pgsql::TransactionControl::Kind;
 using Tokens = std::span<const Token>;
 
 constexpr std::size_t kLongestArrayBytes = 4096;
@@ -29,31 +31,27 @@ bool reads_catalog(const Token& token) {
            name != "pg_current_xact_id" && name != "pg_notify" && name.find("advisory") == std::string_view::npos));
 }
 
-LoggedStatement::Role role_of(Tokens tokens) {
+LoggedStatement::Role role_of(Tokens tokens, Control control) {
   using enum LoggedStatement::Role;
   const Token& first = tokens.front();
   const Token second = token_at(tokens, 1);
   if (first.is_any("select insert update delete with merge values table ( do call lock")) {
     return std::any_of(tokens.begin(), tokens.end(), reads_catalog) ? kLeftOut : kWork;
   }
-  if (first.is_any("begin start")) {
-    return kBegin;
-  }
-  if (first.is_any("commit end rollback abort") && !second.is("prepared")) {
-    const bool to = second.is("to") || token_at(tokens, 2).is("to");
-    return first.is_any("commit end") ? kCommit : to ? kRollbackTo : kRollback;
-  }
-  if (first.is("prepare") && second.is("transaction")) {
-    return kCommit;
-  }
-  if (first.is_any("savepoint release execute")) {
-    return first.is("savepoint") ? kSavepoint : first.is("release") ? kRelease : kExecute;
+  static const std::map<Control, LoggedStatement::Role> roles{
+      {Control::begin, kBegin},         {Control::commit, kCommit},   {Control::rollback, kRollback},
+      {Control::savepoint, kSavepoint}, {Control::release, kRelease}, {Control::rollback_to, kRollbackTo},
+      {Control::set_transaction, kWork}};
+  if (control != Control::none) {
+    return roles.at(control);
   }
   // A temporary table that outlives its transaction could not be created by a second pass of the script.
   const bool temporary = first.is("create") && second.is_any("temp temporary") &&
                          std::any_of(tokens.begin(), tokens.end(), [](const Token& token) { return token.is("drop"); });
-  const bool sets = first.is("set") && second.is_any("transaction constraints");
-  return temporary || sets || first.is("notify") ? kWork : kLeftOut;
+  if (temporary || first.is("notify") || (first.is("set") && second.is("constraints"))) {
+    return kWork;
+  }
+  return first.is("execute") ? kExecute : kLeftOut;
 }
 
 /// How many tokens read the clock and move it by an interval. The model has no clock, so they become a value.
@@ -220,14 +218,13 @@ LoggedStatement generalize(Tokens tokens, const std::vector<LoggedValue>& parame
     tokens = as + 1 == tokens.end() ? tokens : Tokens{as + 1, tokens.end()};
   }
   using enum LoggedStatement::Role;
-  LoggedStatement statement{.role = role_of(tokens)};
-  if (statement.role == kSavepoint || statement.role == kRelease || statement.role == kRollbackTo) {
-    statement.savepoint = tokens.back().value();
-  } else if (statement.role == kWork || statement.role == kBegin || statement.role == kExecute) {
+  pgsql::TransactionControl control = pgsql::control_of(tokens);
+  LoggedStatement statement{
+      .role = role_of(tokens, control.kind), .savepoint = std::move(control.savepoint), .chains = control.chains};
+  if (statement.role == kWork || statement.role == kBegin || statement.role == kExecute) {
     Generalizer{statement, parameters}.add(tokens, tokens.front().is("do"));
     statement.writes = changes_rows(tokens);
   }
-  statement.chains = tokens.size() > 2 && tokens.back().is("chain") && tokens[tokens.size() - 2].is("and");
   if (statement.text.size() > kMaxStatementBytes || tokens.front().is("copy")) {
     return {.writes =
                 statement.writes || std::ranges::any_of(tokens, [](const Token& token) { return token.is("stdin"); })};

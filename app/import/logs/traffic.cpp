@@ -442,6 +442,14 @@ std::vector<std::string> oldest_first(std::vector<std::string> paths) {
 
 }  // namespace
 
+std::string with_parameters(const Pattern& pattern) {
+  std::vector<std::string> parameters;
+  while (parameters.size() < pattern.slots.size()) {
+    parameters.push_back('$' + std::to_string(parameters.size() + 1));
+  }
+  return with_slots_filled(pattern.text, parameters);
+}
+
 Traffic read_traffic(const std::vector<std::string>& paths) {
   TrafficBuilder builder;
   LogSummary all;

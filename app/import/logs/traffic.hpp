@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -29,6 +28,9 @@ struct Pattern {
   std::vector<std::uint32_t> places{};
   bool has_succeeded = false;  ///< The server took it at least once, so its names are real.
 };
+
+/// Its text with $1 and so on in its slots.
+std::string with_parameters(const Pattern& pattern);
 
 /// A LoggedValue, kept small.
 struct Cell {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <boost/algorithm/string/replace.hpp>
 #include <cmath>
 
 #include "xactsim/postgres/heap/catalog.hpp"
@@ -33,11 +33,37 @@ bool has_few_values(const ColumnFacts& column, const Uses& uses) {
   return values.size() <= kMostLabels;
 }
 
+/// By their hashes. Those in the body of a function count too.
+std::map<std::uint64_t, std::string> public_texts_of(const std::string& ddl) {
+  std::map<std::uint64_t, std::string> texts;
+  const auto add = [&](const std::string& text) {
+    // pgbench would read a colon as a variable, and a backslash as a command.
+    if (text.size() < 64 && text.find_first_of(":\\\n\r") == std::string::npos) {
+      texts.emplace(LoggedValue::of(text).hash, text);
+    }
+  };
+  std::ranges::for_each(sim::split("second minute hour day week month quarter year epoch UTC english simple", ' '),
+                        add);
+  for (const pgsql::Token& token : pgsql::tokenize(ddl)) {
+    if (token.kind != pgsql::TokenKind::kString) {
+      continue;
+    }
+    const std::string value = token.value();
+    for (const pgsql::Token& inner : pgsql::tokenize(token.text.starts_with('$') ? std::string_view{value} : "")) {
+      if (inner.kind == pgsql::TokenKind::kString) {
+        add(inner.value());
+      }
+    }
+    add(value);
+  }
+  return texts;
+}
+
 }  // namespace
 
-DataPlan::DataPlan(const SchemaFacts& schema, const Traffic& traffic,
+DataPlan::DataPlan(const SchemaFacts& schema, const std::string& ddl, const Traffic& traffic,
                    const std::map<std::uint32_t, StatementFacts>& facts)
-    : schema_{schema} {
+    : schema_{schema}, public_texts_{public_texts_of(ddl)} {
   std::map<const ColumnFacts*, Uses> uses;
   std::map<std::pair<std::uint32_t, std::uint32_t>, const ColumnFacts*> in_family;
   for (const auto& [number, statement] : facts) {
@@ -309,7 +335,8 @@ std::string DataPlan::plain_value(const ColumnFacts& column, int step) {
     return step == 0 ? quoted_text(day) : step < 0 ? "'1999-01-01'" : "'2999-01-01'";
   }
   if (!column.is_number()) {
-    return column.choices.empty() ? literal_of_type(column.type).value_or("'x'") : quoted_text(column.choices[0]);
+    return column.choices.empty() ? pgsql::builtin_named(column.type).literal.value_or("'x'")
+                                  : quoted_text(column.choices[0]);
   }
   // A stock or a balance must last the run.
   const double plenty = column.type == "int2" ? 30'000 : column.is_integer() ? 1e9 : 1e5;
@@ -330,36 +357,23 @@ std::string DataPlan::label(const ColumnFacts& column, const Cell& logged) {
   const std::string made_up = column.choices.empty() ? std::string(1, static_cast<char>('a' + count % 26))
                                                      : column.choices[count % column.choices.size()];
   const double number = std::abs(logged.number) < 100 ? blurred(logged.number) : 100 + static_cast<double>(count);
-  return labels[logged.hash] = column.is_number() ? fmt::format(fmt::runtime(number < 0 ? "({})" : "{}"), number)
-                               : column.type == "uuid"
-                                   ? spelled_key("uuid", std::to_string(count + 1))
-                                   : quoted_text(schema_.public_text(logged.hash).value_or(made_up));
+  return labels[logged.hash] = column.is_number()      ? fmt::format(fmt::runtime(number < 0 ? "({})" : "{}"), number)
+                               : column.type == "uuid" ? spelled_key("uuid", std::to_string(count + 1))
+                                                       : quoted_text(public_text(logged.hash).value_or(made_up));
+}
+
+std::optional<std::string> DataPlan::public_text(std::uint64_t hash) const {
+  const auto found = public_texts_.find(hash);
+  return found == public_texts_.end() ? std::nullopt : std::optional{found->second};
 }
 
 std::string spelled_key(const std::string& type, const std::string& number) {
   if (type == "uuid") {
     return fmt::format("lpad({}::text, 32, '0')::uuid", number);
   }
-  return ColumnFacts{.type = type}.is_text() ? number + "::text" : number;
+  return pgsql::builtin_named(type).category == pgsql::TypeCategory::text ? number + "::text" : number;
 }
 
-std::optional<std::string> literal_of_type(const std::string& type) {
-  static constexpr auto kLiterals = std::to_array<std::pair<std::string_view, const char*>>({
-      {"json jsonb array", "'{}'"},
-      {"bool boolean", "true"},
-      {"uuid", "'00000000-0000-0000-0000-000000000000'"},
-      {"inet cidr", "'0.0.0.0'"},
-      {"time timetz", "'12:00'"},
-      {"interval", "'1 day'"},
-      {"date timestamp timestamptz", "'2000-01-01'"},
-      {"hstore", "''"},
-      {"money", "'1'"},
-      {"point", "'(0,0)'"},
-      {"int4range int8range numrange tsrange tstzrange daterange", "'empty'"},
-  });
-  const auto* found =
-      std::ranges::find_if(kLiterals, [&](const auto& entry) { return pgsql::is_listed(type, entry.first); });
-  return found == kLiterals.end() ? std::nullopt : std::optional<std::string>{found->second};
-}
+std::string quoted_text(const std::string& text) { return '\'' + boost::replace_all_copy(text, "'", "''") + '\''; }
 
 }  // namespace xactsim::app::logs

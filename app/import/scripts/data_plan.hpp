@@ -8,9 +8,13 @@
 #include <string>
 #include <vector>
 
-#include "xactsim/app/import/scripts/statement_facts.hpp"
+#include "xactsim/app/import/logs/traffic.hpp"
+#include "xactsim/sql/usage/statement_facts.hpp"
 
 namespace xactsim::app::logs {
+
+using pgsql::ColumnFacts, pgsql::SchemaFacts, pgsql::SlotFacts, pgsql::StatementFacts, pgsql::TableFacts,
+    pgsql::UniqueKey;
 
 using TableSizes = std::map<std::string, std::int64_t>;
 
@@ -45,7 +49,8 @@ struct ColumnPlan {
 
 class DataPlan {
  public:
-  DataPlan(const SchemaFacts& schema, const Traffic& traffic, const std::map<std::uint32_t, StatementFacts>& facts);
+  DataPlan(const SchemaFacts& schema, const std::string& ddl, const Traffic& traffic,
+           const std::map<std::uint32_t, StatementFacts>& facts);
 
   const SchemaFacts& schema() const { return schema_; }
   ColumnPlan& of(const ColumnFacts* column) { return columns_[column]; }
@@ -68,6 +73,8 @@ class DataPlan {
   /// SQL for the one value of a plain column. `step` asks for one that is lower or higher.
   std::string plain_value(const ColumnFacts& column, int step = 0);
   std::string label(const ColumnFacts& column, const Cell& logged);
+  /// A logged text, if it is no secret: the schema has it too, or it is a word of SQL's own such as 'day'.
+  std::optional<std::string> public_text(std::uint64_t hash) const;
 
   std::vector<std::string> notes;
 
@@ -81,6 +88,7 @@ class DataPlan {
   void settle_table(const TableFacts& table, std::optional<std::int64_t> known);
 
   const SchemaFacts& schema_;
+  std::map<std::uint64_t, std::string> public_texts_;
   std::map<const ColumnFacts*, ColumnPlan> columns_;
   std::map<const ColumnFacts*, const ColumnFacts*> joined_;
   std::map<const ColumnFacts*, KeySpace> spaces_;
@@ -93,7 +101,6 @@ class DataPlan {
 
 /// SQL for key number `number` in a column of this type.
 std::string spelled_key(const std::string& type, const std::string& number);
-/// A literal that this type accepts, or nothing if it is not known.
-std::optional<std::string> literal_of_type(const std::string& type);
+std::string quoted_text(const std::string& text);
 
 }  // namespace xactsim::app::logs

@@ -1,7 +1,6 @@
 // Runs a draft, and lays its figures beside the log's.
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 

@@ -19,7 +19,7 @@ class RowWriter {
     std::vector<std::string> values;
     for (const ColumnFacts& column : table_.columns) {
       if (const std::optional<std::string> value = value_of(column)) {
-        names.push_back(quoted_name(column.name));
+        names.push_back(pgsql::quoted_name(column.name));
         values.push_back(*value);
       }
     }

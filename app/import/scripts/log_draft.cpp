@@ -18,6 +18,7 @@
 #include "xactsim/sql/parse/lexer.hpp"
 #include "xactsim/sql/schema/excerpt.hpp"
 #include "xactsim/sql/sql.hpp"
+#include "xactsim/sql/usage/inferred_schema.hpp"
 
 namespace xactsim::app {
 namespace {
@@ -49,6 +50,28 @@ std::vector<const Shape*> shapes_in(const logs::ShapeChoice& choice) {
   std::vector<const Shape*> shapes;
   std::ranges::transform(choice.chosen, std::back_inserter(shapes), &ChosenShape::shape);
   return shapes;
+}
+
+std::string type_for(logs::LoggedValue::Kind kind) {
+  using enum logs::LoggedValue::Kind;
+  return kind <= kInteger     ? ""
+         : kind == kReal      ? "numeric"
+         : kind == kBoolean   ? "boolean"
+         : kind == kTimestamp ? "timestamptz"
+                              : "text";
+}
+
+std::vector<pgsql::SeenStatement> as_seen(const logs::Traffic& traffic, const std::vector<const Shape*>& shapes) {
+  std::vector<pgsql::SeenStatement> statements;
+  for (const std::uint32_t number : logs::patterns_in(traffic, shapes)) {
+    const logs::Pattern& pattern = traffic.patterns[number];
+    pgsql::SeenStatement& seen = statements.emplace_back(pgsql::SeenStatement{with_parameters(pattern)});
+    seen.violated_key = pattern.error == "23505" ? pattern.error_columns : std::vector<std::string>{};
+    for (const logs::ValueSample& sample : pattern.slots) {
+      seen.parameters.push_back({type_for(sample.kind()), sample.can_be_key() ? sample.distribution().high : 0});
+    }
+  }
+  return statements;
 }
 
 /// False if the file is a log, and not the output of collect.sql.
@@ -93,9 +116,14 @@ std::string read_dump(const std::string& path, const logs::Traffic& traffic, log
 
 class LogDrafter {
  public:
-  LogDrafter(const logs::Traffic& traffic, logs::TableSizes sizes)
-      : traffic_{traffic}, choice_{logs::choose_shapes(traffic)}, writer_{traffic, shapes_in(choice_)} {
-    writer_.known_sizes = std::move(sizes);
+  LogDrafter(const logs::Traffic& traffic, const std::optional<std::string>& ddl, const logs::TableSizes& sizes)
+      : traffic_{traffic},
+        sizes_{sizes},
+        is_schema_given_{ddl.has_value()},
+        choice_{logs::choose_shapes(traffic)},
+        schema_{ddl ? pgsql::SchemaSource{.ddl = {{"schema.sql", *ddl}}}
+                    : pgsql::inferred_schema(as_seen(traffic, shapes_in(choice_)), sizes)},
+        writer_{traffic, shapes_in(choice_), schema_, sizes} {
     load_.transactions = static_cast<double>(traffic.transactions_past_limits);
     std::ranges::for_each(traffic.shapes,
                           [&](const Shape& shape) { load_.transactions += static_cast<double>(shape.count); });
@@ -103,15 +131,15 @@ class LogDrafter {
     load_.contention_errors = static_cast<double>(choice_.cut_short);
   }
 
-  Draft run(const std::optional<std::string>& given_ddl) {
+  Draft run() {
     draft_.scenario.set("format", 1);
     if (pgsql::is_listed(traffic_.version, "13 14 15 16 17 18")) {
       draft_.scenario.set("postgres", Json::object({{"version", std::stoi(traffic_.version)}}));
     }
-    const std::string ddl = read_schema(given_ddl);
+    add_schema();
     merge_idle_forms();
     add_groups();
-    add_rows(ddl);
+    add_rows(schema_.ddl->text);
     add_what_ifs();
     note_limits();
     logs::DraftCheck check = logs::check_draft(draft_, traffic_, load_);
@@ -134,34 +162,17 @@ class LogDrafter {
   }
 
  private:
-  std::string read_schema(const std::optional<std::string>& given) {
-    // pgbench's own tables are known, and their size follows from the keys asked for.
-    const std::map<std::string, std::int64_t> rows_per_scale{
-        {"pgbench_accounts", 100'000}, {"pgbench_tellers", 10}, {"pgbench_branches", 1}, {"pgbench_history", 0}};
-    std::int64_t scale = 0;
-    std::string ddl = given.value_or("");
-    for (const auto& [name, table] : given ? std::map<std::string, logs::TableUse>{} : writer_.uses().tables()) {
-      const auto known = rows_per_scale.find(name);
-      if (known == rows_per_scale.end()) {
-        ddl += writer_.uses().ddl(name);
-        continue;
-      }
-      const auto key = table.columns.find(table.key());
-      const std::int64_t sought = key == table.columns.end() ? 0 : key->second.highest_key;
-      const std::int64_t highest = writer_.known_sizes.contains(name) ? writer_.known_sizes[name] : sought;
-      scale = std::max(
-          {scale, std::int64_t{1}, highest == 0 || known->second == 0 ? 0 : (highest - 1) / known->second + 1});
-    }
-    draft_.scenario.set("schema", scale > 0 ? Json::object({{"pgbench_scale", scale}}) : Json::object());
-    if (!ddl.empty() && !given) {
+  void add_schema() {
+    draft_.scenario.set(
+        "schema", schema_.pgbench_scale ? Json::object({{"pgbench_scale", *schema_.pgbench_scale}}) : Json::object());
+    if (!schema_.ddl->text.empty() && !is_schema_given_) {
       assume(
           "tables and indexes are inferred from the statements, with no foreign keys, triggers or functions; "
           "--schema takes the output of pg_dump --schema-only");
     }
-    for (const std::string& reason : writer_.leave_out_refused(scale, ddl)) {
+    for (const std::string& reason : writer_.refusals()) {
       assume(reason);
     }
-    return ddl;
   }
 
   void add_rows(const std::string& ddl) {
@@ -183,7 +194,7 @@ class LogDrafter {
     Json& schema = *draft_.scenario.find("schema");
     schema.set("file", "schema.sql");
     schema.set("rows", rows);
-    if (writer_.known_sizes.empty()) {
+    if (sizes_.empty()) {
       assume(
           "each table has as many rows as the largest key searched for; for the real sizes, also give the output of "
           "collect.sql");
@@ -373,7 +384,10 @@ class LogDrafter {
   void assume(std::string text) { draft_.assumptions.push_back(std::move(text)); }
 
   const logs::Traffic& traffic_;
+  const logs::TableSizes& sizes_;
+  bool is_schema_given_;
   logs::ShapeChoice choice_;
+  pgsql::SchemaSource schema_;
   logs::ScriptWriter writer_;
   logs::LoggedLoad load_;
   Draft draft_;
@@ -398,7 +412,7 @@ Draft draft_from_logs(const std::vector<std::string>& paths, const std::optional
   }
   const std::optional<std::string> ddl = schema ? std::optional{read_dump(*schema, traffic, sizes)} : std::nullopt;
   logs::hide_private_names(traffic, ddl.value_or(""));
-  return LogDrafter{traffic, std::move(sizes)}.run(ddl);
+  return LogDrafter{traffic, ddl, sizes}.run();
 }
 
 }  // namespace xactsim::app

@@ -302,14 +302,14 @@ class RuleFinder {
     // An update still takes an xid and returns a row, as the INSERT did.
     std::vector<std::string> target;
     std::ranges::transform(unsure[0]->columns, std::back_inserter(target),
-                           [](const auto* column) { return quoted_name(column->name); });
+                           [](const auto* column) { return pgsql::quoted_name(column->name); });
     std::string changed = target[0];
     bool can_update = unsure.size() == 1 && unsure[0]->plain;
     for (std::size_t at = step.first_place; at < step.first_place + step.places; ++at) {
       const ColumnFacts* column = places_[at].use.column;
       can_update = can_update && !places_[at].in_list && facts(places_[outline_.root_of(at)]).verb != "delete";
       changed = places_[at].use.role == Use::kInserted && !column->indexed && column->parent == nullptr
-                    ? quoted_name(column->name)
+                    ? pgsql::quoted_name(column->name)
                     : changed;
     }
     step.conflict_clause =

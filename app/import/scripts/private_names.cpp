@@ -7,15 +7,14 @@
 #include <set>
 #include <unordered_set>
 
-#include "xactsim/app/import/scripts/statement_facts.hpp"
 #include "xactsim/sql/parse/parser.hpp"
 #include "xactsim/sql/parse/rewrite.hpp"
+#include "xactsim/sql/usage/statement_facts.hpp"
 #include "xactsim/sql/value/functions.hpp"
 
 namespace xactsim::app::logs {
 namespace {
 
-using pgsql::Node;
 using pgsql::Token;
 using Names = std::unordered_set<std::string>;
 
@@ -85,57 +84,10 @@ void replace_unproven_names(Traffic& traffic, Names known) {
   }
 }
 
-/// Sorts the names in one statement's trees.
-struct NameUses {
-  std::set<std::string> aliases;
-  std::set<std::string> references;  ///< To a column or a table, or to an alias of one.
-  std::set<std::string> real;
-
-  void read(const Node& node, const Node& parent) {
-    const bool names_output = node.field == "returningList" || (node.field == "targetList" && parent.is("SelectStmt"));
-    for (const Node& target : node) {
-      if (target.is("ResTarget") && target["name"]) {
-        const std::string& name = target["name"].text;
-        (names_output && !reads(target["val"], name) ? aliases : real).insert(name);
-      }
-    }
-    if (pgsql::is_listed(node.field, "aliasname ctename") || (node.field == "name" && parent.is("WindowDef"))) {
-      aliases.insert(node.text);
-    } else if (pgsql::is_listed(node.field, "colnames aliascolnames")) {
-      std::ranges::for_each(node, [&](const Node& name) { aliases.insert(name.text); });
-    } else if (node.field == "colname") {
-      (parent_list_ == "coldeflist" ? aliases : real).insert(node.text);
-    } else if (node.field == "fields") {
-      std::ranges::for_each(node, [&](const Node& name) { references.insert(name.text); });
-    } else if (node.field == "relname") {
-      (parent["alias"]["aliasname"].text == node.text ? real : references).insert(node.text);
-    } else if (pgsql::is_listed(node.field, "funcname names")) {
-      real.insert(node.last().text);
-    }
-    if (pgsql::is_listed(node.field, "coldeflist tableElts")) {
-      parent_list_ = node.field;
-    }
-    for (const Node& child : node) {
-      read(child, node);
-    }
-  }
-
- private:
-  static bool reads(const Node& value, const std::string& column) {
-    return (value.is("ColumnRef") && value["fields"].last().text == column) ||
-           std::ranges::any_of(value, [&](const Node& child) { return reads(child, column); });
-  }
-
-  std::string parent_list_;
-};
-
 void replace_aliases(Traffic& traffic, Names real) {
   std::map<Pattern*, std::set<std::string>> aliases;
   for (Pattern& pattern : traffic.patterns) {
-    NameUses uses;
-    for (const Node& tree : trees_of(pattern)) {
-      uses.read(tree, Node{});
-    }
+    pgsql::NameUses uses = pgsql::names_in(with_parameters(pattern));
     if (pattern.has_succeeded) {
       real.insert(uses.real.begin(), uses.real.end());
       std::ranges::set_difference(uses.references, uses.aliases, std::inserter(real, real.end()));

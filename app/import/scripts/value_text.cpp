@@ -256,12 +256,11 @@ std::string ValueText::literal(const Place& place, const SlotFacts& use, const S
     return "NULL";
   }
   if (column == nullptr || (use.role == SlotFacts::Role::kOperand && column->is_number())) {
-    const auto text =
-        sample.varies() || place.firsts.empty() ? std::nullopt : plan_.schema().public_text(place.firsts[0].hash);
+    const auto text = sample.varies() || place.firsts.empty() ? std::nullopt : plan_.public_text(place.firsts[0].hash);
     const std::string plain = sample.kind() != LoggedValue::Kind::kText ? sample.stand_in()
                               : text                                    ? quoted_text(*text)
                                                                         : "'x'";
-    return literal_of_type(cast).value_or(sample.count() == 0 ? "1" : plain);
+    return pgsql::builtin_named(cast).literal.value_or(sample.count() == 0 ? "1" : plain);
   }
   const ColumnPlan& plan = plan_.of(column);
   if (plan.kind == ColumnPlan::Kind::kLabel && !use.is_bound()) {

@@ -1,51 +1,11 @@
 #include "xactsim/sql/parse/dialect.hpp"
 
-#include <algorithm>
 #include <vector>
 
 #include "xactsim/sql/parse/lexer.hpp"
-#include "xactsim/sql/parse/parser.hpp"
 
 namespace xactsim::pgsql {
 namespace {
-
-/// The length of the well-formed UTF-8 sequence that starts `text`, or 0.
-std::size_t utf8_length(std::string_view text) {
-  const auto byte = [&](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
-  const unsigned lead = byte(0);
-  if (lead < 0x80) {
-    return 1;
-  }
-  const std::size_t length = lead < 0xC2 || lead > 0xF4 ? 0 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  const unsigned second_min = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  const unsigned second_max = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-  for (std::size_t i = 1; i < length; ++i) {
-    if (byte(i) < (i == 1 ? second_min : 0x80) || byte(i) > (i == 1 ? second_max : 0xBF)) {
-      return 0;
-    }
-  }
-  return length;
-}
-
-/// A byte that is not UTF-8 is taken as Latin-1, as a dump of such a database has it.
-std::string as_utf8(const SourceText& source) {
-  const std::string_view text = source.text;
-  std::string result;
-  for (std::size_t i = 0; i < text.size();) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    if (byte == 0) {
-      refuse(source.file, source.line + static_cast<int>(std::ranges::count(result, '\n')),
-             "SQL cannot hold a NUL byte; save the file as UTF-8 text");
-    }
-    const std::size_t length = utf8_length(text.substr(i));
-    if (length == 0) {
-      result += {static_cast<char>(0xC0 | (byte >> 6)), static_cast<char>(0x80 | (byte & 0x3F))};
-    }
-    result += text.substr(i, length);
-    i += std::max<std::size_t>(length, 1);
-  }
-  return result;
-}
 
 /// The index of the token that closes the parenthesis at `open`, or of the last real token.
 std::size_t closing_token(const std::vector<Token>& tokens, std::size_t open) {
@@ -75,8 +35,7 @@ void rewrite_definitions(const std::vector<Token>& tokens, std::vector<std::stri
 
 }  // namespace
 
-std::string in_parser_dialect(const SourceText& source) {
-  const std::string text = as_utf8(source);
+std::string in_parser_dialect(const std::string& text) {
   const std::vector<Token> tokens = tokenize(text);
   std::vector<std::string> spelled;
   for (std::size_t i = 0; i < tokens.size(); ++i) {

@@ -4,13 +4,11 @@
 #include <cstddef>
 #include <string>
 
-#include "xactsim/sql/sql.hpp"
-
 namespace xactsim::pgsql {
 
-/// The same statement on the same lines, as valid UTF-8 and without what only 16 to 18 accept:
+/// The same statement on the same lines, without what only 16 to 18 accept:
 /// 1_000, virtual generated columns, WITHOUT OVERLAPS and IS JSON.
-std::string in_parser_dialect(const SourceText& source);
+std::string in_parser_dialect(const std::string& text);
 
 /// Puts an alias after the parenthesised group that opens at `offset`.
 void add_alias_after_group(std::string& text, std::size_t offset, const std::string& alias);

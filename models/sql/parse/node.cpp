@@ -32,6 +32,7 @@ void unwrap(Node& node) {
 class TreeReader final : public nlohmann::json_sax<nlohmann::json> {
  public:
   Node take() { return std::move(open_.front().children.front()); }
+  [[nodiscard]] bool is_too_deep() const { return open_.size() >= kMaxTreeDepth; }
 
   bool null() override { return add({}); }
   bool boolean(bool value) override { return add({.number = value ? 1 : 0, .present = value}); }
@@ -64,7 +65,7 @@ class TreeReader final : public nlohmann::json_sax<nlohmann::json> {
 
   bool open() {
     open_.push_back({.field = std::exchange(field_, {}), .present = true});
-    return open_.size() < kMaxTreeDepth;
+    return !is_too_deep();
   }
 
   bool close() {
@@ -120,7 +121,10 @@ std::string Node::literal() const {
 
 Node read_parse_tree(std::string_view json) {
   TreeReader reader;
-  return nlohmann::json::sax_parse(json, &reader) ? reader.take() : Node{};
+  if (nlohmann::json::sax_parse(json, &reader)) {
+    return reader.take();
+  }
+  return {.text = reader.is_too_deep() ? "the statement nests too deeply; simplify it" : "the statement is not UTF-8"};
 }
 
 }  // namespace xactsim::pgsql

@@ -38,10 +38,21 @@ struct Node {
   [[nodiscard]] std::string literal() const;
 };
 
+/// Calls `visit`, parents first, for each node of a tree whose field or type, as `member` says, is `name`.
+template <typename Visit>
+void for_each_with(const Node& tree, std::string Node::*member, std::string_view name, const Visit& visit) {
+  if (tree.*member == name) {
+    visit(tree);
+  }
+  for (const Node& child : tree) {
+    for_each_with(child, member, name, visit);
+  }
+}
+
 /// Deeper trees are refused, which bounds every recursion over them.
 inline constexpr int kMaxTreeDepth = 600;
 
-/// Reads libpg_query's JSON. Gives an absent node if the tree is too deep.
+/// Reads libpg_query's JSON. If the tree is too deep or is not UTF-8, gives an absent node whose text says so.
 Node read_parse_tree(std::string_view json);
 
 }  // namespace xactsim::pgsql

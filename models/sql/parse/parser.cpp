@@ -213,11 +213,15 @@ std::vector<ParsedStatement> parse_sql(const SourceText& source) {
   if (source.text.size() > kMaxStatementBytes) {
     refuse(source.file, source.line, fmt::format("the statement is over {} MB; split it", kMaxStatementBytes >> 20));
   }
+  if (const std::size_t nul = source.text.find('\0'); nul != std::string::npos) {
+    refuse(source.file, Annotator{source.text, source.line}.line_at(nul),
+           "SQL cannot hold a NUL byte; save the file as UTF-8 text");
+  }
   check_size(source, tokenize(source.text, source.line));
-  std::string text = in_parser_dialect(source);
+  std::string text = in_parser_dialect(source.text);
   Node tree = parse_text(source, text);
   if (!tree) {
-    refuse(source.file, source.line, "the statement nests too deeply; simplify it");
+    refuse(source.file, source.line, tree.text);
   }
   const Annotator annotator{text, source.line};
   const Node& raw_statements = tree["stmts"];
@@ -239,6 +243,22 @@ std::vector<ParsedStatement> parse_sql(const SourceText& source) {
     annotator.annotate(statement.node, line);
   }
   return statements;
+}
+
+Node first_statement(const std::string& sql) {
+  try {
+    std::vector<ParsedStatement> parsed = parse_sql({"", sql});
+    return parsed.empty() ? Node{} : std::move(parsed.front().node);
+  } catch (const sim::InputError&) {
+    return {};
+  }
+}
+
+Node parse_do_block(const std::string& sql) {
+  const PgQueryPlpgsqlParseResult result = pg_query_parse_plpgsql(sql.c_str());
+  Node tree = result.error == nullptr ? read_parse_tree(result.plpgsql_funcs) : Node{};
+  pg_query_free_plpgsql_parse_result(result);
+  return tree;
 }
 
 }  // namespace xactsim::pgsql

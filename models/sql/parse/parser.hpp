@@ -26,6 +26,12 @@ struct ParsedStatement {
 
 /// Parses statements separated by `;`, and gives every node its line. Throws sim::InputError.
 std::vector<ParsedStatement> parse_sql(const SourceText& source);
+/// Absent if the text does not parse.
+Node first_statement(const std::string& sql);
+
+/// PL/pgSQL's own tree of a DO statement that parse_sql() has taken, in which queries are still text. Absent if the
+/// body is wrong, or needs a catalog.
+Node parse_do_block(const std::string& sql);
 
 /// Whether a comment is meant as a hint.
 bool is_hint(const Token& comment);

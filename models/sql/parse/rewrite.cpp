@@ -4,7 +4,6 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <vector>
 
-#include "xactsim/sim/error.hpp"
 #include "xactsim/sql/parse/parser.hpp"
 
 namespace xactsim::pgsql {
@@ -34,11 +33,7 @@ std::string contents_of(const Token& string) {
   if (string.text.starts_with('$') || string.text.starts_with('\'')) {
     return string.value();
   }
-  try {
-    return parse_sql({"", "SELECT " + std::string{string.text}}).at(0).node["targetList"].at(0)["val"].literal();
-  } catch (const sim::InputError&) {
-    return "";
-  }
+  return first_statement("SELECT " + std::string{string.text})["targetList"].at(0)["val"].literal();
 }
 
 std::string without_comments(std::string_view sql, int depth) {

@@ -13,18 +13,6 @@ namespace {
 /// Bits of CreateTrigStmt's timing and events.
 enum TriggerBit : std::uint8_t { kBefore = 2, kOnInsert = 4, kOnDelete = 8, kOnUpdate = 16 };
 
-std::string quoted_name(const std::string& name) {
-  std::string text = "\"";
-  for (const char c : name) {
-    text.append(c == '"' ? 2 : 1, c);
-  }
-  return text + '"';
-}
-
-std::string quoted_name(const Table& table) {
-  return (table.name.schema.empty() ? "" : quoted_name(table.name.schema) + ".") + quoted_name(table.name.name);
-}
-
 /// `pattern` for each column of the key, with {0} the child's column and {1} the parent's.
 std::string for_each_column(const ForeignKey& key, const std::string& pattern, const char* separator = " AND ") {
   std::string text;

@@ -33,12 +33,11 @@ std::vector<int> columns_in_table(const Table& table, const std::string& file, c
 }
 
 void add_columns_read(const Table& table, const Node& node, std::vector<int>& columns) {
-  if (const std::optional<int> column = table.find_column(node["fields"].last().text); column && node.is("ColumnRef")) {
-    columns.push_back(*column);
-  }
-  for (const Node& child : node) {
-    add_columns_read(table, child, columns);
-  }
+  for_each_with(node, &Node::type, "ColumnRef", [&](const Node& reference) {
+    if (const std::optional<int> column = table.find_column(reference["fields"].last().text)) {
+      columns.push_back(*column);
+    }
+  });
 }
 
 /// Applies the parts of CREATE TABLE and ALTER TABLE to one table.
@@ -53,7 +52,9 @@ class TableEditor {
       refuse(file_, definition.line, fmt::format("tables can have at most {} columns", kMaxColumns));
     }
     if (!table_.find_column(name)) {
-      table_.columns.push_back({.name = name, .type = program_.schema.type_of(definition["typeName"])});
+      table_.columns.push_back({.name = name,
+                                .type = program_.schema.type_of(definition["typeName"]),
+                                .declared = program_.schema.declared_type(definition["typeName"])});
       for (postgres::RowRun& run : table_.storage.rows) {
         run.columns.emplace_back(Datum::unknown());
         table_.columns.back().opaque = true;
@@ -338,6 +339,7 @@ void alter_table(Program& program, Table& table, const std::string& file, const 
     table.columns[column()].not_null = kind == "AT_SetNotNull";
   } else if (kind == "AT_AlterColumnType") {
     table.columns[column()].type = program.schema.type_of(definition["typeName"]);
+    table.columns[column()].declared = program.schema.declared_type(definition["typeName"]);
   } else if (kind == "AT_SetRelOptions") {
     editor.set_options(definition);
   } else if (kind == "AT_SetLogged" || kind == "AT_SetUnLogged") {

@@ -38,12 +38,11 @@ struct Entry {
 using EntryKind = Entry::Kind;
 
 void collect_texts(const Node& node, std::string_view field, std::vector<std::string>& texts) {
-  if (node.field == field && !node.text.empty()) {
-    texts.push_back(node.text);
-  }
-  for (const Node& child : node) {
-    collect_texts(child, field, texts);
-  }
+  for_each_with(node, &Node::field, field, [&](const Node& found) {
+    if (!found.text.empty()) {
+      texts.push_back(found.text);
+    }
+  });
 }
 
 /// Parents and the targets of foreign keys are among them, since each may need the other.

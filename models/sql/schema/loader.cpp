@@ -22,9 +22,10 @@ std::string pgbench_tables(std::int64_t scale) {
     CREATE TABLE pgbench_accounts (aid {1} PRIMARY KEY, bid int, abalance int, filler char(84));
     CREATE TABLE pgbench_history (tid int, bid int, aid {1}, delta int, mtime timestamp, filler char(22));
     INSERT INTO pgbench_branches SELECT n, 0 FROM generate_series(1, {0}) n;
-    INSERT INTO pgbench_tellers SELECT n, (n - 1) / 10 + 1, 0 FROM generate_series(1, {0} * 10) n;
-    INSERT INTO pgbench_accounts SELECT n, (n - 1) / 100000 + 1, 0, '' FROM generate_series(1, {0} * 100000) n;)",
-                     scale, scale >= 20000 ? "bigint" : "int");
+    INSERT INTO pgbench_tellers SELECT n, (n - 1) / {2} + 1, 0 FROM generate_series(1, {0} * {2}) n;
+    INSERT INTO pgbench_accounts SELECT n, (n - 1) / {3} + 1, 0, '' FROM generate_series(1, {0} * {3}) n;)",
+                     scale, scale >= 20000 ? "bigint" : "int", *pgbench_rows_per_scale("pgbench_tellers"),
+                     *pgbench_rows_per_scale("pgbench_accounts"));
 }
 
 /// Whether a statement that the parser can't read may be one that only a later version can, and that matters little.
@@ -151,6 +152,7 @@ class SchemaLoader {
     for (int i = 0; table.storage.row_count() > 0 && i < std::ssize(table.columns); ++i) {
       if (initial_value(table.storage.rows, i, 0).is_integer()) {
         table.columns[i].type = {ValueType::kInteger, 4, 4, false};
+        table.columns[i].declared.name = "int4";
       }
     }
   }
@@ -309,9 +311,11 @@ class SchemaLoader {
       schema_.views.push_back(
           {name_of(node["into"]["rel"]), file_, node});  // A materialized view is read as a plain one.
     } else if (node.is("CreateDomainStmt")) {
-      schema_.named_types[node["domainname"].last().text] = schema_.type_of(node["typeName"]);
+      schema_.named_types[node["domainname"].last().text] = {schema_.type_of(node["typeName"]),
+                                                             schema_.declared_type(node["typeName"])};
     } else if (node.is("CreateEnumStmt")) {
-      schema_.named_types[node["typeName"].last().text] = {ValueType::kText, 4, 4, false};
+      const std::string& name = node["typeName"].last().text;
+      schema_.named_types[name] = {{ValueType::kText, 4, 4, false}, {.name = name, .labels = node["vals"].names()}};
     } else {
       schema_.has_extensions = schema_.has_extensions || node.is("CreateExtensionStmt");
       other_relations_.insert(node["base"]["relation"]["relname"].text);
@@ -343,6 +347,12 @@ void apply_row_counts(Schema& schema, const std::map<std::string, std::int64_t>&
 }
 
 }  // namespace
+
+std::optional<std::int64_t> pgbench_rows_per_scale(std::string_view table) {
+  static const std::map<std::string_view, std::int64_t> rows{
+      {"pgbench_accounts", 100'000}, {"pgbench_tellers", 10}, {"pgbench_branches", 1}, {"pgbench_history", 0}};
+  return rows.contains(table) ? std::optional{rows.at(table)} : std::nullopt;
+}
 
 void load_schema(Program& program, const SchemaSource& source, std::span<const SourceText> more_ddl) {
   SchemaLoader loader{program};

@@ -96,9 +96,33 @@ const Function* Schema::find_function(const Node& call) const {
   });
 }
 
+std::string quoted_name(const std::string& name) {
+  std::string text = "\"";
+  for (const char c : name) {
+    text.append(c == '"' ? 2 : 1, c);
+  }
+  return text + '"';
+}
+
+std::string quoted_name(const Table& table) {
+  return (table.name.schema.empty() ? "" : quoted_name(table.name.schema) + ".") + quoted_name(table.name.name);
+}
+
 TypeInfo Schema::type_of(const Node& type_name) const {
   const auto named = named_types.find(type_name["names"].last().text);
-  return named != named_types.end() && !type_name["arrayBounds"] ? named->second : builtin_type(type_name);
+  return named != named_types.end() && !type_name["arrayBounds"] ? named->second.info : builtin_type(type_name);
+}
+
+DeclaredType Schema::declared_type(const Node& type_name) const {
+  const std::string name = type_name["arrayBounds"] ? "array" : type_name["names"].last().text;
+  const auto named = named_types.find(name);
+  DeclaredType type = named == named_types.end() ? DeclaredType{name} : named->second.declared;
+  if (!type.labels.empty() && type.enum_name.empty()) {
+    for (const Node& part : type_name["names"]) {
+      type.enum_name += (type.enum_name.empty() ? "" : ".") + quoted_name(part.text);
+    }
+  }
+  return type;
 }
 
 Table& Schema::add_table(Table table) {

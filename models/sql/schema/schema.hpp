@@ -30,6 +30,7 @@ QualifiedName name_in_text(const std::string& text);
 struct Column {
   std::string name;
   TypeInfo type;
+  DeclaredType declared;  ///< In a table made from a query, only that of integers is known.
   bool not_null = false;
   bool opaque = false;   ///< The model does not know what the initial rows hold in it.
   bool toasted = false;  ///< The initial rows hold values in it that a real server would compress or move.
@@ -111,6 +112,10 @@ struct Table {
   [[nodiscard]] std::optional<int> find_column(const std::string& column) const;
 };
 
+std::string quoted_name(const std::string& name);
+/// With its schema, if that was written.
+std::string quoted_name(const Table& table);
+
 /// The name that PostgreSQL makes up for an index or constraint, such as "orders_customer_idx".
 std::string name_for_columns(const Table& table, const std::vector<int>& columns, const char* suffix);
 
@@ -144,6 +149,12 @@ struct Function : Definition {
   bool returns_set = false;
 };
 
+/// A domain or an enum.
+struct NamedType {
+  TypeInfo info;
+  DeclaredType declared;
+};
+
 class Schema {
  public:
   /// An unqualified name is sought among temporary tables, then in public, then in any schema.
@@ -154,6 +165,7 @@ class Schema {
   [[nodiscard]] const Function* find_function(const Node& call) const;
   /// Given a TypeName.
   [[nodiscard]] TypeInfo type_of(const Node& type_name) const;
+  [[nodiscard]] DeclaredType declared_type(const Node& type_name) const;
 
   Table& add_table(Table table);
 
@@ -162,7 +174,7 @@ class Schema {
   std::deque<Definition> views;
   std::deque<Function> functions;
   std::vector<Sequence> sequences;
-  std::map<std::string, TypeInfo> named_types;  ///< Domains and enums.
+  std::map<std::string, NamedType> named_types;
   bool has_extensions = false;
 
  private:

@@ -19,22 +19,38 @@ TypeInfo text_of_length(std::int64_t length) {
 
 }  // namespace
 
-TypeInfo builtin_type(const Node& type_name) {
+const BuiltinType& builtin_named(std::string_view name) {
   using enum ValueType;
-  static constexpr auto kTypes = std::to_array<std::pair<std::string_view, TypeInfo>>({
-      {"bool", {kBoolean, 1, 1, false}},
-      {"int2 smallserial serial2", {kInteger, 2, 2, false}},
-      {"int4 serial serial4 oid", {kInteger, 4, 4, false}},
-      {"int8 bigserial serial8", {kInteger, 8, 8, false}},
-      {"float4", {kReal, 4, 4, false}},
-      {"float8", {kReal, 8, 8, false}},
-      {"numeric", {kReal, 7, 1, false}},
-      {"date", {kOther, 4, 4, false}},
-      {"timestamp timestamptz time money", {kOther, 8, 8, false}},
-      {"interval point timetz", {kOther, 16, 8, false}},
-      {"uuid", {kText, 16, 1, false}},
-      {"text varchar citext name", {kText}},
+  using enum TypeCategory;
+  static const BuiltinType kUnknown;
+  static const auto kTypes = std::to_array<std::pair<std::string_view, BuiltinType>>({
+      {"bool", {{kBoolean, 1, 1, false}, other, "true"}},
+      {"int2 smallserial serial2", {{kInteger, 2, 2, false}, integer}},
+      {"int4 serial serial4", {{kInteger, 4, 4, false}, integer}},
+      {"int8 bigserial serial8", {{kInteger, 8, 8, false}, integer}},
+      {"oid", {{kInteger, 4, 4, false}}},
+      {"float4", {{kReal, 4, 4, false}, real}},
+      {"float8", {{kReal, 8, 8, false}, real}},
+      {"numeric", {{kReal, 7, 1, false}, real}},
+      {"text varchar bpchar citext name", {{kText}, text}},
+      {"date", {{kOther, 4, 4, false}, timestamp, "'2000-01-01'"}},
+      {"timestamp timestamptz", {{kOther, 8, 8, false}, timestamp, "'2000-01-01'"}},
+      {"time", {{kOther, 8, 8, false}, other, "'12:00'"}},
+      {"timetz", {{kOther, 16, 8, false}, other, "'12:00'"}},
+      {"interval", {{kOther, 16, 8, false}, other, "'1 day'"}},
+      {"money", {{kOther, 8, 8, false}, other, "'1'"}},
+      {"point", {{kOther, 16, 8, false}, other, "'(0,0)'"}},
+      {"uuid", {{kText, 16, 1, false}, other, "'00000000-0000-0000-0000-000000000000'"}},
+      {"json jsonb array", {{}, other, "'{}'"}},
+      {"inet cidr", {{}, other, "'0.0.0.0'"}},
+      {"hstore", {{}, other, "''"}},
+      {"int4range int8range numrange tsrange tstzrange daterange", {{}, other, "'empty'"}},
   });
+  const auto* found = std::ranges::find_if(kTypes, [&](const auto& type) { return is_listed(name, type.first); });
+  return found == kTypes.end() ? kUnknown : found->second;
+}
+
+TypeInfo builtin_type(const Node& type_name) {
   const std::string& name = type_name["names"].last().text;
   if (type_name["arrayBounds"] || type_name["pct_type"]) {
     return {};
@@ -43,8 +59,7 @@ TypeInfo builtin_type(const Node& type_name) {
     const std::optional<Datum> length = parse_number(type_name["typmods"].at(0).literal());
     return text_of_length(length && length->is_integer() ? std::max<std::int64_t>(length->as_integer(), 1) : 1);
   }
-  const auto* found = std::ranges::find_if(kTypes, [&](const auto& entry) { return is_listed(name, entry.first); });
-  return found == kTypes.end() ? TypeInfo{} : found->second;
+  return builtin_named(name).info;
 }
 
 int offset_after(int offset, const TypeInfo& type, const Datum& sample) {

@@ -1,6 +1,12 @@
 // Column types: how their values are converted, and how much of a page they take.
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
 #include "xactsim/sql/parse/node.hpp"
 #include "xactsim/sql/value/value.hpp"
 
@@ -17,6 +23,24 @@ struct TypeInfo {
   int alignment = 1;
   bool varies = true;
 };
+
+enum class TypeCategory : std::uint8_t { other, integer, real, text, timestamp };
+
+/// A column's type by name. That of a domain is its base type's.
+struct DeclaredType {
+  std::string name;                 ///< As the parser spells it, such as int4; "array" for any array.
+  std::string enum_name;            ///< As SQL, if the type is an enum.
+  std::vector<std::string> labels;  ///< The enum's.
+};
+
+struct BuiltinType {
+  TypeInfo info;
+  TypeCategory category = TypeCategory::other;
+  std::optional<std::string> literal;  ///< One that it accepts, unless it is a number or text.
+};
+
+/// Takes a DeclaredType's name. One that is not known has the defaults.
+const BuiltinType& builtin_named(std::string_view name);
 
 /// Given a TypeName. One that is not known is taken to be short text.
 TypeInfo builtin_type(const Node& type_name);

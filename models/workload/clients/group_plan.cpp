@@ -5,39 +5,21 @@
 #include <algorithm>
 
 #include "xactsim/sim/error.hpp"
-#include "xactsim/workload/pgbench/characters.hpp"
+#include "xactsim/sql/parse/transaction_control.hpp"
 #include "xactsim/workload/pgbench/spread.hpp"
 
 namespace xactsim::workload {
 namespace {
 
-/// The words of a statement in lower case, without comments, quotes and other punctuation.
-std::vector<std::string> words_of_statement(std::string_view text) {
-  std::vector<std::string> words;
-  const auto in_word = [](char c) { return pgbench::continues_name(c) || c == ':'; };
-  while (!text.empty()) {
-    std::size_t length = 1;
-    if (text.starts_with("--") || text.starts_with("/*")) {
-      length = std::min(text.find(text.front() == '-' ? "\n" : "*/"), text.size());
-    } else if (in_word(text.front())) {
-      words.push_back(pgbench::lower_case(pgbench::leading(text, in_word)));
-      length = words.back().size();
-    }
-    text.remove_prefix(length);
-  }
-  return words;
-}
-
 void classify_statement(std::string_view text, bool is_single, PlannedStatement& statement) {
-  const std::vector<std::string> words = words_of_statement(text);
-  const std::string first = words.empty() ? "" : words.front();
-  const bool rolls_back_to = first == "rollback" && std::find(words.begin(), words.end(), "to") != words.end();
-  if (is_single && (first == "savepoint" || first == "release" || rolls_back_to)) {
-    statement.kind = rolls_back_to ? StatementKind::kRollbackTo
-                                   : (first == "release" ? StatementKind::kRelease : StatementKind::kSavepoint);
-    statement.savepoint = words.back();
-  } else if (first == "begin" || first == "start" || first == "commit" || first == "end" || first == "rollback" ||
-             first == "abort" || (first == "set" && words.size() > 1 && words[1] == "transaction")) {
+  using enum pgsql::TransactionControl::Kind;
+  const pgsql::TransactionControl control = pgsql::control_of(text);
+  if (is_single && !control.savepoint.empty()) {
+    statement.kind = control.kind == savepoint ? StatementKind::kSavepoint
+                     : control.kind == release ? StatementKind::kRelease
+                                               : StatementKind::kRollbackTo;
+    statement.savepoint = control.savepoint;
+  } else if (control.kind != none && control.kind != savepoint && control.kind != release) {
     statement.kind = StatementKind::kBlockControl;
   }
 }

@@ -9,14 +9,16 @@
 #include <string_view>
 #include <vector>
 
-namespace xactsim::app::logs {
+#include "xactsim/sql/schema/schema.hpp"
+
+namespace xactsim::pgsql {
 
 struct TableFacts;
 
 struct ColumnFacts {
   const TableFacts* table = nullptr;
   std::string name;
-  std::string type;                     ///< As the parser spells it, such as int4; "array" for any array.
+  std::string type;                     ///< See DeclaredType.
   std::string enum_type;                ///< Its name in SQL, if the type is one.
   std::vector<std::string> choices;     ///< The texts that its type, a CHECK or a partition allows.
   std::optional<double> checked;        ///< A number that its CHECK is likely to accept.
@@ -31,10 +33,10 @@ struct ColumnFacts {
   bool unique = false;  ///< By itself.
   bool referenced = false;
 
-  bool is_integer() const;
-  bool is_number() const;
-  bool is_text() const;
-  bool is_time() const;
+  bool is_integer() const { return builtin_named(type).category == TypeCategory::integer; }
+  bool is_number() const { return is_integer() || builtin_named(type).category == TypeCategory::real; }
+  bool is_text() const { return builtin_named(type).category == TypeCategory::text; }
+  bool is_time() const { return builtin_named(type).category == TypeCategory::timestamp; }
 };
 
 struct UniqueKey {
@@ -55,24 +57,17 @@ struct TableFacts {
 
 class SchemaFacts {
  public:
-  /// Throws sim::InputError.
-  SchemaFacts(std::int64_t pgbench_scale, const std::string& ddl);
+  explicit SchemaFacts(const Schema& schema);
   SchemaFacts(const SchemaFacts&) = delete;
   SchemaFacts& operator=(const SchemaFacts&) = delete;
 
   const TableFacts* find(const std::string& schema, const std::string& name) const;
-  /// A logged text, if it is no secret: the schema has it too, or it is a word of SQL's own such as 'day'.
-  std::optional<std::string> public_text(std::uint64_t hash) const;
 
   std::deque<TableFacts> tables;
   bool has_routines = false;  ///< Functions or views, which may use tables that no statement names.
 
  private:
-  std::map<std::uint64_t, std::string> public_texts_;
   std::multimap<std::string, const TableFacts*> by_name_;
 };
 
-std::string quoted_name(const std::string& name);
-std::string quoted_text(const std::string& text);
-
-}  // namespace xactsim::app::logs
+}  // namespace xactsim::pgsql

@@ -1,4 +1,4 @@
-// What a logged statement does with each of its values, given the schema.
+// What a statement does with its parameters and its names. Of a DO block, the queries in its body are read.
 #pragma once
 
 #include <cstdint>
@@ -7,11 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "xactsim/app/import/logs/traffic.hpp"
-#include "xactsim/app/import/scripts/schema_facts.hpp"
-#include "xactsim/sql/parse/node.hpp"
+#include "xactsim/sql/usage/schema_facts.hpp"
 
-namespace xactsim::app::logs {
+namespace xactsim::pgsql {
 
 struct SlotFacts {
   enum class Role : std::uint8_t {
@@ -51,9 +49,16 @@ struct StatementFacts {
   bool has_conflict_clause = false;
 };
 
-/// Of the statement itself, or of the queries in a DO block's body. Its slots are $1 and so on.
-std::vector<pgsql::Node> trees_of(const Pattern& pattern);
+struct NameUses {
+  std::set<std::string> aliases;
+  std::set<std::string> references;  ///< To a column or a table, or to an alias of one.
+  std::set<std::string> real;
+};
 
-StatementFacts facts_of(const Pattern& pattern, const SchemaFacts& schema);
+/// Tells the names that a statement makes up from those that the schema must have.
+NameUses names_in(const std::string& sql);
 
-}  // namespace xactsim::app::logs
+/// `varies` says, for $1 and so on, whether it takes more than one value.
+StatementFacts facts_of(const std::string& sql, const std::vector<bool>& varies, const SchemaFacts& schema);
+
+}  // namespace xactsim::pgsql

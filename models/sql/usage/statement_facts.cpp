@@ -1,19 +1,17 @@
-#include "xactsim/app/import/scripts/statement_facts.hpp"
+#include "xactsim/sql/usage/statement_facts.hpp"
 
 #include <algorithm>
 
 #include "xactsim/sql/parse/lexer.hpp"
 #include "xactsim/sql/parse/parser.hpp"
 
-namespace xactsim::app::logs {
+namespace xactsim::pgsql {
 namespace {
-
-using pgsql::Node;
 
 const Node& without_casts(const Node& node) {
   // A function of one value, such as lower(), changes what is compared but not where it comes from.
-  const bool wraps = node.is("FuncCall") && node["args"].size() == 1 &&
-                     pgsql::is_listed(node["funcname"].last().text, "lower upper btrim");
+  const bool wraps =
+      node.is("FuncCall") && node["args"].size() == 1 && is_listed(node["funcname"].last().text, "lower upper btrim");
   return node.is("TypeCast") ? without_casts(node["arg"]) : wraps ? without_casts(node["args"].at(0)) : node;
 }
 
@@ -25,14 +23,14 @@ class FactFinder {
 
   void read(const Node& node) {
     const std::size_t outer = scope_.size();
-    const bool writes = pgsql::is_listed(node.type, "InsertStmt UpdateStmt DeleteStmt MergeStmt");
+    const bool writes = is_listed(node.type, "InsertStmt UpdateStmt DeleteStmt MergeStmt");
     const TableFacts* target = writes ? add_table(node["relation"]) : nullptr;
     for (const char* list : {"fromClause", "usingClause", "sourceRelation"}) {
       add_tables(node[list]);
     }
     if (writes && !has_write_) {
       has_write_ = true;
-      facts_.verb = pgsql::lower_case(node.type.substr(0, node.type.size() - 4));
+      facts_.verb = lower_case(node.type.substr(0, node.type.size() - 4));
       facts_.subject = node["relation"]["relname"].text;
       facts_.table = target;
     }
@@ -125,12 +123,12 @@ class FactFinder {
       if (name == "BETWEEN") {
         note(other.at(0), use, Use::kLowerBound);
         note(other.at(1), use, Use::kUpperBound);
-      } else if (pgsql::is_listed(name, "< <= > >=")) {
+      } else if (is_listed(name, "< <= > >=")) {
         note(other, use, name.starts_with('>') == column_first ? Use::kLowerBound : Use::kUpperBound);
-      } else if (pgsql::is_listed(name, "= <> + - * /")) {
+      } else if (is_listed(name, "= <> + - * /")) {
         note(other, use, name == "=" ? Use::kEqual : Use::kOperand);
       }
-      if (pgsql::is_listed(name, "BETWEEN < <= > >= = <> ~~ ~~*")) {
+      if (is_listed(name, "BETWEEN < <= > >= = <> ~~ ~~*")) {
         facts_.tested.insert(use.column);
       } else if (name == "-" && column_first) {
         facts_.counted_down.insert(use.column);
@@ -192,12 +190,12 @@ class FactFinder {
   bool has_write_ = false;
 };
 
-void find_keys(const Pattern& pattern, StatementFacts& facts) {
+void find_keys(const std::vector<bool>& varies, StatementFacts& facts) {
   std::set<const ColumnFacts*> given;
   for (std::size_t at = 0; at < facts.slots.size(); ++at) {
     if (const SlotFacts& slot = facts.slots[at]; slot.role == SlotFacts::Role::kEqual) {
       given.insert(slot.column);
-      facts.selective = facts.selective || (slot.column->leads_index && pattern.slots[at].varies());
+      facts.selective = facts.selective || (slot.column->leads_index && varies[at]);
     }
   }
   for (const TableFacts* table : facts.tables) {
@@ -220,15 +218,15 @@ void find_keys(const Pattern& pattern, StatementFacts& facts) {
 
 /// The statement itself, or the queries in the body of a DO block.
 std::vector<std::string> queries_in(const std::string& sql) {
-  const std::vector<pgsql::Token> outer = pgsql::tokenize(sql);
-  const auto quoted = std::ranges::find(outer, pgsql::TokenKind::kString, &pgsql::Token::kind);
+  const std::vector<Token> outer = tokenize(sql);
+  const auto quoted = std::ranges::find(outer, TokenKind::kString, &Token::kind);
   if (!outer.front().is("do") || quoted == outer.end()) {
     return {sql};
   }
   std::vector<std::string> queries;
   const std::string body = quoted->value();
   bool is_open = false;
-  for (const pgsql::Token& token : pgsql::tokenize(body)) {
+  for (const Token& token : tokenize(body)) {
     if (!is_open && token.is_any("select perform insert update delete with")) {
       queries.emplace_back();
       is_open = true;
@@ -241,35 +239,63 @@ std::vector<std::string> queries_in(const std::string& sql) {
   return queries;
 }
 
-}  // namespace
-
-std::vector<pgsql::Node> trees_of(const Pattern& pattern) {
-  std::vector<std::string> parameters;
-  while (parameters.size() < pattern.slots.size()) {
-    parameters.push_back('$' + std::to_string(parameters.size() + 1));
-  }
-  std::vector<Node> trees;
-  for (const std::string& query : queries_in(with_slots_filled(pattern.text, parameters))) {
-    try {
-      for (pgsql::ParsedStatement& statement : pgsql::parse_sql({"", query})) {
-        trees.push_back(std::move(statement.node));
+struct NameSorter : NameUses {
+  void read(const Node& node, const Node& parent) {
+    const bool names_output = node.field == "returningList" || (node.field == "targetList" && parent.is("SelectStmt"));
+    for (const Node& target : node) {
+      if (target.is("ResTarget") && target["name"]) {
+        const std::string& name = target["name"].text;
+        (names_output && !reads(target["val"], name) ? aliases : real).insert(name);
       }
-    } catch (const sim::InputError&) {
-      continue;  // If the model can't read it either, the draft says so.
+    }
+    if (is_listed(node.field, "aliasname ctename") || (node.field == "name" && parent.is("WindowDef"))) {
+      aliases.insert(node.text);
+    } else if (is_listed(node.field, "colnames aliascolnames")) {
+      std::ranges::for_each(node, [&](const Node& name) { aliases.insert(name.text); });
+    } else if (node.field == "colname") {
+      (parent_list_ == "coldeflist" ? aliases : real).insert(node.text);
+    } else if (node.field == "fields") {
+      std::ranges::for_each(node, [&](const Node& name) { references.insert(name.text); });
+    } else if (node.field == "relname") {
+      (parent["alias"]["aliasname"].text == node.text ? real : references).insert(node.text);
+    } else if (is_listed(node.field, "funcname names")) {
+      real.insert(node.last().text);
+    }
+    if (is_listed(node.field, "coldeflist tableElts")) {
+      parent_list_ = node.field;
+    }
+    for (const Node& child : node) {
+      read(child, node);
     }
   }
-  return trees;
-}
 
-StatementFacts facts_of(const Pattern& pattern, const SchemaFacts& schema) {
-  StatementFacts facts{.verb = pgsql::Lexer{pattern.text}.next().value(),
-                       .slots = std::vector<SlotFacts>(pattern.slots.size())};
-  FactFinder finder{schema, facts};
-  for (const Node& tree : trees_of(pattern)) {
-    finder.read(tree);
+ private:
+  static bool reads(const Node& value, const std::string& column) {
+    return (value.is("ColumnRef") && value["fields"].last().text == column) ||
+           std::ranges::any_of(value, [&](const Node& child) { return reads(child, column); });
   }
-  find_keys(pattern, facts);
+
+  std::string parent_list_;
+};
+
+}  // namespace
+
+StatementFacts facts_of(const std::string& sql, const std::vector<bool>& varies, const SchemaFacts& schema) {
+  StatementFacts facts{.verb = Lexer{sql}.next().value(), .slots = std::vector<SlotFacts>(varies.size())};
+  FactFinder finder{schema, facts};
+  for (const std::string& query : queries_in(sql)) {
+    finder.read(first_statement(query));
+  }
+  find_keys(varies, facts);
   return facts;
 }
 
-}  // namespace xactsim::app::logs
+NameUses names_in(const std::string& sql) {
+  NameSorter sorter;
+  for (const std::string& query : queries_in(sql)) {
+    sorter.read(first_statement(query), Node{});
+  }
+  return {std::move(sorter.aliases), std::move(sorter.references), std::move(sorter.real)};
+}
+
+}  // namespace xactsim::pgsql
