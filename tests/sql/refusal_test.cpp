@@ -63,6 +63,13 @@ TEST_CASE("input that would overrun the parser's stack or the compiler's is refu
   CHECK(refusal_of(kOneTable, "SELECT 1 FROM t WHERE id IN (0" + times(", 1", 5'000) + ")") == "");
 }
 
+TEST_CASE("bytes that are not UTF-8 are refused wherever they stand") {
+  CHECK(mentions(refusal_of("", "SELECT 'caf\xE9'"), "not UTF-8"));
+  CHECK(mentions(refusal_of("", "SELECT 1 AS " + times("\xF0", 100)), "not UTF-8"));
+  CHECK(mentions(refusal_of("", "SELECT 1 1 \xF0"), "syntax error"));
+  CHECK(mentions(refusal_of("", "SELECT '\xF0"), "unterminated"));
+}
+
 TEST_CASE("negative constants and the spellings of 16 to 18 survive the parser") {
   SqlFixture server{
       "CREATE TABLE t (a int, b int GENERATED ALWAYS AS (a * 2) VIRTUAL, c text CHECK (c IS JSON OBJECT),"
