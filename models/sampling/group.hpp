@@ -27,7 +27,7 @@ struct Group {
 /// How a group spends the time between two windows of full detail.
 struct Pacing {
   bool parked = false;   ///< Its clients wait for the next window.
-  sim::Duration pace{};  ///< The mean time that a transaction takes in full detail; zero if that is not known.
+  sim::Duration pace{};  ///< The mean time that a transaction takes in full detail, less its sleeps; zero if unknown.
   /// While it is parked, it still runs this many transactions a second, uncounted, for what they leave in the tables.
   double trickle_tps = 0;
 };

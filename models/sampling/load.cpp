@@ -13,6 +13,7 @@ constexpr double kTransactionsPerWindow = 16;
 /// A window moves the average by this share of its surprise, and the trend by the share that suits that.
 constexpr double kWeightOfWindow = 0.3;
 constexpr double kWeightInTrend = kWeightOfWindow * kWeightOfWindow / (2 - kWeightOfWindow);
+constexpr double kLeastSleepsToPace = 5;
 constexpr sim::Duration kStallAfter = 50ms;
 
 bool is_at_limit(const tally::GroupTally& window, double connection_s) {
@@ -44,8 +45,14 @@ Load next_load(const Group& group, const Load& before, const Sighting& seen) {
     load.window = seen.light_writer_window;
     load.must_park = load.window > sim::Duration::zero();
   }
-  // Sleeps are real in fast-forward, so a group that sleeps keeps its own pace.
-  if (group.sleeps || (!saturated && count < kLeastCountToPace)) {
+  // Sleeps are real in fast-forward, so only the time between them is paced. One window holds too few transactions.
+  if (group.sleeps) {
+    if (seen.lately.ended() >= kLeastSleepsToPace) {
+      load.pacing.pace = sim::from_seconds(seen.lately.awake_s / seen.lately.ended());
+    }
+    return load;
+  }
+  if (!saturated && count < kLeastCountToPace) {
     return load;
   }
   if (count == 0) {
@@ -54,8 +61,9 @@ Load next_load(const Group& group, const Load& before, const Sighting& seen) {
     return load;
   }
   load.pacing.pace = sim::from_seconds(seen.tally.busy_s / count);
-  load.pacing.parked = may_park && (group.writes || !thinks) && load.pacing.pace > sim::Duration::zero() &&
-                       (saturated || count >= kLeastCountToPark);
+  load.is_measured = load.pacing.pace > sim::Duration::zero();
+  load.pacing.parked =
+      may_park && (group.writes || !thinks) && load.is_measured && (saturated || count >= kLeastCountToPark);
   load.is_at_limit = is_at_limit(seen.tally, connection_s);
   load.keeps_rate = group.rate && !saturated && load.pacing.parked;
   load.tps = load.keeps_rate ? *group.rate : load.tps;

@@ -16,6 +16,7 @@ struct Load {
   double growth = 1;         ///< Of `tps`, from one window to the next.
   sim::Duration window{};    ///< How long a window must be to measure it.
   double needed_tps = 0;     ///< What a parked writer must really run.
+  bool is_measured = false;  ///< The window held enough of its transactions to stand for the time around it.
   bool must_park = false;    ///< It is a writer for which the windows have grown.
   bool keeps_rate = false;   ///< Then `tps` is that rate.
   bool is_at_limit = false;  ///< It has a rate, and hardly keeps it or not at all.
@@ -25,6 +26,7 @@ struct Load {
 /// What a window showed of a group, and what the policy allows it.
 struct Sighting {
   const tally::GroupTally& tally;
+  const tally::GroupTally& lately;  ///< With the earlier windows, fading.
   sim::Duration length;
   bool follows_on = false;  ///< The window before saw the same load, so the two can be averaged.
   bool skips_writes = false;

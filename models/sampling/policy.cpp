@@ -274,7 +274,8 @@ void Policy::learn_from(const tally::Span& window) {
     const Group& group = groups_[index];
     Load& load = loads_[index];
     load = next_load(group, load,
-                     {window.groups[index], window.length, measurements_ > 1, skips_writes_, window_to_measure(group)});
+                     {window.groups[index], evidence_.lately[index], window.length, measurements_ > 1, skips_writes_,
+                      window_to_measure(group)});
     window_ = std::max(window_, load.window);
     saw_all = saw_all && (load.window == sim::Duration::zero() || load.tps > 0);
     tps.push_back(load.tps);
@@ -306,7 +307,7 @@ double Policy::tps_of(std::size_t index) const {
     return 0;
   }
   // A window holds too few transactions of a light load to measure it, but then it keeps its rate.
-  return group.rate && load.pacing.pace == sim::Duration::zero() && !load.stalled ? *group.rate : load.tps;
+  return group.rate && !load.is_measured && !load.stalled ? *group.rate : load.tps;
 }
 
 double Policy::unparked_tps() const {

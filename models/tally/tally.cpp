@@ -27,6 +27,7 @@ void GroupTally::add_counts(const GroupTally& other, double weight) {
   skipped += other.skipped * weight;
   late += other.late * weight;
   slept_s += other.slept_s * weight;
+  awake_s += other.awake_s * weight;
   busy_s += other.busy_s * weight;
 }
 

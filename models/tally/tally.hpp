@@ -37,6 +37,7 @@ struct GroupTally {
   double skipped = 0;
   double late = 0;
   double slept_s = 0;       ///< In the transactions that ended.
+  double awake_s = 0;       ///< The rest of their time.
   double busy_s = 0;        ///< Time within transactions, summed over connections.
   sim::Duration longest{};  ///< Of the transactions that ended, less the sleeps in their scripts.
   Histogram schedule_lag;

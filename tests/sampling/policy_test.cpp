@@ -81,7 +81,7 @@ TEST_CASE("a long, even load of readers is parked between windows, after a pilot
   CHECK(run.windows == 100);
   CHECK(run.detailed < 1500ms);
   CHECK(run.policy.pacings().front().parked);
-  CHECK(sim::to_seconds(run.policy.pacings().front().pace) == doctest::Approx(100e-6));
+  CHECK(sim::to_seconds(run.policy.pacings().front().pace) == doctest::Approx(100e-6).scale(0));
   CHECK(run.policy.loads().front().tps == doctest::Approx(100'000));
   CHECK_FALSE(run.policy.restart());
 }
@@ -158,12 +158,26 @@ TEST_CASE("after a change of load there is a pilot again") {
   CHECK(run.detailed - before >= 250ms);
 }
 
+TEST_CASE("a group that sleeps is never parked, and is paced by its time awake") {
+  Group sleeper = busy_group(true);
+  sleeper.sleeps = true;
+  tally::GroupTally lately{1};
+  lately.scripts[0].transactions = 20;
+  lately.awake_s = 0.26;
+  lately.slept_s = 0.2;
+  const Load load = next_load(sleeper, {}, {.tally = lately, .lately = lately, .length = 460ms, .skips_writes = true});
+  CHECK_FALSE(load.pacing.parked);
+  CHECK(sim::to_seconds(load.pacing.pace) == doctest::Approx(0.013).scale(0));
+}
+
 TEST_CASE("a window is averaged with those before it only if chance explains the difference") {
   tally::GroupTally done{1};
   done.busy_s = 10;
   const auto tps_after = [&](double count) {
     done.scripts[0].transactions = count;
-    return next_load(busy_group(false), {.tps = 10'000}, {.tally = done, .length = 1s, .follows_on = true}).tps;
+    return next_load(busy_group(false), {.tps = 10'000},
+                     {.tally = done, .lately = done, .length = 1s, .follows_on = true})
+        .tps;
   };
   CHECK(tps_after(10'100) == doctest::Approx(10'030));
   CHECK(tps_after(12'000) == 12'000);

@@ -129,6 +129,8 @@ bool Client::may_retry(int tries) const {
          (!config_.latency_limit || connection_->backend().now() - due_ <= *config_.latency_limit);
 }
 
+sim::Duration Client::time_awake() const { return connection_->backend().now() - started_ - connection_->slept; }
+
 void Client::count(Ending ending) {
   group_.end_transaction();
   ++passes_;
@@ -136,7 +138,8 @@ void Client::count(Ending ending) {
     return;
   }
   GroupTally& tally = group_.tally();
-  tally.longest = std::max(tally.longest, connection_->backend().now() - started_ - connection_->slept);
+  tally.longest = std::max(tally.longest, time_awake());
+  tally.awake_s += sim::to_seconds(time_awake());
   tally.slept_s += sim::to_seconds(connection_->slept);
   ScriptTally& script = tally.scripts[runner_.script()];
   if (ending == Ending::kCommitted) {
@@ -162,7 +165,7 @@ void Client::log(sim::Instant start, sim::Instant end, std::string_view failure)
 // A transaction that took longer than the pace earns the next ones time, so that the mean comes out right.
 sim::Task<> Client::keep_pace() {
   postgres::Backend& backend = connection_->backend();
-  ahead_of_pace_ = std::max(ahead_of_pace_ + group_.pace() - (backend.now() - started_), -10 * group_.pace());
+  ahead_of_pace_ = std::max(ahead_of_pace_ + group_.pace() - time_awake(), -10 * group_.pace());
   if (ahead_of_pace_ > sim::Duration::zero()) {
     const sim::Instant before = backend.now();
     co_await backend.sleep(ahead_of_pace_, postgres::WaitEvent::client_read);

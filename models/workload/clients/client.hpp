@@ -28,6 +28,8 @@ class Client {
   sim::Task<Ending> recover();
   [[nodiscard]] bool may_retry(int tries) const;
 
+  /// In the present transaction, less its sleeps.
+  [[nodiscard]] sim::Duration time_awake() const;
   void count(Ending ending);
   void log(sim::Instant start, sim::Instant end, std::string_view failure) const;
   sim::Task<> keep_pace();

@@ -88,8 +88,7 @@ Span Sampler::run_in_detail(sim::Duration length, sim::Duration stands_for) {
   writes_.note_detail(span);
   std::vector<sampling::GroupError::Reach> reaches;
   for (const sampling::Load& load : policy_.loads()) {
-    reaches.push_back({stands_for, load.pacing.pace > sim::Duration::zero(), load.pacing.parked && load.keeps_rate,
-                       load.is_at_limit});
+    reaches.push_back({stands_for, load.is_measured, load.pacing.parked && load.keeps_rate, load.is_at_limit});
   }
   audit_.add_detail(span, testbed_.now() - measured_from_, reaches);
   policy_.note_detail(span);
