@@ -42,7 +42,6 @@ class Scheduler {
   void switch_in_place() { ++context_switches_; }
 
   bool has_idle_thread() const { return idle_threads_ > 0; }
-  bool has_idle_core() const { return idle_cores_ > 0; }
   bool has_queue() const { return !run_queue_.empty(); }
   void enqueue(Process& process) { run_queue_.push_back(&process); }
   void enqueue_first(Process& process) { run_queue_.push_front(&process); }
