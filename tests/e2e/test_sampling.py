@@ -184,7 +184,8 @@ SHORTFALLS = {
         "slow reads": 0.13, "mix 0": 0.35, "mix 1": 0.33, "mix 2": 0.23, "mix 4": 0.15, "mix 6": 0.28},
     (server_intervals, "with skipped writes, a server's 95% intervals cover only 58% to 89%"): {
         "hot rows": 0.14, "old xids": 0.22, "old snapshot": 0.45, "queue": 0.25},
-    (server_intervals, "beside a batch, a server's 95% intervals cover only 68% to 79%"): {"mix 0": 0.21, "mix 6": 0.33},
+    (server_intervals, "beside a batch, a server's 95% intervals cover only 68% to 79%"): {
+        "mix 0": 0.21, "mix 6": 0.33},
     (clog_reads, "vacuum's lookups of skipped versions are left out, and they are over 90% of clog's reads"): {
         "old snapshot": 0.94},
 }
