@@ -157,11 +157,8 @@ def server_intervals(sampled, whole):
 
 
 def findings(*results):
-    """The places in the list that differ. Whether a run has a few MultiXacts or none is up to its seed."""
-    are_few = all(result["servers"]["primary"]["xids"]["multixacts"] < 10 for result in results)
-    by_chance = {"multixact_source", "multixact_members"} if are_few else set()
-    kinds = ([finding["kind"] for finding in result["findings"] if finding["kind"] not in by_chance]
-             for result in results)
+    """The places in the list that differ."""
+    kinds = ([finding["kind"] for finding in result["findings"]] for result in results)
     return sum(ours != theirs for ours, theirs in itertools.zip_longest(*kinds))
 
 
@@ -178,10 +175,12 @@ BOUNDS = {transactions: 0.05, p99: 0, group_intervals: 0.1, server_intervals: 0.
           clog_reads: 0.3}
 # Where it is further: what is wrong, and for each load a level just above the present one.
 SHORTFALLS = {
+    (findings, "one run makes a few MultiXacts, and gets findings of them, where the other makes none"): {
+        "mix 0": 3, "mix 1": 3, "mix 2": 3},
     (p99, "windows miss the longest waits behind a batch, so the p99 lies above its interval"): {
         "mix 0": 0.6, "mix 1": 0.5, "mix 2": 0.22},
     (group_intervals, "a group that is not parked gets intervals of no width, and its tail's are too narrow"): {
-        "slow reads": 0.13, "mix 0": 0.35, "mix 1": 0.33, "mix 2": 0.23, "mix 4": 0.15, "mix 6": 0.28},
+        "slow reads": 0.13, "mix 0": 0.35, "mix 1": 0.33, "mix 2": 0.21, "mix 4": 0.15, "mix 6": 0.19},
     (server_intervals, "with skipped writes, a server's 95% intervals cover only 58% to 89%"): {
         "hot rows": 0.14, "old xids": 0.22, "old snapshot": 0.45, "queue": 0.25},
     (server_intervals, "beside a batch, a server's 95% intervals cover only 68% to 79%"): {
@@ -189,6 +188,8 @@ SHORTFALLS = {
     (clog_reads, "vacuum's lookups of skipped versions are left out, and they are over 90% of clog's reads"): {
         "old snapshot": 0.94},
 }
+PAST_THEIR_LEVEL = {(group_intervals, "mix 2"): "22% of the groups' intervals miss",
+                    (group_intervals, "mix 6"): "27% of the groups' intervals miss"}
 LEVELS = {(measure, name): (level, reason)
           for (measure, reason), levels in SHORTFALLS.items() for name, level in levels.items()}
 
@@ -219,7 +220,9 @@ def test_an_even_load_is_sampled_and_gets_narrow_intervals(both, name):
     assert sampled["sampling"]["extrapolated_groups"]
     for group in sampled["sampling"]["extrapolated_groups"]:
         low, high = sampled["sampling"]["intervals"][group]["tps"]
-        assert low <= whole["groups"][group]["tps"] <= high < 1.1 * low
+        assert low < high < 1.1 * low
+        assert low <= whole["groups"][group]["tps"] <= high
+    assert group_intervals(sampled, sampled) == server_intervals(sampled, sampled) == 0
 
 
 @pytest.mark.parametrize("measure, name", [
@@ -229,7 +232,8 @@ def test_a_sampled_run_is_close_to_full_detail(both, measure, name):
     assert measure(*both(name)) <= BOUNDS[measure]
 
 
-@pytest.mark.parametrize("measure, name", [comparison(*key) for key in LEVELS])
+@pytest.mark.parametrize("measure, name", [
+    comparison(*key, *([short_of(PAST_THEIR_LEVEL[key])] if key in PAST_THEIR_LEVEL else [])) for key in LEVELS])
 def test_a_shortfall_has_not_grown(both, measure, name):
     assert measure(*both(name)) <= LEVELS[measure, name][0]
 
@@ -237,6 +241,10 @@ def test_a_shortfall_has_not_grown(both, measure, name):
 @pytest.mark.parametrize("name", [long_if(name not in QUICK, name) for name in WRITERS])
 def test_skipped_writes_leave_the_tables_of_real_ones(both, name):
     sampled, whole = both(name)
+    ours, theirs = (result["servers"]["primary"] for result in (sampled, whole))
+    reads = theirs["slru"]["transaction"]["blks_read"]
+    vacuums_own = theirs["xids"]["top"] / 10
+    assert ours["slru"]["transaction"]["blks_read"] == pytest.approx(reads, abs=max(0.3 * reads, vacuums_own))
     for table, figures in whole["tables"].items():
         assert sampled["tables"][table]["live_rows"] == pytest.approx(figures["live_rows"], rel=0.05, abs=500)
         assert sampled["tables"][table]["size_bytes"] == pytest.approx(figures["size_bytes"], rel=0.1, abs=2 ** 20)
