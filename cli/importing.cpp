@@ -28,8 +28,7 @@ void check_draft_folder(const Arguments& arguments) {
   const std::filesystem::path folder = draft_folder(arguments);
   outputs.check_named(folder / "schema.sql");
   // Whether an earlier draft has been edited shows only beside the new one.
-  std::error_code missing;
-  if (!exists(folder / "scenario.json", missing) ||
+  if (!app::is_there(folder / "scenario.json") ||
       app::read_bytes(folder / "scenario.json").find(R"("assumptions": [)") == std::string::npos) {
     outputs.check_new(folder / "scenario.json");
     outputs.check_new(folder / "schema.sql");

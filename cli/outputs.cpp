@@ -29,11 +29,6 @@ constexpr std::array<Mark, 6> kMarks{{{R"("xactsim_version":)", 40},
                                       {"<footer>Simulated by xactsim", -128},
                                       {R"("title": "xactsim scenario")", 256}}};
 
-bool is_taken(const path& file) {
-  std::error_code unreadable;
-  return std::filesystem::exists(file, unreadable);
-}
-
 bool bears_mark(const path& file, OwnFile kind) {
   const auto [text, within] = kMarks.at(static_cast<std::size_t>(kind));
   std::error_code unreadable;
@@ -66,13 +61,13 @@ void Outputs::check_named(const path& path) const {
 
 void Outputs::check_own(const path& path, OwnFile kind) const {
   check_named(path);
-  if (is_taken(path) && !bears_mark(path, kind)) {
+  if (app::is_there(path) && !bears_mark(path, kind)) {
     refuse(path, "this already exists, and bears no sign that xactsim wrote it");
   }
 }
 
 void Outputs::check_new(const path& path) const {
-  if (is_taken(path)) {
+  if (app::is_there(path)) {
     refuse(path, "this already exists");
   }
 }
@@ -83,7 +78,7 @@ void Outputs::prepare_sweep_folder(const path& folder, bool writes_table) const 
   }
   const path manifest = folder / app::SweepFolder::kManifestFile;
   check_own(manifest, OwnFile::manifest);
-  if (is_forced_ && is_taken(manifest) && !bears_mark(manifest, OwnFile::manifest)) {
+  if (is_forced_ && app::is_there(manifest) && !bears_mark(manifest, OwnFile::manifest)) {
     std::filesystem::remove(manifest);
   }
 }

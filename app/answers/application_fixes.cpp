@@ -197,9 +197,7 @@ class FixFinder {
 
   void add_lock_timeout_fix(const Group& group, const GroupResult& done) {
     const auto leads_a_queue = [&](const pgsql::Site& site) {
-      const std::string& script = site.caller.file.empty() ? site.where.file : site.caller.file;
-      return site.strong_table_locks > 0 && site.lock_wait_s > 0.1 &&
-             std::ranges::count(done.scripts, script, &workload::ScriptResult::file) > 0;
+      return site.strong_table_locks > 0 && site.lock_wait_s > 0.1 && runs_site(done, site);
     };
     if (std::ranges::any_of(result_.sites, leads_a_queue)) {
       add(FixKind::lock_timeout, "give {} a lock_timeout of 50 ms, and try it again later", group,

@@ -39,6 +39,11 @@ bool has_long_transaction(const workload::Result& result) {
   return result.oldest_transaction && result.oldest_transaction->age_s >= std::min(1.0, result.measured_s);
 }
 
+bool runs_site(const workload::GroupResult& group, const pgsql::Site& site) {
+  const std::string& script = site.caller.file.empty() ? site.where.file : site.caller.file;
+  return std::ranges::count(group.scripts, script, &workload::ScriptResult::file) > 0;
+}
+
 double row_wait_share(const workload::GroupResult& group) {
   double waited_s = 0;
   double total_s = 0;

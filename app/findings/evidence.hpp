@@ -29,6 +29,9 @@ std::string span_text(double seconds);
 /// Whether a transaction stayed open for a second, or for all of a shorter run.
 bool has_long_transaction(const workload::Result& result);
 
+/// Whether the site is in one of the group's scripts, or reached from one.
+bool runs_site(const workload::GroupResult& group, const pgsql::Site& site);
+
 /// The share of a group's time in statements that it spent waiting for rows.
 double row_wait_share(const workload::GroupResult& group);
 

@@ -16,9 +16,8 @@ double part_of_sites(const workload::Result& result, const workload::GroupResult
   double own = 0;
   double all = 0;
   for (const pgsql::Site& site : result.sites) {
-    const std::string& file = site.caller.file.empty() ? site.where.file : site.caller.file;
     all += site.*amount;
-    own += std::ranges::count(group.scripts, file, &workload::ScriptResult::file) > 0 ? site.*amount : 0;
+    own += runs_site(group, site) ? site.*amount : 0;
   }
   return all > 0 ? own / all : 0;
 }

@@ -20,11 +20,6 @@ namespace fs = std::filesystem;
 constexpr const char* kRunFile = "result.json";
 constexpr std::size_t kMaxResultBytes = std::size_t{512} << 20U;
 
-bool is_there(const fs::path& path) {
-  std::error_code unreadable;
-  return fs::exists(path, unreadable);
-}
-
 Json read_json(const fs::path& path) { return Json::parse(read_text_file(path, kMaxResultBytes), path.string()); }
 
 Json checked_result(Json result) {

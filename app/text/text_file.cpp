@@ -102,4 +102,9 @@ void write_file_unless_there(const std::filesystem::path& path, std::string_view
   }
 }
 
+bool is_there(const std::filesystem::path& path) {
+  std::error_code unreadable;
+  return std::filesystem::exists(path, unreadable);
+}
+
 }  // namespace xactsim::app

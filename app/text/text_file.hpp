@@ -25,4 +25,7 @@ void write_file(const std::filesystem::path& path, std::string_view content);
 /// The same, but it leaves a file that is there, even one that another process is writing at this moment.
 void write_file_unless_there(const std::filesystem::path& path, std::string_view content);
 
+/// False too if the path cannot be looked at.
+bool is_there(const std::filesystem::path& path);
+
 }  // namespace xactsim::app
