@@ -72,9 +72,27 @@ Json figures_json(double tps, double p99_ms, const std::vector<HarmFigure>& harm
   return json;
 }
 
+/// For advice whose first fix is unclear.
+std::string unclear_text(const Advice& advice) {
+  const JudgedFix& first = advice.fixes.front();
+  const auto count = std::ranges::count(advice.fixes, FixVerdict::unclear, &JudgedFix::verdict);
+  // Four times the seeds halve an interval.
+  const std::string more_seeds = first.seeds < kMostAdviceSeeds
+                                     ? fmt::format("--seeds {}, or with ", std::min(4 * first.seeds, kMostAdviceSeeds))
+                                     : "";
+  return fmt::format(
+      "The gain of {} unclear, as {} seeds can't tell it from chance{}: {} ({}). To settle it, run xactsim advise with "
+      "{}a longer duration.",
+      count == 1 ? "one fix is" : fmt::format("{} fixes is", count), first.seeds,
+      count == 1 ? "" : ". The most promising", first.fix.description, gain_text(first.gain_percent), more_seeds);
+}
+
 }  // namespace
 
 std::string best_fix_text(const Advice& advice) {
+  if (!advice.fixes.empty() && advice.fixes.front().verdict == FixVerdict::unclear) {
+    return unclear_text(advice);
+  }
   if (advice.fixes.empty() || advice.fixes.front().verdict != FixVerdict::helps) {
     return "None of the fixes that were tried helps.";
   }

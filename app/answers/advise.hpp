@@ -12,6 +12,8 @@
 
 namespace xactsim::app {
 
+inline constexpr std::int64_t kMostAdviceSeeds = 100;
+
 struct AdviceOptions {
   std::string group;                  ///< Judge by this group's speed alone, and not by the harms that were found.
   std::optional<std::int64_t> seeds;  ///< At least 2. By default 3, or 2 if sampled, and more where in doubt.

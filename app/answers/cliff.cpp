@@ -15,17 +15,18 @@ CliffReport locate_cliff(const Scenario& scenario, const CliffOptions& options) 
   std::vector<std::string> left_out;
   CliffSearch search{range.grid, range.unit,
                      options.metric.value_or(natural_metric(scenario.experiment.groups[group]))};
-  search.measure = [&](const std::vector<double>& values) {
+  search.measure = [&](const std::vector<double>& values, std::uint64_t repeat) {
     std::vector<Scenario> scenarios;
     scenarios.reserve(values.size());
     for (const double value : values) {
       scenarios.push_back(scenario.with({{range.key, range.setting(value)}}));
+      scenarios.back().experiment.seed += repeat;
     }
     std::vector<Score> scores = score_all(scenarios, group, options.jobs);
     for (std::size_t index = 0; index < scores.size(); ++index) {
       if (!scores[index].refusal.empty() && !is_interrupted(scenario)) {
-        left_out.push_back(fmt::format("{} = {} is left out: {}", range.key, range.setting(values[index]).text(),
-                                       scores[index].refusal));
+        left_out.push_back(fmt::format("{} = {} is left out{}: {}", range.key, range.setting(values[index]).text(),
+                                       repeat == 0 ? "" : " on another seed", scores[index].refusal));
       }
     }
     return scores;

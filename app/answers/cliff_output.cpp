@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "xactsim/app/text/table.hpp"
@@ -82,8 +83,10 @@ std::string cliff_text(const CliffReport& report) {
   for (const auto& [value, score] : report.answer.points) {
     const bool breaks = report.answer.cliff && report.answer.cliff->first_bad == value;
     const bool is_today = range.today && range.setting(*range.today) == range.setting(value);
+    const bool is_chance = std::ranges::count(report.answer.chance_steps, value) > 0 && !report.partial;
+    const char* remark = is_chance ? "<- other seeds have no step here" : "";
     rows.push_back({range.setting(value).text(), fmt::format("{:.0f}", score.tps), fmt::format("{:.3f}", score.p99_ms),
-                    breaks ? "<- breaks" : (is_today ? "<- today" : "")});
+                    breaks ? "<- breaks" : (is_today ? "<- today" : remark)});
   }
   return fmt::format("{}\n\n{}", printable(cliff_verdict(report)), text_table(rows));
 }

@@ -8,11 +8,12 @@ namespace {
 
 /// Two values this close, in proportion, count as neighbours even if there are others between them.
 constexpr double kResolution = 0.005;
+constexpr std::uint64_t kConfirmingSeeds = 2;
 
 class CliffFinder {
  public:
   explicit CliffFinder(const CliffSearch& search) : search_{search} {
-    const std::vector<Score> scores = search.measure(search.grid);
+    const std::vector<Score> scores = search.measure(search.grid, 0);
     for (std::size_t index = 0; index < scores.size(); ++index) {
       // Nothing is done at zero because nothing is asked, as with no clients.
       const bool is_idle = search.grid[index] == 0 && scores[index].tps == 0 && scores[index].failed_share == 0;
@@ -31,17 +32,15 @@ class CliffFinder {
     if (!cliff) {
       cliff = find_slope();
     }
-    return {cliff, points_};
+    return {cliff, points_, chance_steps_};
   }
 
  private:
   [[nodiscard]] double step_factor() const { return search_.metric == Metric::kTps ? 1 / 0.85 : 1.5; }
   [[nodiscard]] double slope_factor() const { return search_.metric == Metric::kTps ? 2 : 5; }
 
-  /// How many times worse things are at `to` than at `from`.
-  [[nodiscard]] double worsening(double from, double to) const {
-    const Score& a = points_.at(from);
-    const Score& b = points_.at(to);
+  /// How many times worse `b` is than `a`.
+  [[nodiscard]] double worsening(const Score& a, const Score& b) const {
     if (search_.metric == Metric::kP99) {
       return b.p99_ms / a.p99_ms;
     }
@@ -49,10 +48,12 @@ class CliffFinder {
     return suffers && a.tps > 0 ? a.tps / b.tps : 1;
   }
 
+  [[nodiscard]] double worsening(double from, double to) const { return worsening(points_.at(from), points_.at(to)); }
+
   /// False if the scenario cannot run at that value.
   bool measure(double value) {
     if (!points_.contains(value)) {
-      if (const Score score = search_.measure({value}).front(); score.refusal.empty()) {
+      if (const Score score = search_.measure({value}, 0).front(); score.refusal.empty()) {
         points_[value] = score;
       }
     }
@@ -73,18 +74,33 @@ class CliffFinder {
   }
 
   /// Twice the work taking twice as long is no cliff: a step must be out of proportion to the change behind it.
-  [[nodiscard]] double excess(const Cliff& range) const {
+  [[nodiscard]] double excess(const Cliff& range, const Score& good, const Score& bad) const {
     const auto [low, high] = std::minmax(range.last_good, range.first_bad);
-    return worsening(range.last_good, range.first_bad) / (low > 0 ? high / low : 4);
+    return worsening(good, bad) / (low > 0 ? high / low : 4);
+  }
+
+  [[nodiscard]] double excess(const Cliff& range) const {
+    return excess(range, points_.at(range.last_good), points_.at(range.first_bad));
   }
 
   /// Bisecting a noisy slope homes in on a stray pair. A real step also shows between the next values out.
-  bool is_confirmed(const Cliff& step) {
+  bool shows_further_out(const Cliff& step) {
     const double width = step.first_bad - step.last_good;
     const auto within_grid = [this](double value) { return std::clamp(value, grid_.front(), grid_.back()); };
     const Cliff wider{within_grid(step.last_good - width), within_grid(step.first_bad + width)};
     return measure(wider.last_good) && measure(wider.first_bad) &&
            worsening(wider.last_good, wider.first_bad) >= step_factor();
+  }
+
+  /// Neighbouring values share their random draws, so one seed's bad luck can set in at a value and stay.
+  [[nodiscard]] bool shows_on_other_seeds(const Cliff& step) const {
+    for (std::uint64_t repeat = 1; repeat <= kConfirmingSeeds; ++repeat) {
+      const std::vector<Score> pair = search_.measure({step.last_good, step.first_bad}, repeat);
+      if (!pair[0].refusal.empty() || !pair[1].refusal.empty() || excess(step, pair[0], pair[1]) < step_factor()) {
+        return false;
+      }
+    }
+    return true;
   }
 
   std::optional<Cliff> find_step() {
@@ -105,8 +121,11 @@ class CliffFinder {
       const Cliff step = bisect(fall, [this](const Cliff& range, double middle) {
         return excess({range.last_good, middle}) > excess({middle, range.first_bad});
       });
-      if (excess(step) >= step_factor() && is_confirmed(step)) {
-        return step;
+      if (excess(step) >= step_factor() && shows_further_out(step)) {
+        if (shows_on_other_seeds(step)) {
+          return step;
+        }
+        chance_steps_.push_back(step.first_bad);
       }
     }
     return std::nullopt;
@@ -134,6 +153,7 @@ class CliffFinder {
   const CliffSearch& search_;
   std::vector<double> grid_;  ///< Those values that could be measured.
   std::map<double, Score> points_;
+  std::vector<double> chance_steps_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Finds where a curve breaks, given a way to measure it at any value. It knows nothing of scenarios.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
@@ -14,7 +15,8 @@ struct CliffSearch {
   std::vector<double> grid;  ///< Ascending: where to look first.
   double unit = 1;           ///< Values in between are multiples of it.
   Metric metric = Metric::kTps;
-  std::function<std::vector<Score>(const std::vector<double>&)> measure;
+  /// Repeat 0 is the curve that is searched, and each later one has another seed.
+  std::function<std::vector<Score>(const std::vector<double>& values, std::uint64_t repeat)> measure;
 };
 
 struct Cliff {
@@ -25,11 +27,13 @@ struct Cliff {
 
 struct CliffAnswer {
   std::optional<Cliff> cliff;
-  std::map<double, Score> points;  ///< All that were measured.
+  std::map<double, Score> points;      ///< All that were measured on the first seed.
+  std::vector<double> chance_steps{};  ///< The first bad value of each step in `points` that other seeds lack.
 };
 
-/// A step of 15% in TPS, or of a half in p99, between neighbouring values is a cliff. Without one, the curve
-/// breaks where TPS has halved or p99 has grown fivefold. TPS that falls only because less is asked does not count.
+/// A step of 15% in TPS, or of a half in p99, between neighbouring values is a cliff if two more seeds have it
+/// too. Without one, the curve breaks where TPS has halved or p99 has grown fivefold. TPS that falls only because
+/// less is asked does not count.
 CliffAnswer find_cliff(const CliffSearch& search);
 
 }  // namespace xactsim::app

@@ -15,7 +15,7 @@ ExitStatus run_advise(const Arguments& arguments, Context& context) {
                              .jobs = jobs_from(arguments),
                              .overrides = overrides_from(arguments)};
   if (arguments.has("seeds")) {
-    options.seeds = arguments.value("seeds").as_integer(2, 100);
+    options.seeds = arguments.value("seeds").as_integer(2, app::kMostAdviceSeeds);
   }
   app::Watch watch{start_watching(arguments, context)};
   scenario.watch = &watch;

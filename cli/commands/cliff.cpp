@@ -36,7 +36,8 @@ Command cliff_command() {
       .operands = {"SCENARIO"},
       .summary = "search for the value at which throughput or p99 latency breaks",
       .description =
-          "Tries a coarse range of values for one key, bisects where the curve falls, and says how far the "
+          "Tries a coarse range of values for one key, bisects where the curve falls, checks any step on two more "
+          "seeds, and says how far the "
           "scenario's own value is from there, or that there is no cliff in range.",
       .options = {{"vary", "KEY[=FROM:TO]", "what to vary; by default over a wide range around its present value"},
                   set_option(),

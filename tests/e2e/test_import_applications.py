@@ -118,6 +118,6 @@ def test_the_tutorial_leads_from_the_log_to_what_breaks_and_its_fix(xactsim):
     assert draft.startswith("stderr log: 699 transactions")
     assert "verdict: healthy" in larger and "verdict: healthy" in fixed
     assert "verdict: unhealthy" in with_report and "holds xmin back" in with_report
-    assert "cliff at load" in advice
+    assert "breaks at load" in advice and "declines steadily" in advice
     assert re.search(r"helps .* pause a quarter as long", advice) and re.search(r"helps .* spread each hot row", advice)
     assert re.search(r"doesn't help .* prepared statements", advice)
