@@ -48,6 +48,9 @@ std::vector<Option> drawing_options(std::string output_help) {
           {"group", "NAME", "the group whose TPS to draw"},
           {"x", "KEY", "the varied key to put along x, or time_s"},
           {"y", "PATH", "draw this in place of TPS: p99, mean, or a path into a result; once for each panel"},
+          {"ratio-to", "KEY=VALUE", "divide each figure by that of the point where a varied key has this value"},
+          {"facet", "KEY", "give each value of a varied key a panel; by default a third key's, unless KEY is none"},
+          {"log-y", "", "make the y axis, or a heat map's colours, logarithmic"},
           {"title", "TEXT", "the title, in place of the scenario's"},
           force_option()};
 }
@@ -81,9 +84,18 @@ ExitStatus draw_results(const std::string& kind, const std::vector<std::string>&
     app::for_each_result(input, note, &warnings);
     print_warnings(warnings, context);
   };
-  app::draw_each(
-      produce, {kind, output, arguments.text("group"), arguments.text("x"), arguments.all("y"), arguments.text("title"),
-                [&] { return kind == "report" ? best_fix(arguments, only_result, context) : ""; }});
+  app::draw_each(produce,
+                 {.kind = kind,
+                  .output = output,
+                  .group = arguments.text("group"),
+                  .x = arguments.text("x"),
+                  .y = arguments.all("y"),
+                  .title = arguments.text("title"),
+                  .best_fix = [&] { return kind == "report" ? best_fix(arguments, only_result, context) : ""; },
+                  .ratio_to = arguments.text("ratio-to"),
+                  .facets = arguments.all("facet"),
+                  .heatmap = arguments.has("heatmap"),
+                  .log_y = arguments.has("log-y")});
   context.out << output.string() << '\n';
   return ExitStatus::kDone;
 }

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "xactsim/app/findings/finding.hpp"
-#include "xactsim/app/text/resources.hpp"
+#include "xactsim/app/report/figure.hpp"
 #include "xactsim/app/text/words.hpp"
 
 namespace xactsim::app {
@@ -90,18 +90,6 @@ std::vector<std::string> paths_of_subject(const std::string& subject, const Json
     }
   }
   return paths.empty() ? std::vector{subject} : paths;
-}
-
-/// An entry of the CPU profile also answers to the name that version 0.1.0 gave it.
-const Json& figure_at(const Json& result, const std::string& path) {
-  static const Json labels = Json::parse(*find_resource("app/report/python/profile_labels.json"), "profile labels");
-  const std::size_t last = path.rfind('.') + 1;
-  const std::string above = path.substr(0, last);
-  const Json& label = labels[path.substr(last)];
-  const Json& figure = result.at_path(path);
-  return figure.is_null() && above.ends_with(".profile.") && label.is_string()
-             ? result.at_path(above + label.as_string())
-             : figure;
 }
 
 std::optional<std::string> finding_met(const std::string& subject, const Json& result) {

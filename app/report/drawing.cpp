@@ -8,7 +8,9 @@
 #include <fstream>
 #include <utility>
 
+#include "xactsim/app/scenario/keys.hpp"
 #include "xactsim/app/scenario/sharing.hpp"
+#include "xactsim/app/scenario/strategy.hpp"
 #include "xactsim/app/text/child.hpp"
 #include "xactsim/app/text/resources.hpp"
 #include "xactsim/app/text/temporary_folder.hpp"
@@ -23,6 +25,18 @@ std::string python_program() {
     return chosen;
   }
   return access("/usr/bin/python3", X_OK) == 0 ? "/usr/bin/python3" : "python3";
+}
+
+/// The `strategy` of each version as PostgreSQL released it, which is what a scenario that names none gets.
+Json released_strategies() {
+  const Field& versions = *std::ranges::find(postgres_fields(), "version", &Field::name);
+  const strategies::Registry registry = strategies::Registry::built_in();
+  Json released = Json::object();
+  postgres::ServerConfig server;
+  for (server.version = static_cast<int>(versions.min); server.version <= versions.max; ++server.version) {
+    released.set(std::to_string(server.version), read_strategy({}, registry, server));
+  }
+  return released;
 }
 
 }  // namespace
@@ -53,6 +67,11 @@ void draw_each(const std::function<void(const std::function<void(const Json&)>&)
                                     {"x", drawing.x},
                                     {"y", Json::array_of(drawing.y)},
                                     {"title", drawing.title},
+                                    {"ratio_to", drawing.ratio_to},
+                                    {"facets", Json::array_of(drawing.facets)},
+                                    {"heatmap", drawing.heatmap},
+                                    {"log_y", drawing.log_y},
+                                    {"released", released_strategies()},
                                     {"best_fix", drawing.best_fix ? drawing.best_fix() : ""}});
   const std::string python = python_program();
   const int status =

@@ -18,6 +18,10 @@ struct Drawing {
   std::vector<std::string> y{};  ///< Paths into a result, one for each panel, in place of TPS.
   std::string title{};
   std::function<std::string()> best_fix{};  ///< For a report. It is called once all the results have been taken.
+  std::string ratio_to{};                   ///< KEY=VALUE, the baseline that each figure is divided by.
+  std::vector<std::string> facets{};        ///< The keys whose values get a panel each.
+  bool heatmap = false;
+  bool log_y = false;
 };
 
 /// Draws the results that `produce` hands to its argument, none of which is kept in memory.

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <ostream>
 #include <utility>
 
+#include "xactsim/app/report/figure.hpp"
 #include "xactsim/app/text/table.hpp"
 
 namespace xactsim::app {
@@ -69,6 +71,7 @@ Json csv_row(const Json& result) {
   row.set("verdict", result["verdict"]);
   row.set("findings", fmt::to_string(fmt::join(kinds, " ")));
   row.set("warnings", fmt::to_string(fmt::join(warnings, " | ")));
+  row.set("steady", result["steady"]);
   return row;
 }
 
@@ -80,6 +83,25 @@ std::string main_cause(const Json& result) {
     }
   }
   return "-";
+}
+
+/// The mean that a plot draws, if the result's statistics have one.
+const Json& mean_at(const Json& result, const std::string& path) {
+  const Json& mean = result["statistics"].at_path(path)["mean"];
+  return mean.is_number() ? mean : figure_at(result, path);
+}
+
+/// The figure of one of the panels of plot.y. A profile leaves out what took no time.
+std::string panel_cell(const Json& result, const Json& panel) {
+  const std::string& path = panel["path"].as_string();
+  const std::string above = path.substr(0, path.rfind('.'));
+  const Json& figure = mean_at(result, path);
+  if (!figure.is_number()) {
+    return above.ends_with(".profile") && result.at_path(above).is_object() ? "0" : "-";
+  }
+  const double value = figure.as_number() * panel["scale"].as_number() /
+                       (panel["per_second"].as_bool() ? result["measured_s"].as_number() : 1);
+  return std::abs(value) >= 1000 ? fmt::format("{:.0f}", value) : fmt::format("{:.4g}", value);
 }
 
 Json text_row(const Json& result) {
@@ -94,15 +116,21 @@ Json text_row(const Json& result) {
     if (!spread.is_null()) {
       row.set(name + " +/-", fmt::format("{:.1f}", spread["high"].as_number() - tps));
     }
-    const Json& p99 = group["latency_ms"]["p99"];
+    const Json& p99 = mean_at(result, fmt::format("groups.{}.latency_ms.p99", name));
     row.set(name + " p99 ms", p99.is_null() ? "-" : fmt::format("{:.3f}", p99.as_number()));
     if (group["failed"] != 0) {
       row.set(name + " failed", group["failed"]);
     }
   }
+  for (const Json& panel : result["scenario"]["plot"]["y"].items()) {
+    row.set(panel[panel["label"].is_null() ? "path" : "label"].text(), panel_cell(result, panel));
+  }
   row.set("harm", result["harm"]);
   row.set("most time in", main_cause(result));
   row.set("verdict", result["verdict"]);
+  if (result["steady"].is_bool()) {
+    row.set("steady", result["steady"].as_bool() ? "yes" : "no");
+  }
   return row;
 }
 
@@ -155,6 +183,9 @@ void SweepOutput::add(const Json& result) {
 }
 
 void SweepOutput::finish() {
+  if (std::ranges::none_of(text_rows_, [](const Json& row) { return row["steady"] == "no"; })) {
+    std::ranges::for_each(text_rows_, [](Json& row) { row.erase("steady"); });
+  }
   if (size() > 0 && format_ != "jsonl") {
     out_ << (format_ == "csv" ? csv() : text_table(as_table(text_rows_, "-"))) << std::flush;
   }

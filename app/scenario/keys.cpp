@@ -155,6 +155,7 @@ const Fields& plot_fields() {
       {"x_label", kText, "The x axis's label."},
       {"log_x", kBool, "Whether the x axis is logarithmic."},
       {"y", kList, "The panels of a sweep's plot, in place of TPS."},
+      {"note", kText, "A caption, such as a reason not to take the curves for a prediction."},
   };
   return fields;
 }
@@ -163,7 +164,7 @@ const Fields& panel_fields() {
   using enum FieldType;
   static const Fields fields{
       {"path", kText, "A number's dotted path in a result."},
-      {"label", kText, "The y axis's label; by default the path."},
+      {"label", kText, "The y axis's label; by default the path in words."},
       {"scale", kNumber, "Multiplies the number.", 1, 1e-15},
       {"per_second", kBool, "Divides the number by the measured time.", false},
       {"log", kBool, "Whether the y axis is logarithmic.", false},

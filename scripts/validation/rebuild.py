@@ -1,6 +1,7 @@
 """Runs the studies, draws them into results/, and rewrites the marked tables of docs/validation.md."""
 
 import csv
+import json
 import sys
 import tempfile
 from pathlib import Path
@@ -9,7 +10,7 @@ from . import robustness, scores, tables
 from .cells import Bench, record_cells, recorded_cells
 from .data_sets import DATA_SETS
 from .lockhammer import hammerings, record_hammerings
-from .studies import ROOT, STUDIES, Result, Study, xactsim
+from .studies import ROOT, STUDIES, Result, Study, tps_estimate, xactsim
 
 RESULTS = ROOT / "results"
 
@@ -22,16 +23,23 @@ def replace_table(name: str, text: str) -> None:
     page.write_text(f"{before}{marker}\n{text}\n{rest[rest.index('<!-- end -->'):]}")
 
 
-def write_curves(study: Study, results: list[Result]) -> None:
-    if study.is_timeline or (results[0]["scenario"].get("plot") or {}).get("x") == "time_s":
-        steps = [((result.get("point") or {}) | {"time_s": step["time_s"]}, step)
-                 for result in results for step in result["timeline"]]
+def figures(result: Result) -> Result:
+    """The cells of a result, or of a step of its timeline, that it has figures for."""
+    cells = {f"{name}.tps" + ("" if end == "mean" else f"_{end}"): round(tps, 1)
+             for name in result["groups"] for end, tps in tps_estimate(result, name).items()}
+    certainty = {"seeds": result.get("statistics", {}).get("seeds"), "steady": result.get("steady")}
+    return cells | {name: json.dumps(value) for name, value in certainty.items() if value is not None}
+
+
+def write_curves(results: list[Result], path: Path) -> None:
+    if (results[0]["scenario"].get("plot") or {}).get("x") == "time_s":
+        rows = [result["point"] | {"time_s": step["time_s"]} | figures(step)
+                for result in results for step in result["timeline"]]
     else:
-        steps = [(result["point"], result) for result in results]
-    rows = [point | {f"{name}.tps": round(group["tps"], 1) for name, group in step["groups"].items()}
-            for point, step in steps]
-    with (RESULTS / f"{study.name}.csv").open("w", newline="") as file:
-        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+        rows = [result["point"] | figures(result) for result in results]
+    columns = {name: None for row in sorted(rows, key=len, reverse=True) for name in row}
+    with path.open("w", newline="") as file:
+        writer = csv.DictWriter(file, list(columns), lineterminator="\n")
         writer.writeheader()
         writer.writerows(rows)
 
@@ -59,7 +67,7 @@ def rebuild(study: Study) -> None:
         folder = Path(scratch) / study.name
         results = study.run(folder)
         xactsim("plot", str(folder), "--out", str(RESULTS / f"{study.name}.png"))
-        write_curves(study, results)
+        write_curves(results, RESULTS / f"{study.name}.csv")
     if study.name in tables.GRIDS:
         replace_table(f"grid: {study.name}", tables.grid(results, tables.GRIDS[study.name]))
 

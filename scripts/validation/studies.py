@@ -24,14 +24,19 @@ def sweep(scenario: str, *arguments: str) -> list[Result]:
     return [json.loads(line) for line in xactsim("sweep", scenario, *arguments, "--format", "jsonl").splitlines()]
 
 
+def tps_estimate(result: Result, group: str) -> dict[str, float]:
+    """The `mean` of a result or of a step of its timeline, with its `low` and `high` if they are known."""
+    spread = result.get("statistics", {}).get("groups", {}).get(group, {}).get("tps")
+    return {end: spread[end] for end in ("mean", "low", "high")} if spread else {"mean": result["groups"][group]["tps"]}
+
+
 @dataclass(frozen=True)
 class Study:
-    """One plot. Without arguments it is the scenario's own sweep, or its timeline if it has none."""
+    """One plot. Without arguments it is the scenario's own sweep."""
 
     name: str
     scenario: str
     arguments: tuple[str, ...] = ()
-    is_timeline: bool = False
     new_keys: dict[str, Any] | None = None  # For a copy of the scenario, as a plot lists every --set.
 
     def run(self, folder: Path) -> list[Result]:
@@ -39,9 +44,6 @@ class Study:
             copy = shutil.copytree(ROOT / "scenarios" / self.scenario, folder.with_suffix(".copy")) / "scenario.json"
             copy.write_text(json.dumps(json.loads(copy.read_text()) | self.new_keys))
             return sweep(str(copy), *self.arguments, "--out", str(folder))
-        if self.is_timeline:
-            output = xactsim("run", self.scenario, *self.arguments, "--out", str(folder), "--format", "json")
-            return [json.loads(output)]
         return sweep(self.scenario, *self.arguments, "--out", str(folder))
 
 
@@ -90,9 +92,9 @@ STUDIES = [
     built_in("clog-group-update"),
     built_in("exception-loop"),
     built_in("savepoint-writers"),
-    Study("standby-collapse", "standby-collapse", is_timeline=True),
+    built_in("standby-collapse"),
     built_in("csn-standby"),
-    Study("queue-behind-report", "queue-behind-report", is_timeline=True),
+    built_in("queue-behind-report"),
     built_in("clog-thrash"),
     built_in("lock-replay"),
     built_in("multixact-pileup"),

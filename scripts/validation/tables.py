@@ -2,7 +2,7 @@
 
 from typing import Callable, Iterable
 
-from .studies import Result
+from .studies import Result, tps_estimate
 
 
 def table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
@@ -23,7 +23,7 @@ def grid(results: list[Result], describe: Callable[[Result], str]) -> str:
 
 def tps(result: Result) -> str:
     group = (result["scenario"].get("plot") or {}).get("group") or list(result["groups"])[-1]
-    return f"{result['groups'][group]['tps']:,.0f}"
+    return f"{tps_estimate(result, group)['mean']:,.0f}"
 
 
 def tps_and_top_lwlock(result: Result) -> str:

@@ -32,7 +32,7 @@ def test_tables_and_reports_tell_a_risk_from_a_collapse(xactsim):
     assert [line.split()[3] for line in xactsim(*sweep).stdout.splitlines()[1:]] == ["risk", "slowed"]
     rows = list(csv.DictReader(io.StringIO(xactsim(*sweep, "--format", "csv").stdout)))
     assert [row["harm"] for row in rows] == ["risk", "slowed"]
-    assert list(rows[0])[-3:] == ["verdict", "findings", "warnings"]
+    assert list(rows[0])[-4:] == ["verdict", "findings", "warnings", "steady"]
     xactsim("report", "both")
     assert "<h2>Slowed at 1 of 2 points</h2>" in (xactsim.folder / "both" / "report.html").read_text()
     xactsim("compare", "both", "both", "--fail-if", "harm", status=1)

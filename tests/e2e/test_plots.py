@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 
 HOSTILE = "<script>document.title='ran'</script>$x_$"
+OWN = "always-set (PostgreSQL's own)"
 SCENARIO = {
     "title": HOSTILE,
     "clients": {HOSTILE: {"builtin": "tpcb-like", "count": ":n", "think": "1ms"}},
@@ -37,7 +38,7 @@ def test_a_sweep_is_drawn_with_its_curves_bands_and_published_points(xactsim):
     xactsim("sweep", "s.json", "--seeds", 2, "--out", "out")
     xactsim("plot", "out", "--out", "curves.svg")
     words = words_in(xactsim.folder / "curves.svg")
-    assert {"always-set", "csn", "published: stock", "used for fitting", "95% interval", "0", HOSTILE} <= set(words)
+    assert {OWN, "csn", "published: stock", "used for fitting", "95% interval", "0", HOSTILE} <= set(words)
     assert "published: elsewhere" not in words
 
 
@@ -99,13 +100,13 @@ def test_the_report_opens_offline_with_findings_first_and_names_as_text(xactsim)
 
 
 def test_a_plot_takes_a_title_and_a_measure_and_names_what_was_simulated(xactsim):
-    xactsim("sweep", "s.json", "--set", "postgres.version=16", "--out", "out")
+    xactsim("sweep", "s.json", "--set", "postgres.version=16", "--set", "postgres.next_xid=5000", "--out", "out")
     done = xactsim("plot", "out", "--out", "tps.svg", "--title", "My title")
     words = words_in(xactsim.folder / "tps.svg")
     assert "My title" in words and "published: stock" not in words and "postgres.version" in done.stderr
-    assert any("PostgreSQL 16" in line and "cores" in line and "postgres.version=16" in line for line in words)
+    assert any("PostgreSQL 16" in line and "cores" in line and "next xid = 5000" in line for line in words)
     xactsim("plot", "out", "--out", "y.svg", "--y", "servers.primary.xids.top")
-    assert "servers.primary.xids.top" in words_in(xactsim.folder / "y.svg")
+    assert "primary: top-level xids" in words_in(xactsim.folder / "y.svg")
     assert "no result has a number at p98" in xactsim("plot", "out", "--y", "p98", status=2).stderr
 
 

@@ -6,10 +6,13 @@ from pathlib import Path
 
 try:
     import curves
+    import heatmap
+    import measures
     import page
     import stored
     import style
     import timeline
+    from layout import Layout
     from study import Study, StudyError
 except ImportError as error:
     sys.exit(f"xactsim: {sys.executable}: {error}. Install matplotlib 3.6 or later (Debian: python3-matplotlib), "
@@ -18,11 +21,16 @@ except ImportError as error:
 
 def main(mode: str, results: str, output: str, wishes: str) -> None:
     study = Study(stored.read_results(results), json.loads(wishes))
+    layout = Layout(study, study.wishes["heatmap"])
     style.use()
     if mode == "report":
-        Path(output).write_text(page.page(study), encoding="utf-8")
+        Path(output).write_text(page.page(study, layout), encoding="utf-8")
     else:
-        figure = curves.main_figure(study) if study.keys or study.y else timeline.timeline(study, study.results[0])
+        if study.keys or study.wishes["y"]:
+            draw = heatmap.heat_map if study.wishes["heatmap"] else curves.curves
+            figure = draw(layout, measures.chosen(study, layout.x) or measures.throughput(study))
+        else:
+            figure = timeline.timeline(study, study.results[0])
         Path(output).write_bytes(style.render(figure, Path(output).suffix[1:].lower()))
     for note in study.notes:
         print(f"xactsim: warning: {note}", file=sys.stderr)

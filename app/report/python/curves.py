@@ -1,171 +1,140 @@
-"""Figures of a sweep."""
+"""A sweep as curves, or as bars if the key along x is no number."""
 
 import math
-from typing import Callable
+from typing import Any
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
+import axis
 import style
-from study import (TIME, Curve, Json, Study, StudyError, active_sessions, evenly_chosen, panel_for, panel_value, short,
-                   text, tps)
-from timeline import busiest_server, largest_waits, over_time
+import wording
+from layout import MOST_CURVES, Layout, Point
+from measures import UNKNOWN, Measure
+from sheet import FacetSheet
+from study import TIME, Json
 
-MOST_LABELLED_CELLS = 150
-MOST_BARS = 100
-# A result's mean, and the ends of its interval.
-Estimator = Callable[[Json], tuple[float, ...]]
+# Two seeds can give a band so wide that the curves would be flattened to make room for it.
+MOST_ROOM_FOR_BANDS = 1.5
 
 
-def x_axis(axes: style.Axes, study: Study) -> None:
-    hints = study.hints if study.hints_fit_x() else {}
-    axes.set_xlabel(hints.get("x_label") or ("simulated time (s)" if study.x == TIME else short(study.x)))
-    if study.x == TIME:
+def has_band(point: Point) -> bool:
+    return point.y.low < point.y.high
+
+
+def bands(axes: style.Axes, points: list[Point]) -> tuple[list[float], list[float]]:
+    """Their ends, which must be finite and, on a logarithmic axis, positive."""
+    bottom, top = axes.get_ylim()
+    return [max(point.y.low, bottom) for point in points], [min(point.y.high, top) for point in points]
+
+
+def write_above(axes: style.Axes, x: float, y: float, words: str, gap: float, **look: Any) -> None:
+    if words and not math.isnan(y):
+        axes.annotate(words, (x, y), (0, gap), textcoords="offset points", ha="center", va="bottom", zorder=6,
+                      in_layout=False, **look)
+
+
+def draw_line(axes: style.Axes, points: list[Point], label: str, index: int, count: int) -> None:
+    xs, means = [point.x for point in points], [point.y.mean for point in points]
+    # A point between two gaps has only its marker.
+    look = style.line(index, count, len(points)) | ({"markevery": 1} if any(map(math.isnan, means)) else {})
+    axes.plot(xs, means, label=label, **look)
+    if any(map(has_band, points)):
+        # Its outline shows the band of a point that has no neighbour.
+        axes.fill_between(xs, *bands(axes, points), facecolor=look["color"] + "30", edgecolor=look["color"] + "50",
+                          linewidth=0.8 if len(points) > 1 else 6)
+    for point in points:
+        write_above(axes, point.x, point.y.mean, style.signs(point.doubts), look["markersize"] / 2 - 1,
+                    color=look["color"], weight="bold", size=13)
+
+
+def draw_bars(axes: style.Axes, points: list[Point], label: str, index: int, count: int, inches: float) -> None:
+    """`inches` is the room for the bars at one place."""
+    points = [point for point in points if not math.isnan(point.y.mean)]
+    if not points:
         return
-    values = study.values(study.x)
-    if not study.is_numeric(study.x):
-        axes.set_xticks(range(len(values)), [style.label(text(value)) for value in values])
-        axes.set_xlim(-0.5, len(values) - 0.5)
-        return
-    middle = sorted(values)[len(values) // 2]
-    if min(values) > 0 and hints.get("log_x", max(values) >= 6 * middle >= 24 * min(values)):
-        axes.set_xscale("log")
-        axes.xaxis.set_minor_formatter(NullFormatter())
-        if len(values) <= 12:
-            axes.set_xticks(values)
-            axes.minorticks_off()
-    elif all(isinstance(value, int) for value in values):
-        binary = all(value % 8 == 0 for value in values) and len(values) <= 17
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-        if binary:
-            axes.set_xticks(values)
-    axes.xaxis.set_major_formatter(FuncFormatter(style.number))
+    width = 0.8 / count
+    xs = [point.x - 0.4 + (index + 0.5) * width for point in points]
+    bottom = axes.get_ylim()[0]
+    axes.bar(xs, [point.y.mean - bottom for point in points], width, bottom, label=label, **style.fill(index))
+    lows, highs = bands(axes, points)
+    axes.vlines(xs, lows, highs, color="black", linewidth=1.2)
+    for x, high, point in zip(xs, highs, points):
+        number = style.number(point.y.mean)
+        fits = 0.07 * len(number) <= width * inches
+        is_cut = point.y.high > high
+        write_above(axes, x, point.y.mean if is_cut else high, f"{number * fits} {style.signs(point.doubts)}".strip(),
+                    1, size=8)
 
 
-def draw_over_time(axes: style.Axes, curve: Curve, group: str, index: int, count: int) -> None:
-    xs, means = over_time(curve.results[0], lambda step: step["groups"].get(group, {}).get("tps"))
-    axes.plot(xs, means, label=style.label(curve.label), **style.line(index, count, len(xs)))
-
-
-def draw_curve(axes: style.Axes, study: Study, curve: Curve, value: Estimator, index: int, count: int) -> None:
-    points = sorted((study.position(result), *value(result)) for result in curve.results)
-    xs, means, lows, highs = ([point[part] for point in points] for part in range(4))
-    look = style.line(index, count, len(xs))
-    if not study.is_numeric(study.x):
-        width = 0.8 / count
-        errors = [high - mean for high, mean in zip(highs, means)] if lows != highs else None
-        bars = axes.bar([x - 0.4 + (index + 0.5) * width for x in xs], means, width, yerr=errors,
-                        label=style.label(curve.label), **style.fill(index))
-        axes.bar_label(bars, [style.number(mean) for mean in means], fontsize=8)
-        return
-    axes.plot(xs, means, label=style.label(curve.label), **look)
-    if lows != highs:
-        axes.fill_between(xs, lows, highs, color=look["color"], alpha=0.2, linewidth=0)
-
-
-def within_x(axes: style.Axes, all_series: list[Json]) -> list[Json]:
+def within_x(all_series: list[Json], xs: list[float]) -> list[Json]:
     """Leaves out the published points that are far beyond what was simulated."""
-    low, high = axes.dataLim.intervalx
+    low, high = min(xs, default=0), max(xs, default=0)
     margin = (high - low) / 10
     kept = [{**series, "points": [point for point in series["points"] if low - margin <= point[0] <= high + margin]}
             for series in all_series]
     return [series for series in kept if series["points"]]
 
 
-def draw_panel(axes: style.Axes, study: Study, panel: Json) -> None:
-    curves = study.curves()
-    for index, curve in enumerate(curves):
-        if study.x == TIME:
-            xs, ys = over_time(curve.results[0],
-                               lambda step: panel_value({"measured_s": step["length_s"], **step}, panel))
-            axes.plot(xs, ys, label=style.label(curve.label), **style.line(index, len(curves), len(xs)))
-        else:
-            draw_curve(axes, study, curve, lambda result: (panel_value(result, panel),) * 3, index, len(curves))
-    style.finish(axes, style.label(panel.get("label") or panel["path"]))
-    if panel["log"] and axes.dataLim.y1 > 0:
-        axes.set_yscale("log", nonpositive="mask")
-        axes.autoscale(axis="y")
-        axes.yaxis.set_major_formatter(FuncFormatter(style.number))
+def drawable(layout: Layout, table: list[list[list[Point]]], log: bool) -> list[list[list[Point]]]:
+    """Leaves a gap for each zero on a logarithmic axis, unless there is nothing else."""
+    means = [point.y.mean for facet in table for curve in facet for point in curve]
+    if not log or 0 not in means or not any(mean > 0 for mean in means):
+        return table
+    layout.study.notes.add("zeros are left out of the logarithmic axis")
+    return [[[point if point.y.mean else point._replace(y=UNKNOWN) for point in curve] for curve in facet]
+            for facet in table]
 
 
-def throughput(study: Study) -> Figure:
-    """With p99 below it for each group that has a rate, since its TPS stays flat until it can't keep up."""
-    latencies = [panel_for("p99", group) for group in study.groups if study.has_rate(group)]
-    count = len(study.groups) + len(latencies)
-    figure, panels = style.panels(count, study.title, 4.6 if count == 1 else 3, study.subtitle())
-    curves = study.curves()
-    for axes, panel in zip(panels[len(study.groups):], latencies):
-        draw_panel(axes, study, panel)
-    for axes, group in zip(panels, study.groups):
-        for index, curve in enumerate(curves):
-            if study.x == TIME:
-                draw_over_time(axes, curve, group, index, len(curves))
-            else:
-                draw_curve(axes, study, curve, lambda result: tps(result, group), index, len(curves))
-        if axes.collections and study.is_numeric(study.x):
-            axes.fill_between([], [], color="grey", alpha=0.2, linewidth=0, label="95% interval")
-        if study.is_numeric(study.x):
-            style.published(axes, within_x(axes, study.published(group, study.x, study.results)))
-        style.finish(axes, f"{style.label(group)}: transactions per second (TPS)")
-    x_axis(panels[-1], study)
-    return figure
+def heights(points: list[Point]) -> list[float]:
+    """What the y axis has to show."""
+    means = [point.y.mean for point in points if not math.isnan(point.y.mean)]
+    least, most = min(means, default=0) / MOST_ROOM_FOR_BANDS, max(means, default=0) * MOST_ROOM_FOR_BANDS
+    return means + [end for point in filter(has_band, points)
+                    for end in (max(point.y.low, least), min(point.y.high, most))]
 
 
-def chosen_panels(study: Study) -> Figure:
-    """The numbers that --y or the scenario's plot.y asks for."""
-    figure, panels = style.panels(len(study.panels), study.title, 3, study.subtitle())
-    for axes, panel in zip(panels, study.panels):
-        places = study.results[0]["timeline"] if study.x == TIME else study.results
-        if all(math.isnan(panel_value(place, {**panel, "per_second": False})) for place in places):
-            raise StudyError(f"--y: no {'interval' if study.x == TIME else 'result'} has a number at {panel['path']}; "
-                             "give p99, mean, or a path such as servers.primary.xids.sub" if study.y else
-                             f"plot.y: no result has a number at {panel['path']}; --group NAME draws TPS instead")
-        draw_panel(axes, study, panel)
-    x_axis(panels[-1], study)
-    return figure
+def curves(layout: Layout, measures: list[Measure]) -> Figure:
+    study = layout.study
+    sheet = FacetSheet(layout, len(measures), 4.6 if len(measures) == len(layout.facets) == 1 else 3.1)
+    parts = layout.at_most(layout.split(layout.curve_keys), MOST_CURVES, "curves")
+    values = layout.values(layout.x)
+    inches = sheet.panel_width - 1.2
+    drawn: list[Point] = []
+    credited: list[Json] = []
+    for row, measure in enumerate(measures):
+        log = layout.is_log(measure)
+        table = drawable(layout, [[layout.points(part, facet, measure) for part in parts] for facet in layout.facets],
+                         log)
+        points = [point for facet in table for curve in facet for point in curve if not math.isnan(point.y.mean)]
+        published = []
+        if measure.tps_of is not None and layout.is_numeric and not layout.ratio_key:
+            published = within_x(study.published(measure.tps_of, layout.x, study.results), [p.x for p in points])
+        ys = heights(points) + [y for series in published for _, y in series["points"]] + [1] * bool(layout.ratio_key)
+        if log and not layout.is_numeric:
+            ys += [y / 2 for y in ys]  # The shortest bar needs a length.
+        for (axes, facet, starts_row), lines in zip(sheet.panels(row), table):
+            axis.scale_y(axes, ys, log, from_zero=not (layout.ratio_key and layout.is_numeric))
+            axes.set_ylabel(sheet.y_label(layout.y_label(measure)) if starts_row else "")
+            axes.tick_params(labelleft=starts_row)
+            if layout.ratio_key:
+                axes.axhline(1, color="black", linewidth=0.8, zorder=1.9)
+            for index, (part, line) in enumerate(zip(parts, lines)):
+                label = style.label(part.label or "simulated")
+                if layout.is_numeric:
+                    draw_line(axes, line, label, index, len(parts))
+                else:
+                    draw_bars(axes, line, label, index, len(parts), inches / len(values))
+            style.published(axes, [series for series in published if [] in study.changes_from(series, facet.results)],
+                            published)
+        drawn += points
+        credited += published
 
-
-def main_figure(study: Study) -> Figure:
-    return chosen_panels(study) if study.y or (study.panels and study.x != TIME) else throughput(study)
-
-
-def heat_map(study: Study) -> Figure:
-    """TPS over the two keys that the sweep varies."""
-    across, down = sorted(study.varied_keys(), key=lambda key: key != study.x)
-    columns, rows = ([text(value) for value in study.values(key)] for key in (across, down))
-    cells = [[float("nan")] * len(columns) for _ in rows]
-    for result in study.results:
-        point = result["point"]
-        cells[rows.index(text(point[down]))][columns.index(text(point[across]))] = tps(result, study.groups[0])[0]
-    figure, (axes,) = style.panels(1, f"TPS of {study.groups[0]}", min(1.2 + 0.45 * len(rows), 8))
-    image = axes.imshow(cells, cmap="cividis", aspect="auto", origin="lower", vmin=0)
-    figure.colorbar(image, ax=axes, label="TPS", format=FuncFormatter(style.number))
-    for axis, names, key in ((axes.xaxis, columns, across), (axes.yaxis, rows, down)):
-        step = 1 + len(names) // 25
-        axis.set_ticks(range(0, len(names), step), names[::step])
-        axis.set_label_text(short(key))
-    axes.grid(False)
-    if len(rows) * len(columns) <= MOST_LABELLED_CELLS:
-        for y, row in enumerate(cells):
-            for x, value in enumerate(row):
-                shown = f"{value / 1000:.0f}k" if value >= 10_000 else f"{value:.0f}"
-                axes.text(x, y, shown if value >= 0 else "", ha="center", va="center", fontsize=8,
-                          color="black" if image.norm(value) > 0.55 else "white")
-    return figure
-
-
-def wait_events(study: Study, curve: Curve, fills: style.Fills) -> Figure:
-    """Average active sessions at each point of one curve, stacked by wait event."""
-    server = busiest_server(study.slowest())
-    results = [result for result in evenly_chosen(curve.results, MOST_BARS) if server in result["servers"]]
-    stacks = largest_waits([active_sessions(result["servers"][server], result["measured_s"]) for result in results])
-    figure, (axes,) = style.panels(1, f"Active sessions on the {server}: {curve.label}", 3.2)
-    base = [0.0] * len(results)
-    for name, heights in stacks.items():
-        axes.bar(range(len(results)), heights, bottom=base, label=name, **fills.of(name))
-        base = [below + height for below, height in zip(base, heights)]
-    step = 1 + len(results) // 25
-    axes.set_xticks(range(0, len(results), step), [text(result["point"][study.x]) for result in results[::step]])
-    axes.set_xlabel(short(study.x))
-    style.finish(axes, "average active sessions", reverse_legend=True)
-    return figure
+    for axes, _, _ in sheet.panels(len(measures) - 1):
+        if not layout.is_numeric:
+            axis.name_places(axes, [wording.value(study, layout.x, value) for value in values], inches)
+            axes.set_xlim(-0.5, len(values) - 0.5)
+        elif layout.x != TIME:
+            axis.scale_x(axes, values, layout.x_hints().get("log_x"), inches)
+    legend = sheet.legend() | (style.interval(layout.is_numeric) if any(map(has_band, drawn)) else {})
+    sheet.credit(credited)
+    return sheet.finished(legend | style.explained_signs([point.doubts for point in drawn]))

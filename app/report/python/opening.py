@@ -41,8 +41,8 @@ def opening(study: Study) -> str:
                        found[0])
         lines["To blame"] = "" if blaming is found[0] else blaming["message"]
         remedy = next((finding["remedy"] for finding in [blaming, *found] if finding.get("remedy")), "")
-        lines["Best fix"] = study.best_fix.removeprefix("Best fix: ")
-        lines["Likely fix"] = "" if study.best_fix else f"{remedy} Run xactsim advise to try the fixes and rank them."
+        best_fix = lines["Best fix"] = study.wishes["best_fix"].removeprefix("Best fix: ")
+        lines["Likely fix"] = "" if best_fix else f"{remedy} Run xactsim advise to try the fixes and rank them."
     for finding in result.get("findings", []):
         if finding["kind"] == "inconclusive":
             lines["Doubt"] = finding["message"]

@@ -1,6 +1,7 @@
 """The report: one HTML file with no script and nothing to fetch."""
 
 import json
+import math
 import re
 from collections import Counter
 from html import escape
@@ -9,11 +10,15 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 import curves
+import heatmap
+import measures
 import opening
 import style
 import timeline
+import wording
+from layout import Layout
 from markup import folded, marked, table, tag
-from study import TIME, Json, Study, point_label, same, tps, value_of
+from study import TIME, Json, Study, is_on_curve, point_label, same, value_of
 
 MOST_PROFILE_ROWS = 12
 MOST_WAIT_FIGURES = 8
@@ -51,9 +56,13 @@ def findings(study: Study) -> str:
 
 
 def numbers(study: Study) -> str:
-    return table(["point", "group", "TPS", "mean latency (ms)", "p99 latency (ms)", "failed", "harm"],
-                 ([point_label(result, study.keys), name, tps(result, name)[0], group["latency_ms"]["mean"],
-                   group["latency_ms"]["p99"], group["failed"], result.get("harm", "")]
+    def figures(result: Json, group: str) -> list[float | None]:
+        means = (measures.named(name, group).of(result).mean for name in ("tps", "mean", "p99"))
+        return [None if math.isnan(mean) else mean for mean in means]
+
+    return table(["point", "group", "TPS", "mean latency (ms)", "p99 latency (ms)", "failed", "harm", "doubts"],
+                 ([point_label(result, study.keys), name, *figures(result, name), group["failed"],
+                   result.get("harm", ""), ", ".join(sorted(measures.doubts(result)))]
                   for result in study.results for name, group in result["groups"].items() if name in study.groups))
 
 
@@ -65,20 +74,20 @@ def profile(result: Json) -> str:
 
 def simulated_at(study: Study, series: Json, group: str, x: float) -> float | None:
     for result in study.results:
-        if not all(same(value_of(result, key), value) for key, value in series.get("where", {}).items()):
+        if not is_on_curve(result, series):
             continue
         if series["x"] == TIME:
             steps = [step for step in result["timeline"] if 0 <= step["time_s"] - x < step["length_s"]]
             return float(steps[0]["groups"][group]["tps"]) if steps else None
         if same(value_of(result, series["x"]), x):
-            return tps(result, group)[0]
+            return measures.named("tps", group).of(result).mean
     return None
 
 
-def published(study: Study) -> str:
+def published(study: Study, x_key: str) -> str:
     html = ""
     for group in study.groups:
-        for series in study.published(group, study.x, study.results):
+        for series in study.published(group, x_key, study.results):
             rows = []
             for x, real in series["points"]:
                 ours = simulated_at(study, series, group, x)
@@ -106,33 +115,35 @@ def assumptions(study: Study, result: Json) -> str:
             "".join(folded(name, tag("pre", content)) for name, content in result.get("files", {}).items()))
 
 
-def sections(study: Study) -> dict[str, str]:
+def sections(study: Study, layout: Layout) -> dict[str, str]:
     slowest = study.slowest()
     which = tag("p", f"At the slowest point, {point_label(slowest, study.keys)}.") if study.keys else ""
     parts = {"Findings": findings(study), "Throughput": numbers(study)}
+    tps = measures.throughput(study)
     if study.keys:
-        parts["Throughput"] = picture(curves.throughput(study), "TPS curves") + folded("Numbers", numbers(study))
-    if study.y or (study.panels and study.x != TIME):
-        parts["Other measures"] = picture(curves.chosen_panels(study), "The numbers that the scenario asks for")
-    if len(study.varied_keys()) == 2:
-        parts["Heat map"] = picture(curves.heat_map(study), "TPS over both keys")
+        parts["Throughput"] = picture(curves.curves(layout, tps), "TPS curves") + folded("Numbers", numbers(study))
+    if chosen := measures.chosen(study, layout.x):
+        parts["Other measures"] = picture(curves.curves(layout, chosen), "The numbers that the scenario asks for")
+    if len(study.varied_keys()) == 2 and len(layout.facets) == 1:
+        parts["Heat map"] = picture(heatmap.heat_map(Layout(study, as_map=True), tps[:1]), "TPS over both keys")
     parts["Timeline"] = which + picture(timeline.timeline(study, slowest), "TPS, latency and wait events over time")
-    if study.x != TIME:
+    if layout.x != TIME:
         fills = style.Fills()
-        parts["Wait events"] = "".join(picture(curves.wait_events(study, curve, fills), f"Wait events of {curve.label}")
-                                       for curve in study.curves()[:MOST_WAIT_FIGURES])
+        parts["Wait events"] = "".join(
+            picture(timeline.wait_events(layout, curve, fills), f"Wait events of {curve.label or 'the sweep'}")
+            for curve in layout.split([key for key in study.varied_keys() if key != layout.x])[:MOST_WAIT_FIGURES])
     parts["Profile"] = which + profile(slowest)
     if slowest.get("observed"):
         parts["Observed and simulated"] = which + table(["measure", "observed", "simulated", ""], (
             [row["measure"], row["observed"], row["simulated"], "" if row["agrees"] else "differs"]
             for row in slowest["observed"]))
-    parts["Published points"] = published(study)
+    parts["Published points"] = published(study, layout.x)
     parts["Assumptions"] = assumptions(study, slowest)
     return {heading: content for heading, content in parts.items() if content}
 
 
-def page(study: Study) -> str:
-    parts = sections(study)
+def page(study: Study, layout: Layout) -> str:
+    parts = sections(study, layout)
     links = "".join(f'<a href="#s{index}">{heading}</a>' for index, heading in enumerate(parts))
     body = "".join(f'<section id="s{index}">{tag("h2", heading)}{content}</section>\n'
                    for index, (heading, content) in enumerate(parts.items()))
@@ -141,7 +152,7 @@ def page(study: Study) -> str:
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
 {tag("title", study.title)}<style>{Path(__file__).with_name("page.css").read_text(encoding="utf-8")}</style></head>
-<body>{tag("h1", study.title)}{tag("small", study.subtitle())}{opening.opening(study)}
+<body>{tag("h1", study.title)}{tag("small", wording.subtitle(study))}{opening.opening(study)}
 {tag("p", study.scenario.get("description") or "")}<nav>{links}</nav>
 {body}{tag("footer", f"Simulated by xactsim {study.results[0].get('xactsim_version', '')}.")}</body></html>
 """

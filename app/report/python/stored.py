@@ -4,7 +4,7 @@ import json
 from functools import lru_cache
 from typing import Any
 
-KEPT = ("point", "measured_s", "statistics", "harm", "verdict", "findings", "warnings", "overrides")
+KEPT = ("point", "measured_s", "statistics", "harm", "verdict", "steady", "findings", "warnings", "overrides")
 KEPT_OF_GROUP = ("tps", "failed", "latency_ms", "set_up")
 
 

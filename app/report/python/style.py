@@ -7,7 +7,10 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.textpath import TextPath
+from matplotlib.transforms import Affine2D
 
 Axes = Any
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
@@ -17,6 +20,7 @@ MARKERS = ["o", "s", "^", "D", "v", "p", "<", ">"]
 PUBLISHED_MARKERS = ["x", "+", "1", ".", "2", "*", "3", "4"]
 HATCHES = ["", "////", "....", "\\\\\\\\", "xxxx", "----", "||||", "oo", "++", "**"]
 MOST_MARKERS = 40
+SIGNS = {"unsteady": "~", "inconclusive": "?"}
 MAKER = "xactsim"  # By this, xactsim knows a plot that it may replace.
 
 
@@ -35,16 +39,9 @@ def use() -> None:
         "hatch.linewidth": 0.5,
         "legend.frameon": False,
         "legend.fontsize": 9,
+        "legend.handlelength": 3.5,
+        "legend.labelspacing": 0.8,
     })
-
-
-def panels(count: int, title: str, height: float, subtitle: str = "") -> tuple[Figure, list[Axes]]:
-    """A column of panels that share their x axis."""
-    figure = Figure(figsize=(10, 0.8 + count * height), layout="constrained")
-    figure.suptitle(textwrap.fill(title, 95), x=0.01, ha="left", fontweight="bold")
-    column = list(figure.subplots(count, 1, sharex=True, squeeze=False)[:, 0])
-    column[0].set_title(textwrap.fill(subtitle, 110, max_lines=3), loc="left", fontsize=9, color="#444444")
-    return figure, column
 
 
 def line(index: int, count: int, points: int) -> dict[str, Any]:
@@ -76,37 +73,43 @@ def number(value: float, _position: int = 0) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
-def finish(axes: Axes, y_label: str, reverse_legend: bool = False) -> None:
-    """Starts y at zero and puts the legend beside the data."""
-    axes.set_ylabel(y_label)
-    axes.set_ylim(0, max(axes.dataLim.y1, 0) * 1.08 or 1)
-    axes.yaxis.set_major_formatter(FuncFormatter(number))
-    handles, labels = axes.get_legend_handles_labels()
-    if handles:
-        order = -1 if reverse_legend else 1
-        axes.legend(handles[::order], labels[::order], loc="upper left", bbox_to_anchor=(1.01, 1), handlelength=3.5,
-                    labelspacing=0.8, ncols=1 + len(handles) // 20)
-
-
-def label(name: str) -> str:
+def label(name: str, width: int = 36) -> str:
     """matplotlib leaves out of the legend any label that starts with an underscore."""
-    return (" " if name.startswith("_") else "") + textwrap.fill(name, 34, max_lines=4)
+    lines = textwrap.fill(name, max(width, 3), max_lines=4, placeholder="...", break_on_hyphens=False)
+    return (" " if name.startswith("_") else "") + lines
 
 
-def published(axes: Axes, all_series: list[Any]) -> None:
-    """Published points are black and unjoined; those that the model was fitted to lie on a grey disc."""
+def signs(doubts: frozenset[str]) -> str:
+    return "".join(sign for doubt, sign in SIGNS.items() if doubt in doubts)
+
+
+def explained_signs(doubts: list[frozenset[str]]) -> dict[str, Line2D]:
+    """A legend's entries for the signs of these points."""
+    def handle(sign: str) -> Line2D:
+        shape = TextPath((0, 0), sign)
+        centred = shape.transformed(Affine2D().translate(*-shape.get_extents().get_points().mean(axis=0)))
+        return Line2D([], [], linestyle="none", color="black", marker=centred, markersize=8, markeredgewidth=0.4)
+
+    return {doubt: handle(sign) for doubt, sign in SIGNS.items() if any(doubt in some for some in doubts)}
+
+
+def interval(is_band: bool) -> dict[str, Any]:
+    """A legend's entry for bands, or else for the whiskers of bars."""
+    whisker = Line2D([], [], linestyle="none", color="black", marker="|", markersize=12, markeredgewidth=1.2)
+    return {"95% interval": Patch(color="grey", alpha=0.2, linewidth=0) if is_band else whisker}
+
+
+def published(axes: Axes, all_series: list[Any], among: list[Any]) -> None:
+    """Black and unjoined, and on a grey disc if fitted to. A series' place `among` the figure's gives its marker."""
     fitted: list[list[float]] = []
-    for index, series in enumerate(all_series):
+    for series in all_series:
         name = series["label"] if "published" in series["label"].lower() else f"published: {series['label']}"
         axes.plot(*zip(*series["points"]), linestyle="none", color="black", markersize=7, markeredgewidth=1.3,
-                  marker=PUBLISHED_MARKERS[index % len(PUBLISHED_MARKERS)], label=label(name), zorder=5)
+                  marker=PUBLISHED_MARKERS[among.index(series) % len(PUBLISHED_MARKERS)], label=label(name), zorder=5)
         fitted += [point for point in series["points"] if point[0] in series.get("fitted", [])]
     if fitted:
         axes.plot(*zip(*fitted), linestyle="none", color="#c8c8c8", marker="o", markersize=21, markeredgewidth=0,
                   zorder=1.8, label="used for fitting")
-    credits = "; ".join(dict.fromkeys(series["credit"] for series in all_series if series.get("credit")))
-    if credits:
-        axes.figure.supxlabel(textwrap.fill(f"Published points: {credits}", 160), x=0.01, ha="left", fontsize=8)
 
 
 def render(figure: Figure, kind: str) -> bytes:
