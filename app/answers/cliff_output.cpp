@@ -84,7 +84,7 @@ std::string cliff_text(const CliffReport& report) {
     const bool breaks = report.answer.cliff && report.answer.cliff->first_bad == value;
     const bool is_today = range.today && range.setting(*range.today) == range.setting(value);
     const bool is_chance = std::ranges::count(report.answer.chance_steps, value) > 0 && !report.partial;
-    const char* remark = is_chance ? "<- other seeds have no step here" : "";
+    const char* remark = is_chance ? "<- a step that other seeds do not confirm" : "";
     rows.push_back({range.setting(value).text(), fmt::format("{:.0f}", score.tps), fmt::format("{:.3f}", score.p99_ms),
                     breaks ? "<- breaks" : (is_today ? "<- today" : remark)});
   }

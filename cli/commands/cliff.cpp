@@ -37,8 +37,7 @@ Command cliff_command() {
       .summary = "search for the value at which throughput or p99 latency breaks",
       .description =
           "Tries a coarse range of values for one key, bisects where the curve falls, checks any step on two more "
-          "seeds, and says how far the "
-          "scenario's own value is from there, or that there is no cliff in range.",
+          "seeds, and says how far the scenario's own value is from there, or that there is no cliff in range.",
       .options = {{"vary", "KEY[=FROM:TO]", "what to vary; by default over a wide range around its present value"},
                   set_option(),
                   group_option(),

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "xactsim/app/answers/advice_output.hpp"
 #include "xactsim/app/answers/advise.hpp"
 #include "xactsim/app/answers/check.hpp"
 #include "xactsim/app/answers/cliff.hpp"
@@ -58,6 +59,18 @@ TEST_CASE("a check runs each seed on each kind of workload, up to its limit of s
   CHECK(report.runs == 4);
   CHECK(report.counts.snapshots == 40);
   CHECK_FALSE(report.shortest);
+}
+
+TEST_CASE("gains that are only unclear are called so, with a way to settle them") {
+  JudgedFix judged{.verdict = FixVerdict::unclear, .gain_percent = 40, .seeds = 6};
+  judged.fix.description = "pause less";
+  Advice advice{.fixes = {judged, judged}};
+  CHECK(best_fix_text(advice).starts_with("The gain of 2 fixes is unclear"));
+  CHECK(best_fix_text(advice).ends_with(
+      "pause less (+40%). To settle it, run xactsim advise with --seeds 24, or with a longer duration."));
+  judged.verdict = FixVerdict::does_not_help;
+  advice.fixes = {judged};
+  CHECK(best_fix_text(advice) == "None of the fixes that were tried helps.");
 }
 
 TEST_CASE("a comparison gives no change from nothing") {
