@@ -13,12 +13,12 @@ MOST_TICKED_VALUES = 20
 
 def legible(values: list[float], log: bool, inches: float) -> list[float]:
     """The values whose labels keep clear of one another, with the rounder ones first."""
-    place = math.log if log else float
-    span = place(max(values)) - place(min(values))
+    place = {value: math.log(value) if log else value for value in values}
+    span = max(place.values()) - min(place.values())
 
     def is_clear(a: float, b: float) -> bool:
         needed = CHARACTER * (len(style.number(a) + style.number(b)) / 2 + 1)
-        return abs(place(a) - place(b)) * inches >= needed * span
+        return abs(place[a] - place[b]) * inches >= needed * span
 
     ticks: list[float] = []
     for value in sorted(values, key=lambda value: -math.gcd(int(value), 10**20) if value == int(value) else 0):
@@ -43,17 +43,19 @@ def scale_x(axes: style.Axes, values: list[float], log: bool | None, inches: flo
 
 
 def name_places(axes: style.Axes, names: list[str], inches: float) -> None:
-    """Labels 0, 1, 2... along x. Names are wrapped, or else slanted, and thinned out if they are many."""
-    room = int(inches / max(len(names), 1) / CHARACTER) - 1
-    longest = max((len(word) for name in names for word in name.split()), default=0)
-    if longest <= room and all(len(name) <= 3 * room for name in names):
-        axes.set_xticks(range(len(names)), [style.label(name, room) for name in names])
+    """Labels 0, 1, 2... along x. Crowded names are wrapped, thinned out if they are short, or else slanted."""
+    room = inches / max(len(names), 1) / CHARACTER
+    longest = max(map(len, names), default=0)
+    if longest < 4 * room and all(len(word) + 1 <= room for name in names for word in name.split()):
+        axes.set_xticks(range(len(names)), [style.label(name, int(room) - 1, 6) for name in names])
+    elif longest <= 7 and len(names) > MOST_TICKED_VALUES:
+        step = math.ceil((longest + 1) / room)
+        axes.set_xticks(range(0, len(names), step), names[::step])
     else:
-        step = math.ceil(len(names) * 0.3 / inches)
-        axes.set_xticks(range(0, len(names), step), [name if len(name) <= 32 else name[:29] + "..."
-                                                     for name in names[::step]])
-        for label in axes.get_xticklabels():
-            label.set(rotation=40, ha="right", rotation_mode="anchor")
+        step = math.ceil(3 / room)
+        width, lines = (20, 2) if room > 5 else (40, 1)
+        axes.set_xticks(range(0, len(names), step), [style.label(name, width, lines) for name in names[::step]],
+                        rotation=50, ha="right", va="center", rotation_mode="anchor")
 
 
 def tick_logarithms(axis: Any, low: float, high: float) -> None:

@@ -35,8 +35,8 @@ def write_above(axes: style.Axes, x: float, y: float, words: str, gap: float, **
 
 def draw_line(axes: style.Axes, points: list[Point], label: str, index: int, count: int) -> None:
     xs, means = [point.x for point in points], [point.y.mean for point in points]
-    # A point between two gaps has only its marker.
-    look = style.line(index, count, len(points)) | ({"markevery": 1} if any(map(math.isnan, means)) else {})
+    # A point between two gaps has only its marker, so none is skipped then.
+    look = style.line(index, count, 1 if any(map(math.isnan, means)) else len(points))
     axes.plot(xs, means, label=label, **look)
     if any(map(has_band, points)):
         # Its outline shows the band of a point that has no neighbour.
@@ -60,7 +60,7 @@ def draw_bars(axes: style.Axes, points: list[Point], label: str, index: int, cou
     axes.vlines(xs, lows, highs, color="black", linewidth=1.2)
     for x, high, point in zip(xs, highs, points):
         number = style.number(point.y.mean)
-        fits = 0.07 * len(number) <= width * inches
+        fits = 0.07 * max(len(number), 6) <= width * inches
         is_cut = point.y.high > high
         write_above(axes, x, point.y.mean if is_cut else high, f"{number * fits} {style.signs(point.doubts)}".strip(),
                     1, size=8)

@@ -36,7 +36,7 @@ def brief(value: float) -> str:
     for size, letter in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
         if value >= 0.9995 * size:
             return f"{value / size:.3g}{letter}"
-    return f"{value:.3g}"
+    return f"{value:.{3 if value >= 1 else 2}g}"
 
 
 def draw_cells(axes: style.Axes, cells: list[tuple[int, Point]], scale: ScalarMappable, room: int) -> None:
@@ -64,8 +64,10 @@ def heat_map(layout: Layout, measures: list[Measure]) -> Figure:
     sheet = FacetSheet(layout, len(measures), min(max(1 + 0.45 * len(rows), 2.8), 8))
     row_height = (sheet.panel_height - 0.6) / len(rows)
     step = math.ceil(LINE / row_height)
-    names = [style.label(wording.value(study, down, value), 24 if row_height > 2 * LINE else 60) for value in values]
-    inches = sheet.panel_width - (2.2 + axis.CHARACTER * min(max(map(len, names)), 24)) / sheet.columns
+    names = [style.label(wording.value(study, down, value), 20 if row_height > 2 * LINE else 60) for value in values]
+    # The rows' names and the colour bar take nothing from the cells.
+    sheet.width += 1.8 + axis.CHARACTER * max(len(line) for name in names for line in name.split("\n"))
+    inches = sheet.panel_width - 0.2
     drawn: list[Point] = []
     for index, measure in enumerate(measures):
         table = [[(row, point) for row, part in enumerate(rows) for point in layout.points(part, facet, measure)

@@ -26,8 +26,12 @@ class Point(NamedTuple):
 class Part:
     """The results that share the values of some keys: a curve, or a panel."""
 
-    label: str
+    settings: list[str]
     results: list[Json]
+
+    @property
+    def label(self) -> str:
+        return ", ".join(self.settings)
 
 
 def spelling(result: Json, keys: list[str]) -> tuple[str, ...]:
@@ -57,6 +61,7 @@ class Layout:
         if as_map and not self.curve_keys:
             raise StudyError("--heatmap needs two varied keys besides any --facet; vary another in the sweep" +
                              ("" if self.x == TIME else f", or put time along x with --x {TIME}"))
+        self.facet_keys = facet_keys
         self._others = [key for key in study.keys if key != self.ratio_key]
         self._baselines = {spelling(result, self._others): result for result in study.results
                            if self.is_baseline(result)}
@@ -75,8 +80,7 @@ class Layout:
             alike.setdefault(spelling(result, keys), []).append(result)
         settings = {(key, text(value)): wording.setting(self.study, key, value)
                     for key in keys for value in self.study.values(key)}
-        return [Part(", ".join(settings[pair] for pair in zip(keys, values)), results)
-                for values, results in alike.items()]
+        return [Part([settings[pair] for pair in zip(keys, values)], results) for values, results in alike.items()]
 
     def at_most(self, parts: list[Part], most: int, noun: str) -> list[Part]:
         if len(parts) > most:

@@ -124,7 +124,7 @@ def sections(study: Study, layout: Layout) -> dict[str, str]:
         parts["Throughput"] = picture(curves.curves(layout, tps), "TPS curves") + folded("Numbers", numbers(study))
     if chosen := measures.chosen(study, layout.x):
         parts["Other measures"] = picture(curves.curves(layout, chosen), "The numbers that the scenario asks for")
-    if len(study.varied_keys()) == 2 and len(layout.facets) == 1:
+    if len(study.varied_keys()) == 2 and not layout.facet_keys:
         parts["Heat map"] = picture(heatmap.heat_map(Layout(study, as_map=True), tps[:1]), "TPS over both keys")
     parts["Timeline"] = which + picture(timeline.timeline(study, slowest), "TPS, latency and wait events over time")
     if layout.x != TIME:

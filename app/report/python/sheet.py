@@ -20,7 +20,7 @@ class Sheet:
         self.title, self.subtitle = title, subtitle
         self.captions: list[str | None] = []
         self.panel_width, self.panel_height = panel
-        self.size = columns * panel[0], 0.4 + rows * panel[1]
+        self.width, self.height = columns * panel[0], 0.25 + rows * panel[1]
         self.figure = Figure(layout="constrained")
         self.grid = self.figure.subplots(rows, columns, sharex=True, squeeze=False)
 
@@ -30,14 +30,17 @@ class Sheet:
 
     def finished(self, legend: dict[str, Any] | None = None) -> Figure:
         """Grows the figure around its panels, so that no amount of text squeezes them."""
-        width, height = self.size
+        renderer = FigureCanvasAgg(self.figure).get_renderer()
+        ticks = sum(max((label.get_window_extent(renderer).height for label in axes.get_xticklabels()), default=0)
+                    for axes in self.grid[:, 0])
+        height = self.height + ticks / self.figure.dpi
         beside = 0.0
         if legend:
             box = self.figure.legend(legend.values(), legend, loc="upper left", borderaxespad=0,
                                      ncols=1 + (len(legend) - 1) // MOST_LEGEND_ROWS)
-            extent = box.get_window_extent(FigureCanvasAgg(self.figure).get_renderer())
+            extent = box.get_window_extent(renderer)
             beside, height = extent.width / self.figure.dpi + MARGIN, max(height, extent.height / self.figure.dpi)
-        whole = max(width + beside, 8)
+        whole = max(self.width + beside, 8)
 
         def write(words: str, size: float, bottom: float, **look: Any) -> float:
             lines = textwrap.wrap(words, int(whole * 72 / size / (0.68 if "weight" in look else 0.57)), max_lines=4)
@@ -74,7 +77,8 @@ class FacetSheet(Sheet):
                 axes.remove()
         for place, facet in enumerate(layout.facets):
             stack = self._stack(place)
-            stack[0].set_title(style.label(facet.label, int(10 * self.panel_width)), fontsize=10)
+            stack[0].set_title(
+                "\n".join(style.label(part, int(10 * self.panel_width)) for part in facet.settings), size=10)
             stack[-1].set_xlabel(style.label(layout.x_label(), int(11 * self.panel_width)))
             stack[-1].tick_params(labelbottom=True)
 

@@ -73,9 +73,9 @@ def number(value: float, _position: int = 0) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
 
 
-def label(name: str, width: int = 36) -> str:
+def label(name: str, width: int = 36, most_lines: int = 4) -> str:
     """matplotlib leaves out of the legend any label that starts with an underscore."""
-    lines = textwrap.fill(name, max(width, 3), max_lines=4, placeholder="...", break_on_hyphens=False)
+    lines = textwrap.fill(name, max(width, 3), max_lines=most_lines, placeholder="...", break_on_hyphens=False)
     return (" " if name.startswith("_") else "") + lines
 
 

@@ -57,7 +57,7 @@ def is_released(study: Study, result: Json, path: str, given: Json) -> bool:
 
 
 def is_released_variant(study: Study, result: Json, variant: Json) -> bool:
-    changes = next((changes for name, changes in study.scenario["variants"].items() if same(name, variant)), {})
+    changes: Json = next((changes for name, changes in study.scenario["variants"].items() if same(name, variant)), {})
     designs = {path: given for path, given in changes.items() if re.match(r"(standby\.)?strategy\b", path)}
     designs.setdefault("strategy.subtrans", value_of(result, "strategy.subtrans"))
     return all(is_released(study, result, path, given) for path, given in designs.items())
@@ -66,6 +66,7 @@ def is_released_variant(study: Study, result: Json, variant: Json) -> bool:
 def own(study: Study, path: str, given: Json) -> str:
     """What sets PostgreSQL's own design apart from the others that a key chooses."""
     def holds_for(chosen: Json) -> bool:
+        # It depends on the version, which another key may vary.
         results = evenly_chosen([result for result in study.results if result["point"][path] == chosen], 12)
         if path == "variant":
             return all(is_released_variant(study, result, chosen) for result in results)
@@ -86,7 +87,7 @@ def spelled(given: Json) -> str:
     if is_number(given) and abs(given) >= 10_000:
         return f"{given:,}"
     words = "unset" if given is None else text(given)
-    return words if len(words) <= 100 else words[:97] + "..."
+    return words if len(words) <= 80 else words[:77] + "..."
 
 
 def counted(count: float, noun: str) -> str:
@@ -130,7 +131,7 @@ def subtitle(study: Study) -> str:
     variants = study.scenario["variants"].values() if "variant" in varied else []
     varied = varied.union(*variants)
     parts = [] if varied & {"postgres", "postgres.version"} else [f"PostgreSQL {version}"]
-    if not any(path.startswith("machine") for path in varied):
+    if not any(re.match(r"machine(?!\.costs)", path) for path in varied):
         parts += [f"{counted(machine['cores'], 'core')} x {counted(machine['threads_per_core'], 'thread')}",
                   f"profile {machine['profile']}"]
         said |= {"machine.cores", "machine.threads_per_core", "machine.profile"}
