@@ -23,6 +23,8 @@ class Random {
   /// Both ends included.
   std::int64_t between(std::int64_t low, std::int64_t high);
   double normal();
+  /// 0 if `mean` is not positive.
+  std::int64_t poisson(double mean);
   Duration exponential(Duration mean);
 
  private:

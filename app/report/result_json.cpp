@@ -88,7 +88,7 @@ Json timeline_json(const workload::Result& result, const postgres::ClusterConfig
     }
     Json& servers = step.set("servers", Json::object());
     for (const workload::ServerResult& server : interval.servers) {
-      servers.set(server.name, activity_json(server, config_of(server, cluster), false));
+      servers.set(server.name, without_guesses(activity_json(server, config_of(server, cluster), false), result));
     }
     step.set("xid_range", interval.xid_range);
     add_upkeep(step, cluster.primary, result, interval);
@@ -140,7 +140,7 @@ Json result_json(const Scenario& scenario, const workload::Result& result, const
   }
   Json& servers = json.set("servers", Json::object());
   for (const workload::ServerResult& server : result.servers) {
-    servers.set(server.name, server_json(server, config_of(server, cluster)));
+    servers.set(server.name, without_guesses(server_json(server, config_of(server, cluster)), result));
   }
   add_upkeep(json, cluster.primary, result);
   json.set("timeline", timeline_json(result, cluster));

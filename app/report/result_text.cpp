@@ -160,7 +160,7 @@ std::string counters_text(const std::string& title, const Json& table, const Row
   rows[0].insert(rows[0].end(), columns.begin(), columns.end());
   for (const auto& [name, counters] : table.members()) {
     if (std::ranges::all_of(columns, [&, &all = counters](const std::string& column) {
-          return column == "buffers" || all[column] == 0;
+          return column == "buffers" || all[column] == 0 || all[column].is_null();
         })) {
       continue;
     }

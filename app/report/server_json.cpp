@@ -156,6 +156,29 @@ Json server_json(const workload::ServerResult& server, const postgres::ServerCon
   return json;
 }
 
+Json without_guesses(Json server, const workload::Result& result) {
+  if (!result.sampling || !result.skipped_writes) {
+    return server;
+  }
+  const auto leave_out = [](Json* parent, std::initializer_list<const char*> keys) {
+    for (const char* key : keys) {
+      if (parent != nullptr && parent->find(key) != nullptr) {
+        parent->set(key, {});
+      }
+    }
+  };
+  leave_out(server.find("heap"), {"prunes", "dead_versions_passed", "new_versions_passed"});
+  if (Json* logs = server.find("slru")) {
+    for (const Json::Object members = logs->members(); const Json::Member& log : members) {
+      leave_out(logs->find(log.key), {"blks_written"});
+    }
+  }
+  if (Json* profile = server.find("profile")) {
+    profile->erase(name_of(machine::Symbol::kernel_file_io));
+  }
+  return server;
+}
+
 Json server_intervals_json(workload::ServerResult server, const workload::ServerIntervals& intervals,
                            const postgres::ServerConfig& config) {
   const double busy_s = server.stats.busy_s();

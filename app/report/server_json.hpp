@@ -10,6 +10,8 @@ namespace xactsim::app {
 Json server_json(const workload::ServerResult& server, const postgres::ServerConfig& config);
 /// The part of that which each step of the timeline has too.
 Json activity_json(const workload::ServerResult& server, const postgres::ServerConfig& config, bool whole_run);
+/// Takes out of either, or out of their intervals, the figures that the run's sampling can't estimate.
+Json without_guesses(Json server, const workload::Result& result);
 /// The figures of `server_json` that are estimates, each as its interval.
 Json server_intervals_json(workload::ServerResult server, const workload::ServerIntervals& intervals,
                            const postgres::ServerConfig& config);

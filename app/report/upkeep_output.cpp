@@ -16,10 +16,11 @@ Json tables_json(const workload::Result& result, const postgres::UpkeepStatus& u
   for (std::size_t id = 0; id < upkeep.tables.size(); ++id) {
     if (const postgres::TableStatus& table = upkeep.tables[id];
         with_unwritten || result.upkeep.tables[id].was_written) {
-      json.set(result.table_names[id], Json::object({{"live_rows", table.live_rows},
-                                                     {"dead_versions", table.dead_versions},
-                                                     {"size_bytes", table.size_bytes},
-                                                     {"vacuums", table.vacuums}}));
+      json.set(result.table_names[id],
+               Json::object({{"live_rows", table.live_rows},
+                             {"dead_versions", table.knows_dead_versions ? Json{table.dead_versions} : Json{}},
+                             {"size_bytes", table.knows_size ? Json{table.size_bytes} : Json{}},
+                             {"vacuums", table.vacuums}}));
     }
   }
   return json;
@@ -55,13 +56,17 @@ std::string upkeep_text(const Json& result) {
   std::vector<Row> tables{{"table", "live rows", "dead versions", "MB", "vacuums"}};
   Json::Object written = result.at_path("timeline.0.tables").members();
   const auto at_end = [&](const Json::Member& table) -> const Json& { return result["tables"][table.key]; };
-  std::ranges::stable_sort(written, std::greater{},
-                           [&](const auto& table) { return at_end(table)["dead_versions"].as_integer(); });
+  std::ranges::stable_sort(written, std::greater{}, [&](const auto& table) {
+    const Json& dead = at_end(table)["dead_versions"];
+    return dead.is_null() ? 0 : dead.as_integer();
+  });
   written.resize(std::min(written.size(), kMostTables));
   for (const Json::Member& member : written) {
     const Json& table = at_end(member);
-    tables.push_back({member.key, table["live_rows"].text(), table["dead_versions"].text(),
-                      fmt::format("{:.1f}", table["size_bytes"].as_number() / (1 << 20)), table["vacuums"].text()});
+    tables.push_back(
+        {member.key, table["live_rows"].text(), table["dead_versions"].is_null() ? "-" : table["dead_versions"].text(),
+         table["size_bytes"].is_null() ? "-" : fmt::format("{:.1f}", table["size_bytes"].as_number() / (1 << 20)),
+         table["vacuums"].text()});
   }
   std::vector<Row> ids{{"", "age", "forced vacuum in", "run out in"}};
   for (const auto& [name, left] : result["wraparound"].members()) {

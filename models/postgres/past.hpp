@@ -18,6 +18,9 @@ struct PastInTable {
   double live_rows = 0;
   double dead_versions = 0;
   double pages = 0;
+  /// If not, the figure is good enough to steer vacuum by, but not to be reported.
+  bool knows_dead_versions = true;
+  bool knows_pages = true;
 };
 
 /// What a vacuum has to do beyond the real pages.

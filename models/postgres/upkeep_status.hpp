@@ -12,6 +12,8 @@ struct TableStatus {
   std::int64_t size_bytes = 0;     ///< Of the heap.
   std::int64_t vacuums = 0;        ///< Since the start.
   bool was_written = false;
+  bool knows_dead_versions = true;  ///< If not, so many writes were skipped that the figure is a guess.
+  bool knows_size = true;
 };
 
 /// The ids that vacuum has yet to free: age(datfrozenxid), mxid_age(datminmxid), and the members of those MultiXacts.

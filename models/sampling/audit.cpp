@@ -11,18 +11,20 @@ constexpr double kWidestLatencyMargin = 0.25;
 
 }  // namespace
 
-void Audit::add_detail(const Span& seen, sim::Duration end, std::span<const GroupError::Reach> reaches) {
+void Audit::add_detail(const Span& seen) {
   for (std::size_t index = 0; index < groups_.size(); ++index) {
-    groups_[index].add(seen.groups[index], seen.length, end, reaches[index]);
-  }
-  for (std::size_t index = 0; index < seen.servers.size(); ++index) {
-    servers_[index].add(seen.servers[index].stats, seen.length);
+    groups_[index].add_detail(seen.groups[index]);
   }
 }
 
-void Audit::add_estimate(const Span& ran, const Span& window, const Span& estimated) {
+void Audit::add_estimate(const Span& ran, const Span& window, const Span& estimated, sim::Duration end,
+                         std::span<const Load> loads) {
+  for (std::size_t index = 0; index < groups_.size(); ++index) {
+    groups_[index].add_estimate(estimated.groups[index], ran.length,
+                                window.groups[index].ended() / sim::to_seconds(window.length), end, loads[index]);
+  }
   for (std::size_t index = 0; index < ran.servers.size(); ++index) {
-    servers_[index].add_estimate(ran.servers[index].stats, estimated.servers[index].stats, ran.length - window.length);
+    servers_[index].add_estimate(ran.servers[index].stats, estimated.servers[index].stats, ran.length);
   }
 }
 
@@ -41,19 +43,19 @@ bool Audit::needs_more_windows(const Span& total) const {
 }
 
 double Audit::excess_latency_margin_ms(std::size_t group, const Span& total) const {
-  const std::optional<LatencyMs> latency = total.groups[group].all_scripts().latency.summary();
+  const std::optional<LatencyMs> latency = total.groups[group].all_scripts().latency().summary();
   const double margin_ms = groups_[group].backlog_margin_ms();
   return latency && margin_ms > kWidestLatencyMargin * latency->p99 ? margin_ms : 0;
 }
 
-void Audit::add_intervals(tally::SamplingReport& report, const Span& total,
-                          const std::vector<Interval>& timeline) const {
+void Audit::add_intervals(tally::SamplingReport& report, const Span& total, const std::vector<Interval>& timeline,
+                          bool skipped_writes) const {
   for (std::size_t index = 0; index < groups_.size(); ++index) {
     report.intervals.push_back(groups_[index].intervals(total.groups[index], total.length));
     report.intervals.back().timeline_tps = groups_[index].tps_by_step(timeline, index);
   }
   for (std::size_t index = 0; index < total.servers.size(); ++index) {
-    report.server_intervals.push_back(servers_[index].intervals(total.servers[index].stats));
+    report.server_intervals.push_back(servers_[index].intervals(total.servers[index].stats, skipped_writes));
   }
 }
 

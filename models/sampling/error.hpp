@@ -1,9 +1,10 @@
-// How far a sampled run's figures may be from those of full detail by chance.
+// How far a sampled run's figures may be from those of a run in full detail.
 #pragma once
 
 #include <optional>
 #include <vector>
 
+#include "xactsim/sampling/load.hpp"
 #include "xactsim/tally/tally.hpp"
 
 namespace xactsim::sampling {
@@ -16,12 +17,12 @@ using tally::SampledIntervals;
 using tally::ServerIntervals;
 using tally::Span;
 
-/// Of one figure. It comes from how far each window is off the line through the two before, so a trend is not chance.
-class WindowScatter {
+/// Of one figure. It comes from how far each step is off the line through the two before, so a trend is not chance.
+class Scatter {
  public:
-  /// Takes the figure of each stretch of full detail in order, and returns its variance.
+  /// Takes the figure of each sampled step in order, and returns its variance.
   double next(double value);
-  /// The load has changed, so the next stretch is not expected to be like the last.
+  /// The load has changed, so the next step is not expected to be like the last.
   void note_change() { last_ = last_step_ = std::nullopt; }
 
  private:
@@ -32,35 +33,29 @@ class WindowScatter {
 /// For a distribution of times.
 class TimesError {
  public:
-  /// `seen` was measured, and stands for `estimated` more times.
-  void add(const Histogram& seen, double estimated);
-  void note_change();
+  /// These were measured in full detail.
+  void add_seen(const Histogram& seen) { seen_ += seen.count(); }
+  void add_estimate(const Histogram& estimated);
+  void note_change() { mean_.note_change(); }
   [[nodiscard]] std::optional<SampledIntervals::Times> intervals(const Histogram& total) const;
 
  private:
-  WindowScatter mean_;
-  WindowScatter square_;
+  Scatter mean_;
   double sum_variance_ = 0;
-  double squares_variance_ = 0;
-  double squared_weights_ = 0;  ///< Summed over the measured times.
+  double seen_ = 0;
 };
 
 /// For one group.
 class GroupError {
  public:
-  /// What a stretch of full detail tells of the time around it.
-  struct Reach {
-    sim::Duration time{};
-    bool gives_pace = false;
-    bool keeps_rate = false;   ///< Then the count in that time is as uncertain as its Poisson schedule.
-    bool is_at_limit = false;  ///< Of its rate, so that an error in its pace piles up as backlog.
-  };
-
-  /// Takes each stretch of full detail in order. It ends at `end`, from the start of the measured time.
-  void add(const GroupTally& seen, sim::Duration length, sim::Duration end, Reach reach);
+  /// Takes each stretch of full detail.
+  void add_detail(const GroupTally& seen);
+  /// Takes each sampled step in order, with its window. It ends at `end`, from the start of the measured time.
+  void add_estimate(const GroupTally& estimated, sim::Duration length, double window_tps, sim::Duration end,
+                    const Load& load);
   void note_change();
 
-  /// How far chance can have moved its count of transactions.
+  /// How far the windows' chance can have moved its count of transactions.
   [[nodiscard]] double count_margin() const;
   /// How far a backlog can have moved its latencies.
   [[nodiscard]] double backlog_margin_ms() const;
@@ -76,7 +71,9 @@ class GroupError {
     double tps_variance;
   };
 
-  WindowScatter tps_;
+  void for_each_times(const GroupTally& tally, void (TimesError::*take)(const Histogram&));
+
+  Scatter tps_;
   std::vector<Window> windows_;
   double at_limit_s_ = 0;
   TimesError latency_;
@@ -88,20 +85,16 @@ class GroupError {
 /// For each of a server's counters.
 class ServerError {
  public:
-  /// Takes each stretch of full detail in order.
-  void add(const postgres::ServerStats& seen, sim::Duration length);
-  /// The last was a window, from which `ran` was made into `estimated`, for `time` around it.
-  void add_estimate(const postgres::ServerStats& ran, const postgres::ServerStats& estimated, sim::Duration time);
+  /// Takes each sampled step in order, in which `ran` was made into `estimated`.
+  void add_estimate(const postgres::ServerStats& ran, const postgres::ServerStats& estimated, sim::Duration length);
   void note_change();
-
-  [[nodiscard]] ServerIntervals intervals(const postgres::ServerStats& total) const;
+  [[nodiscard]] ServerIntervals intervals(const postgres::ServerStats& total, bool skipped_writes) const;
 
  private:
   struct Counter {
-    WindowScatter rate;
-    double rate_variance = 0;
+    Scatter rate;
     double variance = 0;
-    bool is_estimated = false;  ///< If not, it was counted between the windows too.
+    bool is_estimated = false;
   };
   std::vector<Counter> counters_;
 };

@@ -39,6 +39,16 @@ void extrapolate_server(const postgres::ServerStats& scaled, bool had_parked, po
   }
 }
 
+/// A stretched group's waits for rows are real, and may be too rare for windows. `of_others_s` is what the rest add.
+void count_row_waits(const postgres::ServerStats& ran, double of_others_s, postgres::ServerStats& stats) {
+  constexpr auto kForXid = static_cast<std::size_t>(postgres::WaitEvent::lock_transactionid);
+  constexpr auto kForTuple = static_cast<std::size_t>(postgres::WaitEvent::lock_tuple);
+  const double seen_s = stats.wait_s[kForXid] + stats.wait_s[kForTuple];
+  const double for_tuple = seen_s > 0 ? stats.wait_s[kForTuple] / seen_s : 0;
+  stats.wait_s[kForTuple] = ran.wait_s[kForTuple] + of_others_s * for_tuple;
+  stats.wait_s[kForXid] = ran.wait_s[kForXid] + of_others_s * (1 - for_tuple);
+}
+
 /// Chance must not move the scripts' shares away from their weights.
 void share_by_weight(const Group& group, GroupTally& tally) {
   const double count = tally.ended();
@@ -46,55 +56,95 @@ void share_by_weight(const Group& group, GroupTally& tally) {
   for (std::size_t script = 0; script < tally.scripts.size(); ++script) {
     tally::ScriptTally& share = tally.scripts[script];
     share.transactions = count * static_cast<double>(group.weights[script]) / weights;
-    const tally::Histogram seen = std::exchange(share.latency, {});
-    share.latency.merge(seen, seen.count() > 0 ? share.transactions / seen.count() : 0);
+    const double seen = share.unhindered.count() + share.hindered.count();
+    for (tally::Histogram* times : {&share.unhindered, &share.hindered}) {
+      const tally::Histogram before = std::exchange(*times, {});
+      times->merge(before, seen > 0 ? share.transactions / seen : 0);
+    }
   }
 }
 
-/// All the counts come from the window, but those of checkpoints and truncation, which really run.
-void extrapolate_writes(postgres::ServerStats scaled, postgres::ServerStats& stats) {
+/// Waits for rows and for a turn are real between windows. What the others lack there is the spread of contention.
+GroupTally with_times_of_windows(GroupTally ran, const GroupTally& seen, const GroupTally& lately) {
+  for (std::size_t script = 0; script < ran.scripts.size(); ++script) {
+    tally::Histogram& times = ran.scripts[script].unhindered;
+    const tally::Histogram& timed =
+        (seen.scripts[script].unhindered.count() >= kLeastTimes ? seen : lately).scripts[script].unhindered;
+    if (timed.count() >= kLeastTimes) {
+      const double count = std::exchange(times, {}).count();
+      times.merge(timed, count / timed.count());
+    }
+  }
+  return ran;
+}
+
+/// All the counts come from the window, but those of what only the groups that really run can do.
+void extrapolate_writes(postgres::ServerStats scaled, bool parked_overflow, postgres::ServerStats& stats) {
   for (std::size_t kind = 0; kind < stats.slru.size(); ++kind) {
     scaled.slru[kind].flushes = stats.slru[kind].flushes;
     scaled.slru[kind].truncates = stats.slru[kind].truncates;
+  }
+  scaled.deadlocks = stats.deadlocks;
+  scaled.multixacts = stats.multixacts;
+  scaled.multixact_members = stats.multixact_members;
+  if (!parked_overflow) {
+    scaled.overflowed_transactions = stats.overflowed_transactions;
+    scaled.assignment_records = stats.assignment_records;
   }
   stats = scaled;
 }
 
 }  // namespace
 
-Span estimate_span(std::span<const Group> groups, const Span& whole, const Span& window,
-                   std::span<const std::optional<double>> parked_tps, std::span<const GroupTally> lately) {
+Span estimate_span(std::span<const Group> groups, const Span& whole, const Span& window, std::span<const Load> loads,
+                   std::span<const GroupTally> lately) {
   const double scale = sim::to_seconds(whole.length) / sim::to_seconds(window.length);
   Span span = whole;
   std::array<bool, 2> had_parked{};
+  bool parked_overflow = false;
+  bool stretched_locks = false;
+  double added_row_wait_s = 0;
   double writes_seen = 0;
   double writes_estimated = 0;
   for (std::size_t index = 0; index < groups.size(); ++index) {
     const GroupTally& seen = window.groups[index];
     const GroupTally& ran = whole.groups[index];
+    const Pacing& pacing = loads[index].pacing;
+    if (pacing.statement_time) {
+      span.groups[index] = groups[index].sleeps ? ran : with_times_of_windows(ran, seen, lately[index]);
+      stretched_locks = stretched_locks || (groups[index].is_running && !groups[index].conduct.locked.empty());
+      continue;
+    }
     GroupTally tally{seen.scripts.size()};
-    if (const std::optional<double>& tps = parked_tps[index]) {
+    if (pacing.parked) {
+      parked_overflow = parked_overflow || groups[index].has_overflowed;
       had_parked[groups[index].server] = true;
-      tally.add_counts(seen, seen.ended() > 0 ? *tps * sim::to_seconds(whole.length) / seen.ended() : scale);
+      tally.add_counts(seen,
+                       seen.ended() > 0 ? loads[index].tps * sim::to_seconds(whole.length) / seen.ended() : scale);
       writes_seen += groups[index].writes ? seen.ended() : 0;
       writes_estimated += groups[index].writes ? tally.ended() : 0;
     } else {
       tally.add_counts(ran);
     }
     // Times from fast-forward lack contention, and so serve only if the windows have hardly any.
-    const bool has_earlier = lately[index].ended() >= kLeastTimes && !groups[index].sleeps;
+    const bool has_earlier = lately[index].ended() >= kLeastTimes;
     const GroupTally& timed = seen.ended() > 0 ? seen : has_earlier ? lately[index] : ran;
     tally.add_times(timed, &timed == &ran ? 1 : tally.ended() / timed.ended());
-    if (parked_tps[index]) {
+    if (pacing.parked) {
       share_by_weight(groups[index], tally);
     }
+    added_row_wait_s += std::max(scale * seen.row_wait_s - ran.row_wait_s, 0.0);
     span.groups[index] = std::move(tally);
   }
   if (writes_seen > 0) {
-    extrapolate_writes(window.servers.front().stats.scaled(writes_estimated / writes_seen), span.servers.front().stats);
+    extrapolate_writes(window.servers.front().stats.scaled(writes_estimated / writes_seen), parked_overflow,
+                       span.servers.front().stats);
   }
   for (std::size_t index = 0; index < span.servers.size(); ++index) {
     extrapolate_server(window.servers[index].stats.scaled(scale), had_parked[index], span.servers[index].stats);
+  }
+  if (stretched_locks) {
+    count_row_waits(whole.servers.front().stats, added_row_wait_s, span.servers.front().stats);
   }
   return span;
 }

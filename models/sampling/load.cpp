@@ -13,7 +13,8 @@ constexpr double kTransactionsPerWindow = 16;
 /// A window moves the average by this share of its surprise, and the trend by the share that suits that.
 constexpr double kWeightOfWindow = 0.3;
 constexpr double kWeightInTrend = kWeightOfWindow * kWeightOfWindow / (2 - kWeightOfWindow);
-constexpr double kLeastSleepsToPace = 5;
+constexpr double kStretchedPerWindow = 4;
+constexpr double kLeastCountToStretch = 5;
 constexpr sim::Duration kStallAfter = 50ms;
 
 bool is_at_limit(const tally::GroupTally& window, double connection_s) {
@@ -38,19 +39,23 @@ Load next_load(const Group& group, const Load& before, const Sighting& seen) {
     load.tps = std::lerp(expected, count, kWeightOfWindow) / length_s;
     load.growth = before.growth * std::lerp(1, count / expected, kWeightInTrend);
   }
+  if (group.sleeps || seen.has_hazard) {
+    // One window holds too few transactions.
+    load.pacing.statement_time = seen.lately.ended() >= kLeastCountToStretch
+                                     ? sim::from_seconds(seen.lately.own_s / std::max(seen.lately.statements, 1.0))
+                                     : before.pacing.statement_time.value_or(sim::Duration::zero());
+    if (!group.sleeps && seen.lately.ended() >= kLeastCountToStretch) {
+      load.window = sim::from_seconds(std::min(kStretchedPerWindow * seen.lately.own_s / seen.lately.ended(), 3600.0));
+    }
+    load.is_at_limit = count > 0 && seen.tally.own_s > connection_s / 2 && is_at_limit(seen.tally, connection_s);
+    return load;
+  }
   const bool thinks = group.think > sim::Duration::zero();
-  const bool may_park = !group.sleeps && (!group.writes || seen.skips_writes);
+  const bool may_park = !group.writes || seen.skips_writes;
   // A writer that is too light for a window to measure would have to run all the time, so the window grows for it.
   if (may_park && group.writes && !saturated && group.is_running && (group.rate || thinks)) {
     load.window = seen.light_writer_window;
     load.must_park = load.window > sim::Duration::zero();
-  }
-  // Sleeps are real in fast-forward, so only the time between them is paced. One window holds too few transactions.
-  if (group.sleeps) {
-    if (seen.lately.ended() >= kLeastSleepsToPace) {
-      load.pacing.pace = sim::from_seconds(seen.lately.awake_s / seen.lately.ended());
-    }
-    return load;
   }
   if (!saturated && count < kLeastCountToPace) {
     return load;

@@ -31,6 +31,7 @@ struct Sighting {
   bool follows_on = false;  ///< The window before saw the same load, so the two can be averaged.
   bool skips_writes = false;
   sim::Duration light_writer_window{};  ///< What it would take to measure the group, if it is a light writer.
+  bool has_hazard = false;
 };
 
 Load next_load(const Group& group, const Load& before, const Sighting& seen);

@@ -12,6 +12,16 @@ std::string Obstacle::text() const {
       return "its throughput is too uneven";
     case Kind::rare_script:
       return "a script of " + subject + " is too rare for windows to hold it";
+    case Kind::rare_branch:
+      return "a branch or loop of " + subject + " may seldom do far more than usual, which windows would miss";
+    case Kind::deadlocks:
+      return subject + " locks rows in no fixed order, and windows would miss a deadlock";
+    case Kind::may_fail:
+      return subject + " writes under REPEATABLE READ or limits its waits, and windows would miss a failure";
+    case Kind::holds_locks:
+      return subject + " locks a table or sleeps with rows locked, and windows would miss who waits for it";
+    case Kind::near_time_limit:
+      return "transactions of " + subject + " come near a timeout or latency limit";
     case Kind::failures:
       return "transactions of " + subject + " fail or come late, which windows would miscount";
     case Kind::near_highest_rate:
@@ -25,7 +35,7 @@ std::string Obstacle::text() const {
     case Kind::drifting_column:
       return "it both changes " + subject + " and acts on it, so what it does may drift";
     case Kind::multixacts:
-      return "its writes make MultiXacts, which can't be skipped";
+      return "its writes may make MultiXacts, which can't be skipped";
     case Kind::old_xids:
       return "its snapshots look up too many old xids for writes to be skipped";
     case Kind::unseen_growth:

@@ -21,11 +21,14 @@ constexpr int kLongestPerWindow = 4;
 constexpr sim::Duration kLongestHeld = 1h;
 /// After each change nothing is skipped for this long, nor until each script of a parked group has run this often.
 constexpr sim::Duration kPilot = 250ms;
-constexpr double kLeastPasses = 30;
+/// No window can show that a transaction never takes this many times as long as the longest seen.
+constexpr int kMarginToTimeLimit = 10;
 /// The others really run between windows, so skipping pays only if the parked groups are this much busier.
 constexpr double kLeastParkedShare = 3;
 /// These take a few minutes in full detail.
 constexpr double kBearableSteps = 2e8;
+/// Fewer have too uncertain a scatter.
+constexpr int kLeastWindows = 30;
 constexpr int kDensityStep = 4;
 constexpr int kPeriodInWindows = 90;
 /// Where writes are skipped, the windows are this far apart at least, and further if they would take more steps.
@@ -51,18 +54,21 @@ tally::GroupTally after_fading(const tally::GroupTally& earlier, tally::GroupTal
 
 }  // namespace
 
-Policy::Policy(Job job, std::vector<Group> groups, Writes& writes, Constraints constraints)
+Policy::Policy(Job job, std::span<const Group> groups, Writes& writes, Constraints constraints)
     : job_{job},
-      groups_{std::move(groups)},
+      groups_{groups},
       writes_{writes},
       constraints_{std::move(constraints)},
-      loads_(groups_.size()) {
+      loads_(groups_.size()),
+      hazards_(groups_.size()) {
   note_change();
 }
 
-void Policy::observe(sim::Duration elapsed, std::vector<Group> groups) {
+void Policy::observe(sim::Duration elapsed) {
   elapsed_ = elapsed;
-  groups_ = std::move(groups);
+  if (job_.is_measured) {
+    hazards_ = hazards_of(groups_);
+  }
 }
 
 void Policy::note_change() {
@@ -76,14 +82,15 @@ void Policy::note_change() {
 }
 
 sim::Duration Policy::period() const {
+  sim::Duration usual = std::max({window_ * kPeriodInWindows, job_.least_period, kShortestPeriod});
   if (skips_writes_) {
     const double budget = job_.is_measured ? kStepsInWritersWindows : kStepsInWindowsToAge;
     // Fresh tables change fastest at first.
     const sim::Duration wanted =
         std::min(times(window_, std::min(steps_per_s_ * sim::to_seconds(job_.total) / budget, 1e5)), elapsed_);
-    return std::max(wanted, times(window_, kLeastWindowsInWritersPeriod)) / constraints_.density;
+    usual = std::max(wanted, times(window_, kLeastWindowsInWritersPeriod));
   }
-  return std::max({window_ * kPeriodInWindows, job_.least_period, kShortestPeriod}) / constraints_.density;
+  return (job_.is_measured ? std::min(usual, job_.total / kLeastWindows) : usual) / constraints_.density;
 }
 
 bool Policy::worth_skipping() const {
@@ -113,6 +120,10 @@ std::optional<Obstacle> Policy::doubt() const {
   }
   for (std::size_t index = 0; index < loads_.size(); ++index) {
     const Group& group = groups_[index];
+    // Stretching is too rough to give the throughput of clients that only wait for each other.
+    if (hazards_[index] && !group.pauses() && group.connections > 1) {
+      return hazards_[index];
+    }
     for (std::size_t script = 0; loads_[index].pacing.parked && script < group.weights.size(); ++script) {
       if (group.weights[script] > 0 && evidence_.passes[index][script] < kLeastPasses) {
         return Obstacle{Kind::rare_script, group.name};
@@ -125,7 +136,10 @@ std::optional<Obstacle> Policy::doubt() const {
   return evidence_.detailed < kPilot ? std::optional{Obstacle{Kind::changes_often}} : std::nullopt;
 }
 
-Obstacle Policy::why_writes_run() const { return constraints_.writes_refusal.value_or(Obstacle{Kind::writes_needed}); }
+Obstacle Policy::why_writes_run() const {
+  const auto hazard = std::ranges::find_if(hazards_, &std::optional<Obstacle>::has_value);
+  return constraints_.writes_refusal.value_or(hazard != hazards_.end() ? **hazard : Obstacle{Kind::writes_needed});
+}
 
 std::string Policy::why_not_sampled() const {
   if (time_held_.empty()) {
@@ -175,11 +189,30 @@ std::vector<Pacing> Policy::pacings_after_window(std::vector<Pacing> before) con
     if (latest.pace > sim::Duration::zero()) {
       before[index].pace = latest.pace;
     }
+    if (before[index].statement_time && latest.statement_time) {
+      before[index].statement_time = latest.statement_time;
+    }
     if (skips_writes_) {
       before[index].trickle_tps = latest.trickle_tps;
     }
   }
   return before;
+}
+
+std::optional<Obstacle> Policy::refusal_over(std::size_t index, const tally::GroupTally& done) const {
+  const Group& group = groups_[index];
+  // Between windows, a stretched group fails over locks as often as it would in full detail, but not over time.
+  const auto is_over_time = [&](const auto& failure) {
+    return group.server > 0 || (failure.first.ends_with("_timeout") && failure.first != "lock_timeout");
+  };
+  if (done.skipped + done.late > 0 || (is_stretched(index) ? std::ranges::any_of(done.failures, is_over_time)
+                                                           : !done.failures.empty() || done.retries > 0)) {
+    return Obstacle{Kind::failures, group.name};
+  }
+  const Conduct& conduct = group.conduct;
+  const bool is_near = done.longest > conduct.time_limit / kMarginToTimeLimit ||
+                       (loads_[index].pacing.parked && done.longest > conduct.lock_timeout / kMarginToTimeLimit);
+  return is_near ? std::optional{Obstacle{Kind::near_time_limit, group.name}} : std::nullopt;
 }
 
 void Policy::note_evidence(const tally::Span& span, bool was_skipped) {
@@ -190,16 +223,19 @@ void Policy::note_evidence(const tally::Span& span, bool was_skipped) {
     if (groups_[index].counts_transactions || !job_.is_measured) {
       continue;
     }
-    evidence_.longest = std::max(evidence_.longest, done.longest);
+    // A stretched group's rare long transactions are timed where they happen.
+    if (!is_stretched(index)) {
+      evidence_.longest = std::max(evidence_.longest, done.longest);
+    }
     if (!was_skipped) {
       for (std::size_t script = 0; script < done.scripts.size(); ++script) {
         evidence_.passes[index][script] += done.scripts[script].transactions;
       }
       evidence_.lately[index] = after_fading(evidence_.lately[index], done);
     }
-    if (!constraints_.refusal && (!done.failures.empty() || done.retries + done.skipped + done.late > 0)) {
-      constraints_.refusal = {Kind::failures, groups_[index].name};
-      if (has_skipped_) {
+    if (!constraints_.refusal) {
+      constraints_.refusal = refusal_over(index, done);
+      if (constraints_.refusal && has_skipped_) {
         ask_for_restart();
       }
     }
@@ -269,19 +305,17 @@ void Policy::learn_from(const tally::Span& window) {
                           : std::clamp(job_.least_period / kPeriodInWindows, kShortestWindow, 4 * kShortestWindow);
   window_ = std::max({window_, constraints_.least_window, window_to_hold(evidence_.longest)});
   bool saw_all = true;
-  std::vector<double> tps;
   for (std::size_t index = 0; index < loads_.size(); ++index) {
     const Group& group = groups_[index];
     Load& load = loads_[index];
     load = next_load(group, load,
                      {window.groups[index], evidence_.lately[index], window.length, measurements_ > 1, skips_writes_,
-                      window_to_measure(group)});
+                      window_to_measure(group), hazards_[index].has_value()});
     window_ = std::max(window_, load.window);
-    saw_all = saw_all && (load.window == sim::Duration::zero() || load.tps > 0);
-    tps.push_back(load.tps);
+    saw_all = saw_all && (load.window == sim::Duration::zero() || load.tps > 0 || is_stretched(index));
   }
   measurements_ = saw_all ? measurements_ + 1 : 0;
-  writes_.learn_from(window, tps);
+  writes_.learn_from(window, loads_);
   set_trickles();
 }
 
@@ -327,6 +361,14 @@ std::vector<std::string> Policy::review(const Audit& audit, const tally::Span& t
                        tally::kEventsPerVersion * static_cast<double>(total.servers.front().stats.versions_checked);
   std::vector<std::string> warnings;
   for (std::size_t index = 0; index < groups_.size(); ++index) {
+    // Clients that mostly wait for each other may tip into a jam, and the least error in their overlap decides that.
+    constexpr double kMostRowWaits = 0.02;
+    const double connection_s = static_cast<double>(groups_[index].connections) * sim::to_seconds(total.length);
+    if (may_restart && steps < kBearableSteps && hazards_[index] &&
+        total.groups[index].row_wait_s > kMostRowWaits * connection_s) {
+      constraints_.refusal = hazards_[index];
+      ask_for_restart();
+    }
     // A backlog sums up the error in a group's pace, which may then be most of its latency.
     const double margin_ms = audit.excess_latency_margin_ms(index, total);
     if (margin_ms == 0) {

@@ -11,6 +11,7 @@
 #include <map>
 
 #include "xactsim/sampling/audit.hpp"
+#include "xactsim/sampling/hazards.hpp"
 #include "xactsim/sampling/load.hpp"
 #include "xactsim/sampling/obstacle.hpp"
 
@@ -38,8 +39,8 @@ class Writes {
 
   [[nodiscard]] virtual std::optional<Obstacle> obstacle() const = 0;
   [[nodiscard]] virtual bool has_skipped() const = 0;
-  /// Takes a window that stands for the time that will be skipped, in which each group does `tps`.
-  virtual void learn_from(const tally::Span& window, std::span<const double> tps) = 0;
+  /// Takes a window that stands for the time that will be skipped, with what it has shown of each group.
+  virtual void learn_from(const tally::Span& window, std::span<const Load> loads) = 0;
   /// How many transactions a second a parked group must really run, so that each table whose size matters to the load
   /// keeps its true number of rows. Only what cancels out is skipped.
   [[nodiscard]] virtual double needed_tps(std::size_t group) const = 0;
@@ -55,10 +56,11 @@ struct Step {
 
 class Policy {
  public:
-  Policy(Job job, std::vector<Group> groups, Writes& writes, Constraints constraints = {});
+  /// The caller keeps `groups` up to date.
+  Policy(Job job, std::span<const Group> groups, Writes& writes, Constraints constraints = {});
 
   /// Says where the run stands, before each of the calls below.
-  void observe(sim::Duration elapsed, std::vector<Group> groups);
+  void observe(sim::Duration elapsed);
   /// Says that the load has changed, so that what was measured no longer holds.
   void note_change();
   /// Each stretch of full detail, but for warm-ups.
@@ -80,7 +82,6 @@ class Policy {
   /// The same for the gap after it, given those.
   [[nodiscard]] std::vector<Pacing> pacings_after_window(std::vector<Pacing> before) const;
 
-  [[nodiscard]] const std::vector<Group>& groups() const { return groups_; }
   [[nodiscard]] const std::vector<Load>& loads() const { return loads_; }
   /// What each group has done in full detail, with the earlier transactions fading.
   [[nodiscard]] const std::vector<tally::GroupTally>& lately() const { return evidence_.lately; }
@@ -108,6 +109,8 @@ class Policy {
   /// Empty if the windows can stand for the time between them.
   [[nodiscard]] std::optional<Obstacle> doubt() const;
   Step held_in_detail(sim::Duration length, const Obstacle& obstacle);
+  /// What the transactions of a group show that rules sampling out, if anything.
+  [[nodiscard]] std::optional<Obstacle> refusal_over(std::size_t index, const tally::GroupTally& done) const;
   void note_evidence(const tally::Span& span, bool was_skipped);
   void learn_from(const tally::Span& window);
   /// Starts to skip writes once that pays, and asks for a restart if it turns out that they must not be.
@@ -116,10 +119,11 @@ class Policy {
   /// The first reason stands.
   void ask_for_restart() { restart_ = restart_.value_or(constraints_); }
   [[nodiscard]] sim::Duration window_to_measure(const Group& group) const;
+  [[nodiscard]] bool is_stretched(std::size_t index) const { return groups_[index].sleeps || hazards_[index]; }
   [[nodiscard]] double tps_of(std::size_t index) const;
 
   Job job_;
-  std::vector<Group> groups_;
+  std::span<const Group> groups_;
   Writes& writes_;
   Constraints constraints_;
   std::optional<Constraints> restart_;
@@ -127,6 +131,7 @@ class Policy {
   sim::Duration window_{};
   Evidence evidence_;
   std::vector<Load> loads_;
+  std::vector<std::optional<Obstacle>> hazards_;  ///< By group.
   bool skips_writes_ = false;
   bool has_skipped_ = false;
   std::map<std::string, sim::Duration> time_held_;  ///< In full detail, by the text of the obstacle.

@@ -42,6 +42,7 @@ void SkippedHistory::note(double xids, const std::vector<RowCounts>& rows) {
   release_what_is_past();
   for (TableId id = 0; id < tables_.size(); ++id) {
     tables_[id].added_pages = std::max(tables_[id].added_pages, pages_needed(id));
+    tables_[id].most_held = std::max(tables_[id].most_held, tables_[id].held.superseded() + tables_[id].real_held);
   }
 }
 
@@ -57,8 +58,9 @@ double SkippedHistory::pages_needed(TableId id) const {
   const double pointers =
       static_cast<double>(table.def().row_count()) + real.rows.growth() + real.dead + skipped_pointers;
   return std::max(
-      slots / table.layout().rows_per_page(),
-      std::min(pointers / PageLayout::kMaxItems - table.block_count(), skipped_pointers / PageLayout::kMaxItems));
+      {past.slots_taken / table.layout().rows_per_page(),
+       slots / (table.layout().rows_per_page() + table.layout().spare_rows_per_page()),
+       std::min(pointers / PageLayout::kMaxItems - table.block_count(), skipped_pointers / PageLayout::kMaxItems)});
 }
 
 // Vacuum removes them whatever the horizon, but nobody else prunes a page while that is held back.
@@ -107,10 +109,28 @@ Xid SkippedHistory::xid_at(XidPosition position) const {
   return later == leaps_.end() ? xid : std::min(xid, later->before);
 }
 
+// How many versions pruning has left, and how many updates found no room on their pages, depends on the order of all
+// the visits. Inserts, deletes, changes of a key and what an old transaction holds can be counted.
 PastInTable SkippedHistory::left_in(const Table& table) {
+  constexpr double kMostGuessed = 0.1;
   const TablePast* past = past_of(table);
-  return past == nullptr ? PastInTable{}
-                         : PastInTable{past->all.growth(), past->dead_versions(table), past->added_pages};
+  if (past == nullptr) {
+    return {};
+  }
+  PastInTable left{past->all.growth(), past->dead_versions(table), past->added_pages};
+  if (past->all.superseded() + past->removable < 1) {
+    return left;
+  }
+  const TableStats& real = server_.table_stats[table.id()];
+  RowCounts all = past->all;
+  all.add(real.rows);
+  const double pointers = all.reindexed + all.deleted;
+  const double dead = std::max(past->held.superseded() + past->real_held, real.vacuums == 0 ? pointers : 0);
+  const double pages = table.implicit().initial_blocks() + pointers / PageLayout::kMaxItems +
+                       (all.inserted + past->most_held) / table.layout().rows_per_page();
+  left.knows_dead_versions = dead >= (1 - kMostGuessed) * (real.dead + left.dead_versions);
+  left.knows_pages = pages >= (1 - kMostGuessed) * (table.block_count() + left.pages);
+  return left;
 }
 
 TablePast* SkippedHistory::past_of(const Table& table) {

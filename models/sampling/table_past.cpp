@@ -40,6 +40,23 @@ double PassedVersions::expected_after(double passed) {
   return std::lerp(mean_, passed, variance_ > mean_ ? 1 - mean_ / variance_ : 0);
 }
 
+void PassingTime::note(double versions, double time_s) {
+  constexpr double kRemembered = 1000;
+  const double weight = 1 / std::min(++weight_, kRemembered);
+  const double more_versions = versions - versions_;
+  const double more_time_s = time_s - time_s_;
+  versions_ += weight * more_versions;
+  time_s_ += weight * more_time_s;
+  variance_ = (1 - weight) * (variance_ + weight * more_versions * more_versions);
+  covariance_ = (1 - weight) * (covariance_ + weight * more_versions * more_time_s);
+}
+
+std::optional<double> PassingTime::seconds() const {
+  // Where the lookups hardly differ, the version that each found counts as one more.
+  return weight_ > 0 ? std::optional{std::max(covariance_ + time_s_ / (versions_ + 1), 0.0) / (variance_ + 1)}
+                     : std::nullopt;
+}
+
 double TablePast::dead_versions(const Table& table) const {
   const double prunable = std::max(since_vacuum.updated - since_vacuum.not_hot - held.updated, 0.0);
   const double unpruned = spread.pages_reached(table, prunable, spread.page_updates()) *

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <unordered_map>
 
 #include "xactsim/postgres/past.hpp"
@@ -45,6 +46,21 @@ class PassedVersions {
   double variance_ = 0;
 };
 
+/// What it takes to pass one more version: the slope of recent lookups' CPU time over the versions that they passed.
+class PassingTime {
+ public:
+  void note(double versions, double time_s);
+  /// Empty until a lookup has been timed.
+  std::optional<double> seconds() const;
+
+ private:
+  double weight_ = 0;
+  double versions_ = 0;  ///< These two are means.
+  double time_s_ = 0;
+  double variance_ = 0;
+  double covariance_ = 0;
+};
+
 /// What has really been done to one of a table's initial pages.
 struct PagePast {
   Xid last_updater = postgres::kInvalidXid;
@@ -76,8 +92,8 @@ struct TablePast {
   double cold_visits = 0;  ///< To pages that have never been pruned.
   double cold_updates = 0;
   PassedVersions passed;
-  double passing_s = 0;  ///< The CPU time that `timed_versions` real versions took.
-  double timed_versions = 0;
+  PassingTime passing;
+  double most_held = 0;  ///< Of superseded versions, real ones too.
 
   double dead_versions(const Table& table) const;
 };

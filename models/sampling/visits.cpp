@@ -1,6 +1,7 @@
 // What a backend pays, at a page or a row, for the writes that were skipped.
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "xactsim/postgres/heap/table.hpp"
 #include "xactsim/postgres/server.hpp"
@@ -19,18 +20,6 @@ constexpr std::int64_t kMostLookups = 1000;
 constexpr std::uint64_t kPruneRecordBytes = 57;
 
 double chance_of_any(double mean) { return -std::expm1(-mean); }
-
-std::int64_t draw_poisson(sim::Random& random, double mean) {
-  constexpr double kNearlyNormal = 30;
-  if (mean > kNearlyNormal) {
-    return std::llround(std::max(mean + std::sqrt(mean) * random.normal(), 0.0));
-  }
-  std::int64_t count = 0;
-  for (double time = -std::log1p(-random.uniform()); time < mean; time -= std::log1p(-random.uniform())) {
-    ++count;
-  }
-  return count;
-}
 
 }  // namespace
 
@@ -110,7 +99,12 @@ std::optional<sim::Task<>> SkippedHistory::visit_page(Backend& backend, Table& t
 }
 
 sim::Task<> SkippedHistory::look_up_commit(Backend& backend, double age_xids) {
-  co_await server_.clog.get_status(backend, kFirstSkippedXid + static_cast<Xid>(std::fmod(age_xids, skipped_xids_)));
+  // Until they outgrow the buffers, all the pages that they would have filled are still there.
+  const std::int64_t buffers = slru_sizes(server_.config.version, server_.config.settings).transaction;
+  const bool all_fit = skipped_xids_ < static_cast<double>(buffers * Clog::kXidsPerPage);
+  co_await server_.clog.get_status(
+      backend,
+      all_fit ? server_.xids.next() - 1 : kFirstSkippedXid + static_cast<Xid>(std::fmod(age_xids, skipped_xids_)));
 }
 
 // Each update is hinted and pruned once, by the next visitor, so the chance of being that one follows from how many
@@ -176,13 +170,23 @@ void SkippedHistory::charge_versions(Backend& backend, const TablePast& past, st
   server_.stats.versions_checked += count;
   versions_charged_ += count;
   backend.versions_passed += count;
-  if (past.timed_versions > 0) {
-    backend.process().charge_again(
-        Symbol::visibility, sim::from_seconds(static_cast<double>(count) * past.passing_s / past.timed_versions));
-  } else {
-    backend.charge(Cost::tuple_check, count);
-    backend.charge(Cost::index_entry, count);
-    backend.charge(Cost::buffer_lookup, count);
+  for (const WaitEvent tranche : {WaitEvent::buffer_mapping, WaitEvent::buffer_content}) {
+    server_.stats.lwlocks[static_cast<std::size_t>(tranche)].shared += count;
+  }
+  // The time that real versions took is shared among the steps in proportion to their costs.
+  constexpr std::array<std::tuple<Symbol, Cost, int>, 5> kSteps{{{Symbol::visibility, Cost::tuple_check, 1},
+                                                                 {Symbol::index, Cost::index_entry, 1},
+                                                                 {Symbol::buffer_pin, Cost::buffer_lookup, 1},
+                                                                 {Symbol::lwlock_attempt, Cost::atomic, 2},
+                                                                 {Symbol::lwlock_release, Cost::atomic, 1}}};
+  double usual_s = 0;
+  for (const auto& [symbol, cost, times] : kSteps) {
+    usual_s += times * sim::to_seconds(server_.machine.time_of(cost));
+  }
+  const double scale = static_cast<double>(count) * past.passing.seconds().value_or(usual_s) / usual_s;
+  for (const auto& [symbol, cost, times] : kSteps) {
+    backend.process().charge_again(symbol,
+                                   sim::from_seconds(scale * times * sim::to_seconds(server_.machine.time_of(cost))));
   }
 }
 
@@ -207,13 +211,11 @@ sim::Task<> SkippedHistory::pass_versions(Backend& backend, const Table& table, 
   }
   const bool looks_up = looks_up_versions(snapshot);
   if (step.versions_passed > 0 && !looks_up && !backend.process().fast_forward()) {
-    constexpr double kFading = 0.999;
-    past->passing_s = kFading * past->passing_s + sim::to_seconds(backend.process().cpu_time() - step.cpu_before);
-    past->timed_versions = kFading * past->timed_versions + static_cast<double>(step.versions_passed + 1);
+    past->passing.note(static_cast<double>(step.versions_passed),
+                       sim::to_seconds(backend.process().cpu_time() - step.cpu_before));
   }
-  const std::int64_t count =
-      draw_poisson(random_, past->passed.expected_after(static_cast<double>(step.versions_passed)) *
-                                skipped_per_real_held(table.id()));
+  const std::int64_t count = random_.poisson(past->passed.expected_after(static_cast<double>(step.versions_passed)) *
+                                             skipped_per_real_held(table.id()));
   charge_versions(backend, *past, count);
   // Of a row with no real past, the last update may not be hinted yet.
   const double is_next = server_.table_stats[table.id()].rows.superseded() / past->passed.lookups();

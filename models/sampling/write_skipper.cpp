@@ -26,6 +26,12 @@ std::optional<Obstacle> WriteSkipper::obstacle() const {
   if (std::optional<Obstacle> standing = standing_obstacle(cluster_, database_, history_)) {
     return standing;
   }
+  // A purge has come late, and would have found the rows that were skipped before it.
+  for (postgres::TableId table = 0; table < database_.catalog().size(); ++table) {
+    if (history_.of(table).all.growth() >= 1 && server_.table_stats[table].rows.deleted > 0 && size_matters(table, 0)) {
+      return Obstacle{Obstacle::Kind::unseen_growth, server_.table(table).def().name};
+    }
+  }
   return nests_under_overflow_ ? Obstacle{Obstacle::Kind::old_xids} : unseen_growth_;
 }
 
@@ -37,14 +43,15 @@ void WriteSkipper::note_detail(const Span& span) {
                                                     span.xid_range > stats.top_xids + stats.subxids);
 }
 
-void WriteSkipper::learn_from(const Span& window, std::span<const double> tps) {
+void WriteSkipper::learn_from(const Span& window, std::span<const Load> loads) {
   paces_.clear();
   double expected = 0;
   double seen = 0;
-  for (std::size_t group = 0; group < tps.size(); ++group) {
+  for (std::size_t group = 0; group < loads.size(); ++group) {
     const GroupTally& tally = window.groups[group];
-    Pace& pace = paces_.emplace_back(Pace{tps[group], std::vector<postgres::RowCounts>(tally.rows.size())});
-    for (std::size_t table = 0; table < tally.rows.size() && tally.ended() > 0; ++table) {
+    Pace& pace = paces_.emplace_back(Pace{loads[group].tps, std::vector<postgres::RowCounts>(tally.rows.size())});
+    // What a group that really runs deletes can't cancel out against skipped inserts.
+    for (std::size_t table = 0; loads[group].pacing.parked && table < tally.rows.size() && tally.ended() > 0; ++table) {
       pace.rows_per_s[table].add(tally.rows[table], pace.tps / tally.ended());
     }
     expected += tally.rows.empty() ? 0 : pace.tps;

@@ -23,7 +23,7 @@ class WriteSkipper final : public Writes {
 
   [[nodiscard]] std::optional<Obstacle> obstacle() const override;
   [[nodiscard]] bool has_skipped() const override { return history_.has_skipped(); }
-  void learn_from(const Span& window, std::span<const double> tps) override;
+  void learn_from(const Span& window, std::span<const Load> loads) override;
   [[nodiscard]] double needed_tps(std::size_t group) const override;
 
   /// Takes each stretch of full detail.

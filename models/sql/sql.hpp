@@ -15,6 +15,7 @@
 #include "xactsim/postgres/heap/catalog.hpp"
 #include "xactsim/sim/task.hpp"
 #include "xactsim/sim/time.hpp"
+#include "xactsim/sql/exposure.hpp"
 #include "xactsim/sql/site.hpp"
 #include "xactsim/sql/source.hpp"
 
@@ -38,6 +39,7 @@ struct CommandTraits {
   bool may_sleep = false;       ///< It may call pg_sleep.
   /// For each statement, the names of the columns it returns; none if it returns no rows.
   std::vector<std::vector<std::string>> columns;
+  Exposure exposure{};
 };
 
 [[nodiscard]] const CommandTraits& traits_of(const Command& command);

@@ -5,12 +5,18 @@
 
 namespace xactsim::tally {
 
+Histogram ScriptTally::latency() const {
+  Histogram all = unhindered;
+  all.merge(hindered);
+  return all;
+}
+
 Throughput ScriptTally::throughput(sim::Duration length) const {
   const std::int64_t whole = std::llround(transactions);
   return {.transactions = whole,
           .failed = std::llround(failed),
           .tps = whole == 0 ? 0 : static_cast<double>(whole) / sim::to_seconds(length),
-          .latency_ms = whole == 0 ? std::nullopt : latency.summary()};
+          .latency_ms = whole == 0 ? std::nullopt : latency().summary()};
 }
 
 void GroupTally::add_counts(const GroupTally& other, double weight) {
@@ -27,13 +33,16 @@ void GroupTally::add_counts(const GroupTally& other, double weight) {
   skipped += other.skipped * weight;
   late += other.late * weight;
   slept_s += other.slept_s * weight;
-  awake_s += other.awake_s * weight;
+  row_wait_s += other.row_wait_s * weight;
+  own_s += other.own_s * weight;
+  statements += other.statements * weight;
   busy_s += other.busy_s * weight;
 }
 
 void GroupTally::add_times(const GroupTally& other, double weight) {
   for (std::size_t index = 0; index < scripts.size(); ++index) {
-    scripts[index].latency.merge(other.scripts[index].latency, weight);
+    scripts[index].unhindered.merge(other.scripts[index].unhindered, weight);
+    scripts[index].hindered.merge(other.scripts[index].hindered, weight);
   }
   schedule_lag.merge(other.schedule_lag, weight);
   pool_wait.merge(other.pool_wait, weight);
@@ -45,7 +54,8 @@ ScriptTally GroupTally::all_scripts() const {
   for (const ScriptTally& script : scripts) {
     all.transactions += script.transactions;
     all.failed += script.failed;
-    all.latency.merge(script.latency);
+    all.unhindered.merge(script.unhindered);
+    all.hindered.merge(script.hindered);
   }
   return all;
 }

@@ -15,8 +15,10 @@ namespace xactsim::tally {
 struct ScriptTally {
   double transactions = 0;
   double failed = 0;
-  Histogram latency;
+  Histogram unhindered;  ///< The latencies of those that began on time, waited for no row and took one try.
+  Histogram hindered;
 
+  [[nodiscard]] Histogram latency() const;
   [[nodiscard]] Throughput throughput(sim::Duration length) const;
 };
 
@@ -36,8 +38,10 @@ struct GroupTally {
   double caught = 0;
   double skipped = 0;
   double late = 0;
-  double slept_s = 0;       ///< In the transactions that ended.
-  double awake_s = 0;       ///< The rest of their time.
+  double slept_s = 0;  ///< In the transactions that ended.
+  double row_wait_s = 0;
+  double own_s = 0;         ///< The rest of their time.
+  double statements = 0;    ///< Those that they sent.
   double busy_s = 0;        ///< Time within transactions, summed over connections.
   sim::Duration longest{};  ///< Of the transactions that ended, less the sleeps in their scripts.
   Histogram schedule_lag;

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import robustness, scores, tables
+from . import robustness, sampling, scores, tables
 from .cells import Bench, record_cells, recorded_cells
 from .data_sets import DATA_SETS
 from .lockhammer import hammerings, record_hammerings
@@ -73,7 +73,7 @@ def rebuild(study: Study) -> None:
 
 
 def main(names: list[str]) -> None:
-    known = list(dict.fromkeys([*(study.name for study in STUDIES), *DATA_SETS, "cells", "robustness"]))
+    known = list(dict.fromkeys([*(study.name for study in STUDIES), *DATA_SETS, "cells", "robustness", "sampling"]))
     if not set(names) <= set(known):
         sys.exit(f"scripts/results: the studies are {', '.join(known)}")
     wanted = names or known
@@ -85,6 +85,8 @@ def main(names: list[str]) -> None:
     if "robustness" in wanted:
         changes = {name: robustness.changes(name) for name in robustness.BUILT_INS}
         replace_table("robustness", tables.robustness_table(changes))
+    if "sampling" in wanted:
+        replace_table("sampling", sampling.compare())
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import statistics
 
 import pytest
 from conftest import Xactsim, long_if, short_of
+from validation import sampling
 
 POINT = "\\set a random(1, 100000)\nSELECT abalance FROM pgbench_accounts WHERE aid = :a;\n"
 UPDATE = "UPDATE pgbench_accounts SET abalance = abalance + 1 WHERE aid = :{};\n"
@@ -113,17 +114,6 @@ def write(xactsim, keys):
     return xactsim.write("s.json", {"duration": "10s"} | keys)
 
 
-def covered(intervals, figures):
-    """For each interval, whether it holds the figure that has its place."""
-    if intervals is None:
-        return []
-    if isinstance(intervals, dict):
-        return [holds for key, part in intervals.items() for holds in covered(part, figures.get(key, 0))]
-    if isinstance(intervals[0], (dict, list)):
-        return [holds for pair in zip(intervals, figures, strict=True) for holds in covered(*pair)]
-    return [intervals[0] <= figures <= intervals[1]]
-
-
 def error(ours, theirs, noise):
     return 0 if abs(ours - theirs) <= noise else abs(ours - theirs) / max(theirs, 1)
 
@@ -146,14 +136,12 @@ def p99(sampled, whole):
 
 def group_intervals(sampled, whole):
     """The share that miss."""
-    groups = {name: group | {"timeline_tps": [step["groups"][name]["tps"] for step in whole["timeline"]]}
-              for name, group in whole["groups"].items()}
-    return 1 - statistics.mean(covered(sampled["sampling"]["intervals"], groups))
+    return 1 - statistics.mean(sampling.group_intervals(sampled, whole))
 
 
 def server_intervals(sampled, whole):
     """The share that miss."""
-    return 1 - statistics.mean(covered(sampled["sampling"]["server_intervals"], whole["servers"]))
+    return 1 - statistics.mean(sampling.server_intervals(sampled, whole))
 
 
 def findings(*results):
@@ -246,8 +234,29 @@ def test_skipped_writes_leave_the_tables_of_real_ones(both, name):
     vacuums_own = theirs["xids"]["top"] / 10
     assert ours["slru"]["transaction"]["blks_read"] == pytest.approx(reads, abs=max(0.3 * reads, vacuums_own))
     for table, figures in whole["tables"].items():
-        assert sampled["tables"][table]["live_rows"] == pytest.approx(figures["live_rows"], rel=0.05, abs=500)
-        assert sampled["tables"][table]["size_bytes"] == pytest.approx(figures["size_bytes"], rel=0.1, abs=2 ** 20)
+        given = sampled["tables"][table]
+        assert given["live_rows"] == pytest.approx(figures["live_rows"], rel=0.05, abs=500)
+        assert given["size_bytes"] in (None, pytest.approx(figures["size_bytes"], rel=0.1, abs=2 ** 20))
+        assert given["dead_versions"] in (None, pytest.approx(figures["dead_versions"], rel=0.1, abs=100))
+    assert any(sampled["tables"][table]["size_bytes"] for table in sampled["timeline"][0]["tables"])
+    if name == "old snapshot":
+        assert sampled["tables"]["pgbench_accounts"]["dead_versions"]
+
+
+@pytest.mark.parametrize("seed", [long_if(seed != 13, seed) for seed in (13, 27, 33, 44, 56)])
+def test_rare_events_happen_between_windows_as_often_as_in_full_detail(seed):
+    sampled, whole = sampling.both(seed)
+    assert sampled["sampling"] and any(sampling.rare_events(whole))
+    assert all(sampling.events_agree(sampled, whole))
+    assert sampling.troubles(sampled) == sampling.troubles(whole)
+
+
+def test_a_purge_finds_all_the_rows_that_a_busy_group_has_added(xactsim):
+    xactsim.write("purge.sql", "\\sleep 4 s\nDELETE FROM job WHERE id < (SELECT max(id) FROM job) - 10;")
+    result = xactsim.json("run", write(xactsim, {"schema": SCHEMA, "clients": {
+        "w": busy("scatter.sql", 4), "put": busy("put.sql", 4, rate=3000), "purge": {"script": "purge.sql"}},
+        "postgres": {"settings": {"synchronous_commit": "off"}}}))
+    assert result["tables"]["job"]["live_rows"] == pytest.approx(2 * 3000, rel=0.1)
 
 
 @pytest.mark.parametrize("name", [long_if(name not in QUICK, name) for name in UNSAMPLED])

@@ -13,7 +13,7 @@ using Kind = Obstacle::Kind;
 struct FakeWrites : Writes {
   std::optional<Obstacle> obstacle() const override { return in_the_way; }
   bool has_skipped() const override { return skipped; }
-  void learn_from(const tally::Span& /*window*/, std::span<const double> /*tps*/) override {}
+  void learn_from(const tally::Span& /*window*/, std::span<const Load> /*loads*/) override {}
   double needed_tps(std::size_t /*group*/) const override { return 0; }
 
   std::optional<Obstacle> in_the_way;
@@ -28,19 +28,19 @@ Group busy_group(bool writes, std::vector<std::int64_t> weights = {1}) {
 class Run {
  public:
   explicit Run(const Group& group, sim::Duration total = 60s, const Constraints& constraints = {})
-      : policy{{total, total / 100, total / 500}, {group}, writes, constraints}, group_{group}, total_{total} {}
+      : groups{group}, policy{{total, total / 100, total / 500}, groups, writes, constraints}, total_{total} {}
 
   /// Takes steps until `moment`, or until the policy asks for a restart.
   void go_to(sim::Duration moment) {
     while (now_ < moment && !policy.restart()) {
-      policy.observe(now_, {group_});
+      policy.observe(now_);
       const Step step = policy.next_step(total_ - now_);
       REQUIRE(step.length > sim::Duration::zero());
       REQUIRE(step.first_gap + step.warm_up + step.window <= step.length);
       const bool has_window = step.window > sim::Duration::zero();
       policy.note_detail(span_of(has_window ? step.window : step.length));
       if (has_window) {
-        writes.skipped = writes.skipped || (group_.writes && policy.pacings().front().parked);
+        writes.skipped = writes.skipped || (groups[0].writes && policy.pacings().front().parked);
         policy.note_sampled(span_of(step.window), step);
         ++windows;
       }
@@ -50,6 +50,7 @@ class Run {
     REQUIRE(now_ <= total_);
   }
 
+  std::vector<Group> groups;
   FakeWrites writes;
   Policy policy;
   std::function<void(tally::GroupTally&)> alter = [](tally::GroupTally&) {};
@@ -58,15 +59,14 @@ class Run {
 
  private:
   tally::Span span_of(sim::Duration length) const {
-    tally::GroupTally done{group_.weights.size()};
-    done.busy_s = sim::to_seconds(length) * group_.clients;
+    tally::GroupTally done{groups[0].weights.size()};
+    done.busy_s = sim::to_seconds(length) * groups[0].clients;
     done.scripts[0].transactions = done.busy_s / 100e-6;
     done.longest = 100us;
     alter(done);
     return {.length = length, .groups = {done}, .steps = 20 * done.ended()};
   }
 
-  Group group_;
   sim::Duration total_;
   sim::Duration now_{};
 };
@@ -158,16 +158,39 @@ TEST_CASE("after a change of load there is a pilot again") {
   CHECK(run.detailed - before >= 250ms);
 }
 
-TEST_CASE("a group that sleeps is never parked, and is paced by its time awake") {
-  Group sleeper = busy_group(true);
-  sleeper.sleeps = true;
+TEST_CASE("a group that sleeps or has a hazard is never parked, and its statements are stretched to their time") {
   tally::GroupTally lately{1};
-  lately.scripts[0].transactions = 20;
-  lately.awake_s = 0.26;
-  lately.slept_s = 0.2;
-  const Load load = next_load(sleeper, {}, {.tally = lately, .lately = lately, .length = 460ms, .skips_writes = true});
-  CHECK_FALSE(load.pacing.parked);
-  CHECK(sim::to_seconds(load.pacing.pace) == doctest::Approx(0.013).scale(0));
+  lately.scripts[0].transactions = 2000;
+  lately.statements = 4000;
+  lately.own_s = 0.26;
+  lately.busy_s = 4;
+  for (const bool sleeps : {true, false}) {
+    Group group = busy_group(true);
+    group.sleeps = sleeps;
+    const Load load = next_load(
+        group, {}, {.tally = lately, .lately = lately, .length = 460ms, .skips_writes = true, .has_hazard = !sleeps});
+    CHECK_FALSE(load.pacing.parked);
+    CHECK(sim::to_seconds(load.pacing.statement_time.value()) == doctest::Approx(65e-6).scale(0));
+  }
+}
+
+TEST_CASE("busy clients that may deadlock are not sampled, though no window has seen one") {
+  Group group = busy_group(true);
+  group.conduct = {.locked = {"account"}, .lock_orders = {{"account", "account"}}};
+  Run run{group};
+  run.go_to(60s);
+  CHECK(run.detailed == 60s);
+  CHECK(run.policy.why_not_sampled() == Obstacle{Kind::deadlocks, "app"}.text());
+}
+
+TEST_CASE("a time limit ends sampling only if transactions come near it") {
+  for (const sim::Duration limit : {sim::Duration{500us}, sim::Duration{30s}}) {
+    Group group = busy_group(false);
+    group.conduct.time_limit = limit;
+    Run run{group};
+    run.go_to(60s);
+    CHECK((run.windows > 0) == (limit == 30s));
+  }
 }
 
 TEST_CASE("a window is averaged with those before it only if chance explains the difference") {

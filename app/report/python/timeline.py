@@ -87,7 +87,7 @@ def tables_with_dead_versions(result: Json) -> list[str]:
     """Those that ever had the most, if that is enough to matter."""
     most: Counter[str] = Counter()
     for step in result["timeline"]:
-        most |= Counter({name: table["dead_versions"] for name, table in step.get("tables", {}).items()})
+        most |= Counter({name: table["dead_versions"] or 0 for name, table in step.get("tables", {}).items()})
     return [name for name, count in most.most_common(MOST_TABLES) if count >= LEAST_DEAD_VERSIONS]
 
 

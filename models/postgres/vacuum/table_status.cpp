@@ -15,7 +15,9 @@ TableStatus status_of_table(Server& server, TableId id) {
           .dead_versions = count(stats.dead + past.dead_versions),
           .size_bytes = (table.block_count() + count(past.pages)) * PageLayout::kPageBytes,
           .vacuums = stats.vacuums,
-          .was_written = stats.rows.inserted + stats.rows.superseded() + stats.rows.aborted > 0};
+          .was_written = stats.rows.inserted + stats.rows.superseded() + stats.rows.aborted > 0,
+          .knows_dead_versions = past.knows_dead_versions,
+          .knows_size = past.knows_pages};
 }
 
 }  // namespace xactsim::postgres

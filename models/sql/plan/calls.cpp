@@ -173,6 +173,9 @@ Expr server_call(Context& context, ServerFunction function, std::vector<Expr> ar
   context.effects.add({.writes = function == kXid || function == kNextval || function == kSetval || function == kNotify,
                        .holds_state = function >= kSetConfig && function != kCurrentSetting,
                        .sleeps = function == kSleep});
+  if (function == kAdvisoryLock) {
+    context.effects.exposure.claims.push_back({.object = "advisory locks", .is_single = true});
+  }
   return expr;
 }
 

@@ -35,7 +35,7 @@ Step read_execute(RoutineBuilder& builder, BodyReader& reader) {
     read_into(reader, step);
   }
   read_using(reader, ";", step);
-  builder.context.effects = {true, true, true};
+  builder.context.effects.add(Effects::unknown());
   return step;
 }
 

@@ -33,7 +33,7 @@ std::optional<std::vector<ParsedStatement>> parse_with_samples(const Command& co
 void defer(Command& command, Command::Paste paste, const std::vector<ParsedStatement>& statements) {
   command.paste = paste;
   command.statements.clear();
-  command.traits = {.may_write = true, .may_hold_state = true, .may_sleep = true};
+  command.traits = {.may_write = true, .may_hold_state = true, .may_sleep = true, .exposure = Exposure::unknown()};
   for (const ParsedStatement& parsed : statements) {
     std::vector<std::string>& names = command.traits.columns.emplace_back();
     for (const Node& target : parsed.node[parsed.node.is("SelectStmt") ? "targetList" : "returningList"]) {
@@ -62,6 +62,7 @@ void plan_command(Program& program, Command& command, const std::vector<ParsedSt
   command.traits.may_write = context.effects.writes;
   command.traits.may_hold_state = context.effects.holds_state;
   command.traits.may_sleep = context.effects.sleeps;
+  command.traits.exposure = std::move(context.effects.exposure);
 }
 
 }  // namespace

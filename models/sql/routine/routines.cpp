@@ -4,6 +4,7 @@
 
 #include "xactsim/sql/plan/planner.hpp"
 #include "xactsim/sql/plpgsql/plpgsql.hpp"
+#include "xactsim/sql/routine/exposures.hpp"
 
 namespace xactsim::pgsql {
 namespace {
@@ -124,6 +125,7 @@ std::vector<Expr> RoutineBuilder::trigger_result(Expr verdict) const {
 void RoutineBuilder::finish() {
   routine.layout = context.layout;
   routine.effects = context.effects;
+  routine.effects.exposure = exposure_of(routine.body, context.effects.exposure);
 }
 
 const Routine* routine_for(Program& program, const Function& function) {
@@ -138,7 +140,7 @@ const Routine* routine_for(Program& program, const Function& function) {
   }
   const NestingGuard nesting{program, {function.file, function.node.line}};
   const Node& options = function.node["options"];
-  routine.effects = {true, true, true};  // As a recursive call must assume.
+  routine.effects = Effects::unknown();  // As a recursive call must assume.
   routine.is_volatile = !options.has_option("volatility") || options.option("volatility").text == "volatile";
   routine.is_strict = options.option("strict").literal() == "true";
   routine.is_atomic = options.option("security").literal() == "true" || options.has_option("set");

@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "xactsim/sql/parse/lexer.hpp"
 #include "xactsim/sql/plan/planner.hpp"
+#include "xactsim/sql/routine/exposures.hpp"
 #include "xactsim/sql/routine/routines.hpp"
 
 namespace xactsim::pgsql {
@@ -36,6 +38,7 @@ TransactionStatement plan_transaction(Context& context, const Node& node) {
                                  .chain = node["chain"].present,
                                  .savepoint = plan_text(node["savepoint_name"].text)};
   add_transaction_modes(node["options"], "", statement.modes);
+  context.effects.exposure.add(exposure_of(statement.modes));
   return statement;
 }
 
@@ -57,6 +60,7 @@ SetStatement plan_set(Context& context, const Node& node) {
   } else if (!is_listed(name, kIrrelevant) && name.find('.') == std::string::npos) {
     context.warn(node, fmt::format("SET {} has no effect in the model", name));
   }
+  context.effects.exposure.add(exposure_of(set));
   return set;
 }
 
@@ -164,6 +168,7 @@ std::string tag_of(const Node& query) {
 
 Body plan_body(Context& context, const Node& node) {
   if (std::optional<TableStatement> statement = plan_table_statement(context, node)) {
+    context.effects.exposure.add(exposure_of(*statement));
     return std::move(*statement);
   }
   if (is_listed(node.type, "SelectStmt InsertStmt UpdateStmt DeleteStmt MergeStmt")) {
@@ -207,6 +212,8 @@ QueryStatement plan_query_statement(Context& context, const Node& node) {
   context.has_parameters = false;
   context.first_statement_slot = context.layout.slots;
   const std::size_t earlier_queries = context.parts.queries.size();
+  Exposure exposure = std::exchange(context.effects.exposure, {});
+  const auto earlier_claims = std::ssize(exposure.claims);
   QueryStatement statement{.query = &plan_query(context, node),
                            .size = context.size,
                            .tag = tag_of(node),
@@ -217,6 +224,7 @@ QueryStatement plan_query_statement(Context& context, const Node& node) {
   const std::list<Query>& queries = context.parts.queries;
   for (auto query = std::prev(queries.end(), static_cast<std::ptrdiff_t>(queries.size() - earlier_queries));
        query != queries.end(); ++query) {
+    exposure.add(exposure_of(*query));
     for (const Source& source : query->from) {
       if (source.table != nullptr && !source.table->private_name) {
         statement.scans.push_back(&source);
@@ -226,6 +234,11 @@ QueryStatement plan_query_statement(Context& context, const Node& node) {
           std::ranges::count(source.key_filters, KeyFilter::Known::kWithParameters, &KeyFilter::known) > 0;
     }
   }
+  // A subquery that skips locked rows picks those that the statement then writes. Its triggers come last.
+  std::stable_partition(exposure.claims.begin() + std::min(earlier_claims, std::ssize(exposure.claims)),
+                        exposure.claims.end(), [](const Claim& claim) { return claim.kind == Claim::Kind::skipping; });
+  exposure.add(context.effects.exposure);
+  context.effects.exposure = std::move(exposure);
   // One lock a table, in the strongest mode asked for.
   for (const TableUse& use : context.tables) {
     const auto known = std::ranges::find(statement.tables, use.table, &TableUse::table);

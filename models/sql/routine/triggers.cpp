@@ -112,6 +112,9 @@ void add_key_trigger(Context& context, const Table& table, TriggerCall call, Row
   call.deferrable = can_wait && key.deferrable;
   call.deferred = can_wait && key.deferred;
   action.after_row.push_back(call);
+  if (!on_child || !is_update || call.assigns_key) {
+    context.effects.exposure.add(call.routine->effects.exposure);
+  }
 }
 
 void add_key_triggers(Context& context, const Table& table, const std::vector<int>& assigned, RowAction& action) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "xactsim/postgres/backend.hpp"
+#include "xactsim/sql/exposure.hpp"
 #include "xactsim/sql/parse/node.hpp"
 #include "xactsim/sql/site.hpp"
 #include "xactsim/sql/tree/query.hpp"
@@ -172,11 +173,14 @@ struct Effects {
   bool writes = false;
   bool holds_state = false;
   bool sleeps = false;
+  Exposure exposure{};
 
+  static Effects unknown() { return {true, true, true, Exposure::unknown()}; }
   void add(const Effects& other) {
     writes = writes || other.writes;
     holds_state = holds_state || other.holds_state;
     sleeps = sleeps || other.sleeps;
+    exposure.add(other.exposure);
   }
 };
 

@@ -21,9 +21,10 @@ sim::Task<> Client::run() {
       }
     } else {
       due_ = connection_->backend().now();
+      began_late_ = false;
     }
     started_ = connection_->backend().now();
-    connection_->slept = {};
+    connection_->begin_pass(group_.stretch());
     group_.begin_transaction();
     retries_ = 0;
     runner_.choose_script();
@@ -68,9 +69,11 @@ sim::Task<bool> Client::await_turn() {
     co_return false;
   }
   const sim::Instant asks_at = std::max(due_, free_at);
+  began_late_ = asks_at > due_;
   co_await wait_until(asks_at);
   if (connection_ == nullptr) {
     co_await group_.connection_free();
+    began_late_ = began_late_ || simulator.now() > asks_at;
     take_connection();
     co_await connection_->wake();
   }
@@ -139,13 +142,18 @@ void Client::count(Ending ending) {
   }
   GroupTally& tally = group_.tally();
   tally.longest = std::max(tally.longest, time_awake());
-  tally.awake_s += sim::to_seconds(time_awake());
+  const sim::Duration own = time_awake() - connection_->waited_for_rows();
+  tally.row_wait_s += sim::to_seconds(connection_->waited_for_rows());
+  tally.own_s += sim::to_seconds(own);
+  tally.statements += connection_->exchanges;
+  group_.note_own_time(own - connection_->stretch * connection_->exchanges, connection_->exchanges);
   tally.slept_s += sim::to_seconds(connection_->slept);
   ScriptTally& script = tally.scripts[runner_.script()];
   if (ending == Ending::kCommitted) {
     const sim::Duration latency = connection_->backend().now() - due_;
     ++script.transactions;
-    script.latency.add(latency);
+    const bool is_hindered = began_late_ || retries_ > 0 || own < time_awake();
+    (is_hindered ? script.hindered : script.unhindered).add(latency);
     tally.late += config_.latency_limit && latency > *config_.latency_limit ? 1 : 0;
     log(started_, connection_->backend().now(), "");
   } else {

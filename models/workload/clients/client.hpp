@@ -41,6 +41,7 @@ class Client {
   Connection* connection_ = nullptr;
   sim::Instant due_;      ///< Where the latency counts from: before any schedule lag and wait for the pool.
   sim::Instant started_;  ///< When it had a connection.
+  bool began_late_ = false;
   std::int64_t passes_ = 0;
   int retries_ = 0;  ///< Of this pass.
   sim::Duration ahead_of_pace_{};

@@ -132,6 +132,21 @@ void ClientGroup::fast_forward(sampling::Pacing pacing) {
   }
 }
 
+sim::Duration ClientGroup::stretch() const {
+  if (!pacing_.statement_time || uncontended_exchanges_ == 0) {
+    return {};
+  }
+  return std::max(*pacing_.statement_time - sim::from_seconds(uncontended_s_ / uncontended_exchanges_), {});
+}
+
+void ClientGroup::note_own_time(sim::Duration time, int exchanges) {
+  constexpr double kFading = 0.995;
+  if (pacing_.statement_time) {
+    uncontended_s_ = kFading * uncontended_s_ + sim::to_seconds(time);
+    uncontended_exchanges_ = kFading * uncontended_exchanges_ + exchanges;
+  }
+}
+
 sim::Task<> ClientGroup::trickle() {
   const sim::Instant since = parked_at_;
   const sim::Duration gap = sim::from_seconds(1 / pacing_.trickle_tps);

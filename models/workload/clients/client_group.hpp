@@ -53,6 +53,8 @@ class ClientGroup {
   /// Statements and transactions since the launch.
   [[nodiscard]] std::int64_t steps() const { return steps_ + transactions_begun_; }
   [[nodiscard]] std::int64_t transactions_begun() const { return transactions_begun_; }
+  /// Their statements' calls are those in full detail.
+  [[nodiscard]] const std::vector<ScriptResult>& scripts() const { return scripts_; }
   [[nodiscard]] const std::deque<Connection>& connections() const { return connections_; }
 
   void fast_forward(sampling::Pacing pacing);
@@ -78,6 +80,10 @@ class ClientGroup {
   [[nodiscard]] GroupTally& tally() { return tally_; }
   [[nodiscard]] bool parked() const { return pacing_.parked && !stopping_; }
   [[nodiscard]] sim::Duration pace() const { return pacing_.parked ? sim::Duration::zero() : pacing_.pace; }
+  /// What each exchange in fast-forward lacks of the time that it takes in full detail, if the group is held to that.
+  [[nodiscard]] sim::Duration stretch() const;
+  /// A transaction has taken this long but for sleeps, stretching and waits for rows.
+  void note_own_time(sim::Duration time, int exchanges);
   /// Ends when the group is no longer parked, or when it is this client's turn in the trickle.
   sim::WaitQueue::Wait unparked() { return gate_.wait_unless(!parked()); }
 
@@ -130,6 +136,8 @@ class ClientGroup {
   sampling::Pacing pacing_;
   bool in_detail_ = true;
   sim::Instant parked_at_;
+  double uncontended_s_ = 0;  ///< What `uncontended_exchanges_` have lately taken in fast-forward.
+  double uncontended_exchanges_ = 0;
 
   GroupTally tally_;
   std::vector<postgres::RowCounts> rows_;

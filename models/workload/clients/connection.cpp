@@ -47,7 +47,18 @@ sim::Task<> Connection::close() {
   script = nullptr;
 }
 
+void Connection::begin_pass(sim::Duration stretch_by) {
+  slept = {};
+  stretch = stretch_by;
+  exchanges = 0;
+  row_lock_wait_before_ = backend_.row_lock_wait();
+}
+
 sim::Task<> Connection::round_trip() {
+  ++exchanges;
+  if (stretch > sim::Duration::zero() && backend_.process().fast_forward()) {
+    co_await backend_.sleep(stretch, WaitEvent::client_read);
+  }
   sim::Duration away = plan_.group.round_trip;
   if (plan_.group.remote) {
     away += backend_.process().machine().time_of(machine::Cost::client_statement);

@@ -34,6 +34,11 @@ class Connection {
   sim::Task<> wake();
   sim::Task<> close();
 
+  /// Until the next call, each exchange in fast-forward takes `stretch_by` longer.
+  void begin_pass(sim::Duration stretch_by);
+  /// In this pass.
+  [[nodiscard]] sim::Duration waited_for_rows() const { return backend_.row_lock_wait() - row_lock_wait_before_; }
+
   /// The client's turn and the network's time, before a message.
   sim::Task<> round_trip();
 
@@ -61,6 +66,8 @@ class Connection {
   sim::Instant holds_until;   ///< The end of its last long sleep within a transaction.
   sim::Duration slept{};      ///< The sleep that its script has asked for in this pass.
   sim::Duration postponed{};  ///< What is to be slept after the script.
+  sim::Duration stretch{};
+  int exchanges = 0;  ///< With the server, in this pass.
   bool has_slept_with_locks = false;
 
  private:
@@ -75,6 +82,7 @@ class Connection {
   postgres::Backend& backend_;
   pgsql::Session session_;
   int number_;
+  sim::Duration row_lock_wait_before_{};
   bool resting_ = true;
   bool interrupted_ = false;
   sim::WaitQueue sleeper_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "xactsim/sampling/estimate.hpp"
+#include "xactsim/workload/clients/conduct.hpp"
 
 namespace xactsim::workload {
 namespace {
@@ -12,6 +13,18 @@ constexpr int kNotesInNaptime = 4;
 /// In a larger group, sleepers are a steady load and not events.
 constexpr std::size_t kMostHolders = 8;
 
+void bring_up_to_date(sampling::Group& sampled, const ClientGroup& group) {
+  sampled.connections = group.connections().size();
+  sampled.is_running = group.launched() && !group.done();
+  sampled.rarest_calls = std::numeric_limits<std::int64_t>::max();
+  for (const auto& [script, command] : sampled.conduct.conditional_commands) {
+    sampled.rarest_calls = std::min(sampled.rarest_calls, group.scripts()[script].statements[command].calls);
+  }
+  sampled.has_overflowed = std::ranges::any_of(group.scripts(), [](const ScriptResult& script) {
+    return script.subxids.overflowed_at || script.subxids.reported_at;
+  });
+}
+
 std::vector<sampling::Group> sampled_groups(Testbed& testbed) {
   std::vector<sampling::Group> groups;
   for (const ClientGroup& group : testbed.groups()) {
@@ -19,16 +32,16 @@ std::vector<sampling::Group> sampled_groups(Testbed& testbed) {
     groups.push_back({.name = config.name,
                       .server = static_cast<std::size_t>(config.server),
                       .clients = config.count,
-                      .connections = group.connections().size(),
                       .rate = config.rate,
                       .think = config.think,
                       .writes = group.plan().writes,
                       .sleeps = group.plan().sleeps,
                       .counts_transactions = config.transactions.has_value(),
-                      .is_running = group.launched() && !group.done()});
+                      .conduct = conduct_of(group.plan(), testbed.experiment().cluster)});
     for (const auto& script : config.scripts) {
       groups.back().weights.push_back(script.weight);
     }
+    bring_up_to_date(groups.back(), group);
   }
   return groups;
 }
@@ -38,7 +51,8 @@ std::vector<sampling::Group> sampled_groups(Testbed& testbed) {
 Sampler::Sampler(Testbed& testbed, sampling::Job job, sampling::Constraints constraints)
     : testbed_{testbed},
       writes_{testbed.cluster(), testbed.database(), testbed.history()},
-      policy_{job, sampled_groups(testbed), writes_, std::move(constraints)},
+      groups_{sampled_groups(testbed)},
+      policy_{job, groups_, writes_, std::move(constraints)},
       audit_{testbed.groups().size()},
       start_{testbed.now()},
       extrapolated_(testbed.groups().size()) {}
@@ -61,7 +75,12 @@ sim::Instant Sampler::next_wake_up() const {
   return next;
 }
 
-void Sampler::inform_policy() { policy_.observe(testbed_.now() - start_, sampled_groups(testbed_)); }
+void Sampler::inform_policy() {
+  for (std::size_t index = 0; index < groups_.size(); ++index) {
+    bring_up_to_date(groups_[index], testbed_.groups()[index]);
+  }
+  policy_.observe(testbed_.now() - start_);
+}
 
 std::optional<Span> Sampler::advance(sim::Instant limit) {
   const sim::Instant wake_up = next_wake_up();
@@ -78,19 +97,15 @@ std::optional<Span> Sampler::advance(sim::Instant limit) {
 
 Span Sampler::run(sim::Duration length) {
   testbed_.run_to(testbed_.now() + length);
-  inform_policy();
   return testbed_.take_span();
 }
 
-Span Sampler::run_in_detail(sim::Duration length, sim::Duration stands_for) {
+Span Sampler::run_in_detail(sim::Duration length) {
   Span span = run(length);
+  inform_policy();
   report_.detailed_s += sim::to_seconds(length);
   writes_.note_detail(span);
-  std::vector<sampling::GroupError::Reach> reaches;
-  for (const sampling::Load& load : policy_.loads()) {
-    reaches.push_back({stands_for, load.is_measured, load.pacing.parked && load.keeps_rate, load.is_at_limit});
-  }
-  audit_.add_detail(span, testbed_.now() - measured_from_, reaches);
+  audit_.add_detail(span);
   policy_.note_detail(span);
   return span;
 }
@@ -102,23 +117,21 @@ Span Sampler::run_sampled(const sampling::Step& step) {
   const Span warming = run(step.warm_up);
   writes_.note_detail(warming);
   whole += warming;
-  const Span window = run_in_detail(step.window, step.length - step.window);
+  const Span window = run_in_detail(step.window);
   whole += window;
   if (policy_.restart()) {
     return whole;
   }
-  std::vector<std::optional<double>> parked_tps(pacings.size());
+  std::vector<sampling::Load> loads = policy_.loads();
   for (std::size_t index = 0; index < pacings.size(); ++index) {
-    if (pacings[index].parked) {
-      parked_tps[index] = policy_.loads()[index].tps;
-      extrapolated_[index] = true;
-    }
+    loads[index].pacing = pacings[index];
+    extrapolated_[index] = extrapolated_[index] || pacings[index].parked;
   }
   whole += skip(end - testbed_.now(), policy_.pacings_after_window(pacings));
   policy_.note_sampled(whole, step);
   ++report_.windows;
-  Span span = sampling::estimate_span(policy_.groups(), whole, window, parked_tps, policy_.lately());
-  audit_.add_estimate(whole, window, span);
+  Span span = sampling::estimate_span(groups_, whole, window, loads, policy_.lately());
+  audit_.add_estimate(whole, window, span, testbed_.now() - measured_from_, loads);
   return span;
 }
 
@@ -168,10 +181,10 @@ void Sampler::report(const Span& total, bool may_restart, Result& result) {
     result.warnings.push_back(warning);
     result.doubts.push_back(warning);
   }
-  audit_.add_intervals(report_, total, result.timeline);
+  audit_.add_intervals(report_, total, result.timeline, writes_.has_skipped());
   for (std::size_t index = 0; index < extrapolated_.size(); ++index) {
     if (extrapolated_[index]) {
-      report_.extrapolated_groups.push_back(policy_.groups()[index].name);
+      report_.extrapolated_groups.push_back(groups_[index].name);
     }
   }
   result.sampling = report_;

@@ -29,13 +29,13 @@ class Sampler {
   [[nodiscard]] sim::Instant next_wake_up() const;
   void inform_policy();
   Span run(sim::Duration length);
-  /// `stands_for` is the time that will be estimated from it.
-  Span run_in_detail(sim::Duration length, sim::Duration stands_for = {});
+  Span run_in_detail(sim::Duration length);
   Span run_sampled(const sampling::Step& step);
   Span skip(sim::Duration length, const std::vector<sampling::Pacing>& pacings);
 
   Testbed& testbed_;
   sampling::WriteSkipper writes_;
+  std::vector<sampling::Group> groups_;
   sampling::Policy policy_;
   sampling::Audit audit_;
   sim::Instant start_;
