@@ -63,7 +63,7 @@ int jobs_from(const Arguments& arguments) {
 
 app::Repeats repeats_from(const Arguments& arguments) {
   if (!arguments.has("precision")) {
-    return {static_cast<int>(arguments.integer("seeds", 1, 1, app::kMaxSeeds)), 0};
+    return {static_cast<int>(arguments.integer("seeds", 1, 1, app::kMaxSeeds)), 0, arguments.has("seeds")};
   }
   const std::string text{sim::trimmed(arguments.text("precision"))};
   const double percent = text.ends_with('%') ? app::parse_number(text.substr(0, text.size() - 1)).value_or(0) : 0;

@@ -7,6 +7,7 @@
 #include "xactsim/app/answers/random_workload.hpp"
 #include "xactsim/app/study/parallel.hpp"
 #include "xactsim/postgres/server.hpp"
+#include "xactsim/workload/driver/cast.hpp"
 #include "xactsim/workload/simulate.hpp"
 
 namespace xactsim::app {
@@ -67,6 +68,9 @@ void shake(workload::Experiment& experiment, std::uint64_t seed, postgres::Xid l
 workload::Experiment scenario_to_check(const Scenario& scenario, std::uint64_t seed) {
   constexpr int kMostCheckpoints = 10'000;
   workload::Experiment experiment = scenario.experiment;
+  if (workload::seeks_duration(experiment)) {
+    experiment.duration = std::chrono::milliseconds{200};
+  }
   const sim::Duration length = std::ranges::max(experiment.groups, {}, &workload::Group::age).age + experiment.warmup +
                                experiment.duration.value_or(sim::Duration::zero());
   experiment.cluster.primary.checkpoint_interval =

@@ -44,6 +44,7 @@ workload::Result run_trial(const Scenario& scenario) {
   workload::Experiment experiment = scenario.experiment;
   experiment.interval.reset();
   experiment.most_windows = 80;
+  experiment.most_steps /= 4;
   workload::Result result = simulate(scenario, experiment);
   if (result.partial) {
     throw workload::Interrupted{};

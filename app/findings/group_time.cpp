@@ -55,7 +55,7 @@ std::string how_rate_is_missed(const workload::Experiment& experiment, const wor
     return fmt::format("transactions start up to {} late", span_text(lag->max / 1000));
   }
   // A group that is stuck to the end of the run has no lag to show for it.
-  const double late_start_s = std::max(0.0, sim::to_seconds(config.start - experiment.warmup));
+  const double late_start_s = std::max(0.0, sim::to_seconds(config.start) - result.warmup_s);
   const double due =
       config.transactions || config.stop ? 0 : config.rate.value_or(0) * (result.measured_s - late_start_s);
   if (due > 0 && served + done.clients < 0.9 * due - 4 * std::sqrt(due)) {

@@ -113,7 +113,7 @@ class OmissionFinder {
   void find_forced_checkpoints() {
     // A real server complains of checkpoints that come more often, so even a brief run is judged over this long.
     constexpr double kCheckpointWarningS = 30;
-    double length_s = result_.measured_s + sim::to_seconds(experiment_.warmup);
+    double length_s = result_.measured_s + result_.warmup_s;
     length_s += sim::to_seconds(std::ranges::max(experiment_.groups, {}, &workload::Group::age).age);
     const double span_s =
         std::clamp(length_s, kCheckpointWarningS, static_cast<double>(settings_.checkpoint_timeout_s));

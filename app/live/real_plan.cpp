@@ -11,6 +11,7 @@
 #include "xactsim/app/text/words.hpp"
 #include "xactsim/sim/error.hpp"
 #include "xactsim/sql/parse/transaction_control.hpp"
+#include "xactsim/workload/driver/cast.hpp"
 #include "xactsim/workload/pgbench/split.hpp"
 #include "xactsim/workload/pgbench/unroll.hpp"
 
@@ -314,8 +315,9 @@ RealPlan make_plan(const Scenario& scenario, const workload::Experiment& experim
   if (experiment.cluster.standby) {
     plan.standby_settings = settings_of(*experiment.cluster.standby, clients);
   }
-  if (experiment.duration) {
-    plan.duration_s = sim::to_seconds(experiment.warmup + *experiment.duration);
+  if (!workload::counts_transactions(experiment)) {
+    // A real run can't find its own length.
+    plan.duration_s = sim::to_seconds(experiment.warmup + experiment.duration.value_or(std::chrono::seconds{10}));
   }
   const Json& strategy = scenario.document["strategy"];
   const Json released = scenario.with({{"strategy", Json{}}}).document["strategy"];

@@ -9,6 +9,7 @@
 
 #include "xactsim/app/live/caught_errors.hpp"
 #include "xactsim/app/text/words.hpp"
+#include "xactsim/workload/driver/cast.hpp"
 #include "xactsim/workload/simulate.hpp"
 
 namespace xactsim::app::live {
@@ -90,10 +91,13 @@ Experiment counted_in_transactions(Experiment experiment, std::vector<std::strin
     group.age = {};
     group.count = std::min(group.count, group.pool.value_or(group.count));
   }
-  if (!experiment.duration) {
+  if (workload::counts_transactions(experiment)) {
     return experiment;
   }
-  experiment.duration = *experiment.duration + std::exchange(experiment.warmup, {});
+  const sim::Duration warmup = std::exchange(experiment.warmup, {});
+  if (experiment.duration) {
+    *experiment.duration += warmup;
+  }
   const workload::Result pilot = workload::simulate(experiment);
   bool any_counted = false;
   for (std::size_t at = 0; at < experiment.groups.size(); ++at) {
@@ -111,6 +115,7 @@ Experiment counted_in_transactions(Experiment experiment, std::vector<std::strin
   warnings.emplace_back(
       "so that both sides do the same work, each group runs for a number of transactions in place of the duration");
   experiment.duration.reset();
+  experiment.finds_duration = false;
   experiment.interval.reset();
   return experiment;
 }

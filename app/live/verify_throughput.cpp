@@ -55,8 +55,9 @@ void time_for_real(RealCluster& cluster, const workload::Experiment& experiment,
   RealPlan plan = make_plan(point.scenario, experiment);
   // A new backend loads its catalog caches and maps each shared page as it meets it, which the model does not do.
   const double warmup_s = std::max(std::ceil(sim::to_seconds(experiment.warmup)), 1.0);
-  if (experiment.duration) {
-    plan.duration_s = warmup_s + std::max(sim::to_seconds(*experiment.duration), seconds);
+  if (plan.duration_s) {
+    plan.duration_s =
+        warmup_s + std::max(sim::to_seconds(experiment.duration.value_or(sim::Duration::zero())), seconds);
   }
   const RealOutcome outcome = cluster.run(plan);
   double tps = 0;

@@ -28,7 +28,16 @@ Json value_schema(const Field& field) {
       return number_schema("number", field);
     case FieldType::kDuration: {
       Json schema = number_schema("number", field);
-      schema.set("pattern", R"(^(\s*[0-9.]+([eE][-+]?[0-9]+)?\s*[^0-9\s]*\s*|:.+)$)");
+      std::string words;
+      for (const std::string& word : field.choices) {
+        words += word + "|";
+      }
+      schema.set("pattern", "^(" + words + R"(\s*[0-9.]+([eE][-+]?[0-9]+)?\s*[^0-9\s]*\s*|:.+)$)");
+      return schema;
+    }
+    case FieldType::kShare: {
+      Json schema = number_schema("number", field);
+      schema.set("pattern", R"(^(\s*[0-9.]+\s*%?\s*|:.+)$)");
       return schema;
     }
     case FieldType::kText:

@@ -55,6 +55,11 @@ Json script_json(const workload::ScriptResult& script) {
 
 Json group_json(const workload::GroupResult& group) {
   Json json = with_throughput(Json::object({{"clients", group.clients}, {"set_up", group.set_up}}), group.throughput);
+  if (const std::optional<workload::Drift>& drift = group.drift) {
+    json.set("trend", Json::object({{"figure", drift->figure == workload::Drift::Figure::tps ? "tps" : "latency_ms"},
+                                    {"first_half", drift->first_half},
+                                    {"second_half", drift->second_half}}));
+  }
   Json& failures = json.set("failures", Json::object());
   for (const auto& [cause, count] : group.failures) {
     failures.set(cause, count);
@@ -130,7 +135,9 @@ Json result_json(const Scenario& scenario, const workload::Result& result, const
                             {"xactsim_version", program_version()},
                             {"model_version", workload::kModelVersion},
                             {"scenario", scenario.document},
-                            {"measured_s", result.measured_s}});
+                            {"measured_s", result.measured_s},
+                            {"warmup_s", result.warmup_s},
+                            {"steady", result.steady}});
   if (result.partial) {
     json.set("partial", true);
   }

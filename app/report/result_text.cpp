@@ -56,6 +56,10 @@ std::string heading_text(const Json& result) {
   }
   text += fmt::format("duration: {:.6g} s of simulated time, seed {}\n", result["measured_s"].as_number(),
                       scenario["seed"].text());
+  if (result["steady"].is_bool()) {
+    text += fmt::format("steady: {}, after a warm-up of {:.6g} s\n", result["steady"].as_bool() ? "yes" : "no",
+                        result["warmup_s"].as_number());
+  }
   if (result["partial"] == true) {
     text += "partial: the run was interrupted\n";
   }
@@ -128,10 +132,15 @@ std::string group_text(const std::string& name, const Json& result) {
   text += fmt::format("query mode: {}\nnumber of clients: {}\n", result["scenario"]["clients"][name]["protocol"].text(),
                       group["clients"].text());
   text += counts_text(group) + latency_text(group) + fmt::format("tps = {:.6f}\n", group["tps"].as_number());
+  if (const Json& trend = group["trend"]; !trend.is_null()) {
+    text += fmt::format("trend of {} = {:.6g} in the first half, {:.6g} in the second\n", trend["figure"].text(),
+                        trend["first_half"].as_number(), trend["second_half"].as_number());
+  }
   if (const Json& tps = result["statistics"]["groups"][name]["tps"]; !tps.is_null() && tps["mean"] != 0) {
-    text += fmt::format("tps over {} seeds = {:.1f} (95% interval {:.1f} to {:.1f})\n",
-                        result["statistics"]["seeds"].text(), tps["mean"].as_number(), tps["low"].as_number(),
-                        tps["high"].as_number());
+    const Json& seeds = result["statistics"]["seeds"];
+    text +=
+        fmt::format("tps over {} seed{} = {:.1f} (95% interval {:.1f} to {:.1f})\n", seeds.text(),
+                    seeds == 1 ? "" : "s", tps["mean"].as_number(), tps["low"].as_number(), tps["high"].as_number());
   }
   if (scripts.size() > 1) {
     for (const Json& script : scripts) {

@@ -1,5 +1,9 @@
 #include "xactsim/app/report/server_json.hpp"
 
+#include <algorithm>
+
+#include "xactsim/app/findings/evidence.hpp"
+
 namespace xactsim::app {
 namespace {
 
@@ -172,6 +176,13 @@ Json without_guesses(Json server, const workload::Result& result) {
     for (const Json::Object members = logs->members(); const Json::Member& log : members) {
       leave_out(logs->find(log.key), {"blks_written"});
     }
+  }
+  // Behind an old transaction, nobody else hints the versions, so vacuum would do most of the lookups.
+  const bool has_vacuumed = std::ranges::any_of(result.upkeep.tables, &postgres::TableStatus::vacuums);
+  if (Json* logs = server.find("slru");
+      logs != nullptr && has_vacuumed && has_long_transaction(result) &&
+      result.servers.front().stats.of(postgres::SlruKind::transaction).blks_read > 0) {
+    leave_out(logs->find("transaction"), {"blks_hit", "blks_read"});
   }
   if (Json* profile = server.find("profile")) {
     profile->erase(name_of(machine::Symbol::kernel_file_io));

@@ -26,6 +26,17 @@ constexpr auto kTimeUnits = std::to_array<TimeUnit>(
 // Several spans are added up, and the simulator's clock covers 106 days.
 constexpr double kLongestDays = 20;
 
+double as_share(const Json& value) {
+  const std::string text{trimmed(value.text())};
+  const bool is_percent = text.ends_with('%');
+  const double share =
+      parse_number(trimmed(text.substr(0, text.size() - (is_percent ? 1 : 0)))).value_or(0) / (is_percent ? 100 : 1);
+  if (share <= 0 || share >= 1) {
+    value.fail(fmt::format("expected a share between 0 and 1, such as 0.05 or \"5%\", not {:.60}", value.dump()));
+  }
+  return share;
+}
+
 Json checked_value(const Json& value, const Field& field) {
   switch (field.type) {
     case FieldType::kBool:
@@ -36,7 +47,12 @@ Json checked_value(const Json& value, const Field& field) {
       const double number = value.as_number(field.min, field.max);
       return number == std::floor(number) ? Json{static_cast<std::int64_t>(number)} : Json{number};
     }
+    case FieldType::kShare:
+      return as_share(value);
     case FieldType::kDuration: {
+      if (const std::optional<std::string> word = match_name(trimmed(value.text()), field.choices)) {
+        return *word;
+      }
       const sim::Duration span = as_duration(value);
       if (field.min > 0 && span < sim::from_seconds(field.min)) {
         value.fail("must be at least " + duration_text(sim::from_seconds(field.min)));

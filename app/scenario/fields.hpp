@@ -14,7 +14,8 @@ enum class FieldType : std::uint8_t {
   kBool,
   kInteger,
   kNumber,
-  kDuration,
+  kDuration,  ///< Or one of its `choices`.
+  kShare,     ///< Such as 0.05 or "5%".
   kText,
   kChoice,
   kObject,  ///< This and the two below have readers of their own.

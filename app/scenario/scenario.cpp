@@ -44,7 +44,11 @@ void read_times(Json& document, workload::Experiment& experiment) {
   experiment.seed = static_cast<std::uint64_t>(document["seed"].as_integer());
   experiment.sampling = document["sampling"] == "off" ? workload::Sampling::kOff : workload::Sampling::kAuto;
   experiment.warmup = as_duration(document["warmup"]);
-  if (!document["duration"].is_null()) {
+  experiment.finds_duration = document["duration"] == "auto";
+  if (!document["precision"].is_null()) {
+    experiment.precision = document["precision"].as_number();
+  }
+  if (!document["duration"].is_null() && !experiment.finds_duration) {
     experiment.duration = as_duration(document["duration"]);
     if (document["interval"].is_null()) {
       document.set("interval", duration_text((*experiment.duration + sim::Duration{9}) / 10));

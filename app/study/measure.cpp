@@ -14,6 +14,10 @@ namespace {
 
 // Fewer would too often agree by chance.
 constexpr std::size_t kFewestSeedsForPrecision = 4;
+// For a scenario's own precision, which is there whether or not the user has time to wait.
+constexpr std::size_t kFewestSeedsIfNoisy = 3;
+constexpr std::size_t kMostSeedsIfNoisy = 8;
+constexpr double kMostEventsOfSeeds = 6e7;
 
 using SeedOutcome = std::vector<workload::GroupResult>;
 
@@ -28,7 +32,7 @@ SeedOutcome outcome_of_further_seed(const Scenario& scenario, const workload::Ex
 }
 
 GroupSamples samples_of(std::span<const SeedOutcome> seeds, std::size_t group) {
-  GroupSamples samples{seeds.front()[group].name};
+  GroupSamples samples{.name = seeds.front()[group].name, .tps_margin = seeds.front()[group].tps_margin};
   for (const SeedOutcome& seed : seeds) {
     samples.tps.push_back(seed[group].throughput.tps);
     if (const auto& latency = seed[group].throughput.latency_ms) {
@@ -39,11 +43,15 @@ GroupSamples samples_of(std::span<const SeedOutcome> seeds, std::size_t group) {
   return samples;
 }
 
+Estimate tps_of(const GroupSamples& samples) {
+  return samples.tps.size() == 1 ? Estimate{samples.tps.front(), samples.tps_margin} : estimate_mean(samples.tps);
+}
+
 /// The widest TPS interval of any group that is not set-up, as a share of its mean.
 double relative_width(std::span<const SeedOutcome> seeds) {
   double widest = 0;
   for (std::size_t group = 0; group < seeds.front().size(); ++group) {
-    const Estimate tps = estimate_mean(samples_of(seeds, group).tps);
+    const Estimate tps = tps_of(samples_of(seeds, group));
     if (!seeds.front()[group].set_up && tps.mean > 0) {
       widest = std::max(widest, tps.half_width / tps.mean);
     }
@@ -51,11 +59,26 @@ double relative_width(std::span<const SeedOutcome> seeds) {
   return widest;
 }
 
-Json estimate_json(const std::vector<double>& samples) {
+bool is_noisy(const workload::Result& result, const workload::Experiment& experiment) {
+  // Seeds can differ by more than one run's batches do, but sampling's intervals allow for that.
+  const double most = experiment.precision / (result.sampling ? 1 : 3);
+  for (std::size_t index = 0; index < result.groups.size(); ++index) {
+    const workload::GroupResult& group = result.groups[index];
+    // What a rate's schedule draws is no noise of the server's.
+    const std::optional<double>& rate = experiment.groups[index].rate;
+    const bool keeps_rate = rate && group.throughput.tps + 2 * group.tps_margin >= *rate;
+    if (!group.set_up && !keeps_rate && group.tps_margin > most * group.throughput.tps) {
+      return true;
+    }
+  }
+  return false;
+}
+
+Json estimate_json(const std::vector<double>& samples, std::optional<Estimate> known = {}) {
   if (samples.empty()) {
     return {};
   }
-  const auto [mean, half_width] = estimate_mean(samples);
+  const auto [mean, half_width] = known.value_or(estimate_mean(samples));
   return Json::object(
       {{"mean", mean}, {"low", mean - half_width}, {"high", mean + half_width}, {"values", Json::array_of(samples)}});
 }
@@ -64,7 +87,7 @@ Json statistics_json(const MeasuredRun& run) {
   Json groups = Json::object();
   for (const GroupSamples& group : run.groups) {
     const Json latency = Json::object({{"mean", estimate_json(group.mean_ms)}, {"p99", estimate_json(group.p99_ms)}});
-    groups.set(group.name, Json::object({{"tps", estimate_json(group.tps)}, {"latency_ms", latency}}));
+    groups.set(group.name, Json::object({{"tps", estimate_json(group.tps, tps_of(group))}, {"latency_ms", latency}}));
   }
   return Json::object({{"seeds", run.seeds}, {"confidence", 0.95}, {"groups", groups}});
 }
@@ -74,7 +97,6 @@ Json statistics_json(const MeasuredRun& run) {
 MeasuredRun measure_seeds(const Scenario& scenario, const Repeats& repeats, int jobs) {
   MeasuredRun run;
   std::vector<SeedOutcome> seeds;
-  const auto most = static_cast<std::size_t>(repeats.seeds);
   const auto simulate_more = [&](std::size_t count) {
     const std::size_t done = seeds.size();
     seeds.resize(done + count);
@@ -93,10 +115,19 @@ MeasuredRun measure_seeds(const Scenario& scenario, const Repeats& repeats, int 
     seeds.erase(std::ranges::find_if(seeds, &SeedOutcome::empty), seeds.end());
   };
 
-  std::size_t used = repeats.precision > 0 ? std::min(most, kFewestSeedsForPrecision) : most;
+  const bool is_own = !repeats.is_given && !scenario.document["precision"].is_null();
+  const double precision = is_own ? scenario.experiment.precision : repeats.precision;
+  auto most = static_cast<std::size_t>(repeats.seeds);
+  std::size_t used = precision > 0 ? std::min(most, kFewestSeedsForPrecision) : most;
   simulate_more(used);
+  if (is_own && !run.first.partial && is_noisy(run.first, scenario.experiment)) {
+    used = kFewestSeedsIfNoisy;
+    const double affordable = kMostEventsOfSeeds / static_cast<double>(run.first.events);
+    most = std::clamp(static_cast<std::size_t>(affordable), used, kMostSeedsIfNoisy);
+    simulate_more(used - 1);
+  }
   // Seeds are run a batch at a time but counted one by one, so that the batch size leaves no trace.
-  while (!is_interrupted(scenario) && used < most && relative_width(std::span{seeds}.first(used)) > repeats.precision) {
+  while (!is_interrupted(scenario) && used < most && relative_width(std::span{seeds}.first(used)) > precision) {
     if (++used > seeds.size()) {
       simulate_more(std::min<std::size_t>(jobs, most - seeds.size()));
     }
@@ -105,10 +136,10 @@ MeasuredRun measure_seeds(const Scenario& scenario, const Repeats& repeats, int 
   used = std::min(used, seeds.size());
   seeds.resize(used);
 
-  if (repeats.precision > 0 && !run.first.partial && relative_width(seeds) > repeats.precision) {
+  if (precision > 0 && used > 1 && !run.first.partial && relative_width(seeds) > precision) {
     run.first.warnings.push_back(
         fmt::format("after {} seeds TPS is known to {:.2g}%, not the {:.2g}% asked for; raise --seeds or the duration",
-                    used, 100 * relative_width(seeds), 100 * repeats.precision));
+                    used, 100 * relative_width(seeds), 100 * precision));
   }
   run.diagnosis = diagnose(scenario, run.first);
   run.seeds = used;
@@ -120,7 +151,7 @@ MeasuredRun measure_seeds(const Scenario& scenario, const Repeats& repeats, int 
 
 Json measured_json(const Scenario& scenario, const MeasuredRun& run) {
   Json json = result_json(scenario, run.first, run.diagnosis);
-  if (run.seeds > 1) {
+  if (run.seeds > 1 || !scenario.document["precision"].is_null()) {
     json.set("statistics", statistics_json(run));
   }
   return json;

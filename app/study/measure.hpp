@@ -12,6 +12,7 @@ inline constexpr int kMaxSeeds = 1'000;
 struct Repeats {
   int seeds = 1;         ///< With a precision, the most to use.
   double precision = 0;  ///< If above 0, seeds are added until each TPS interval is within this share of its mean.
+  bool is_given = true;  ///< If not, the scenario's own `precision` decides.
 };
 
 /// A group's figures under each seed. A seed with no transaction has no latency.
@@ -20,6 +21,7 @@ struct GroupSamples {
   std::vector<double> tps;
   std::vector<double> mean_ms;
   std::vector<double> p99_ms;
+  double tps_margin = 0;  ///< From the batches of the first.
 };
 
 struct MeasuredRun {
@@ -32,7 +34,7 @@ struct MeasuredRun {
 /// Gives the same figures for any number of `jobs`.
 MeasuredRun measure_seeds(const Scenario& scenario, const Repeats& repeats, int jobs);
 
-/// result_json(), with `statistics` over all seeds if there were several.
+/// result_json(), with `statistics` over all seeds if there were several, or the scenario has a precision.
 Json measured_json(const Scenario& scenario, const MeasuredRun& run);
 
 }  // namespace xactsim::app

@@ -101,7 +101,7 @@ class SweepRun {
         add(file.second);
       }
     };
-    add(fmt::format("{} {}", options_.repeats.seeds, options_.repeats.precision));
+    add(fmt::format("{} {} {}", options_.repeats.seeds, options_.repeats.precision, options_.repeats.is_given));
     add_scenario(base_);
     for (std::size_t axis = 0; axis < plan_.axes().size(); ++axis) {
       std::vector<Override> overrides = plan_.overrides_at(0);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "xactsim/postgres/heap/table.hpp"
 #include "xactsim/postgres/server.hpp"
@@ -45,13 +46,14 @@ void WriteSkipper::note_detail(const Span& span) {
 
 void WriteSkipper::learn_from(const Span& window, std::span<const Load> loads) {
   paces_.clear();
+  gap_s_ = skipped_s_ > 0 ? std::exchange(skipped_s_, 0) : gap_s_;
   double expected = 0;
   double seen = 0;
   for (std::size_t group = 0; group < loads.size(); ++group) {
     const GroupTally& tally = window.groups[group];
-    Pace& pace = paces_.emplace_back(Pace{loads[group].tps, std::vector<postgres::RowCounts>(tally.rows.size())});
-    // What a group that really runs deletes can't cancel out against skipped inserts.
-    for (std::size_t table = 0; loads[group].pacing.parked && table < tally.rows.size() && tally.ended() > 0; ++table) {
+    Pace& pace = paces_.emplace_back(
+        Pace{loads[group].tps, std::vector<postgres::RowCounts>(tally.rows.size()), loads[group].pacing.parked});
+    for (std::size_t table = 0; table < tally.rows.size() && tally.ended() > 0; ++table) {
       pace.rows_per_s[table].add(tally.rows[table], pace.tps / tally.ended());
     }
     expected += tally.rows.empty() ? 0 : pace.tps;
@@ -67,22 +69,26 @@ bool WriteSkipper::size_matters(postgres::TableId table, double growth) const {
          static_cast<double>(past.scattered_keys) > server_.table_stats[table].rows.inserted / 4;
 }
 
+bool WriteSkipper::is_nearly_empty(postgres::TableId table) const {
+  const double rows =
+      static_cast<double>(server_.table(table).def().row_count()) + server_.table_stats[table].rows.growth();
+  return rows < static_cast<double>(2 * server_.proc_array.connections());
+}
+
 double WriteSkipper::needed_tps(std::size_t group) const {
   double share = 0;
   for (postgres::TableId table = 0; table < paces_[group].rows_per_s.size(); ++table) {
     double added = 0;
     double removed = 0;
     for (const Pace& pace : paces_) {
-      const double growth = pace.rows_per_s.empty() ? 0 : pace.rows_per_s[table].growth();
+      // What a group that really runs deletes can't cancel out against skipped inserts.
+      const double growth = pace.rows_per_s.empty() || !pace.is_parked ? 0 : pace.rows_per_s[table].growth();
       (growth > 0 ? added : removed) += std::abs(growth);
     }
-    // In a queue that is kept empty, what a window adds and removes differs only by chance.
-    const double rows =
-        static_cast<double>(server_.table(table).def().row_count()) + server_.table_stats[table].rows.growth();
-    const bool is_kept_empty = removed > 0 && rows < static_cast<double>(2 * server_.proc_array.connections());
-    if (paces_[group].rows_per_s[table].growth() * (added - removed) > 0 && !is_kept_empty &&
+    const double wanted = added - removed + owed_rows_[table] / (2 * gap_s_);
+    if (paces_[group].rows_per_s[table].growth() * wanted > 0 && !(removed > 0 && is_nearly_empty(table)) &&
         size_matters(table, added - removed)) {
-      share = std::max(share, std::abs(added - removed) / std::max(added, removed));
+      share = std::max(share, std::min(std::abs(wanted) / (wanted > 0 ? added : removed), 1.0));
     }
   }
   return share * paces_[group].tps;
@@ -90,7 +96,8 @@ double WriteSkipper::needed_tps(std::size_t group) const {
 
 void WriteSkipper::note_skipped(const Span& span, const std::vector<bool>& parked) {
   const double length_s = sim::to_seconds(span.length);
-  std::vector<postgres::RowCounts> skipped(server_.table_stats.size());
+  skipped_s_ += length_s;
+  std::vector<postgres::RowCounts> skipped(owed_rows_.size());
   for (std::size_t group = 0; group < parked.size(); ++group) {
     const std::vector<postgres::RowCounts>& real = span.groups[group].rows;
     for (std::size_t table = 0; parked[group] && table < real.size(); ++table) {
@@ -104,7 +111,8 @@ void WriteSkipper::note_skipped(const Span& span, const std::vector<bool>& parke
       continue;
     }
     const bool is_churned = rows.deleted > 0;
-    // What they differ by has really been written, but for chance.
+    // What they differ by has really been written, or will be.
+    owed_rows_[table] = is_nearly_empty(table) ? 0 : owed_rows_[table] + rows.growth();
     rows.inserted = rows.deleted = (rows.inserted + rows.deleted) / 2;
     for (std::size_t group = 0; is_churned && group < parked.size(); ++group) {
       if (!parked[group] && !span.groups[group].rows.empty() && span.groups[group].rows[table].growth() != 0) {

@@ -35,8 +35,11 @@ class WriteSkipper final : public Writes {
   struct Pace {
     double tps = 0;
     std::vector<postgres::RowCounts> rows_per_s;  ///< By table.
+    bool is_parked = false;
   };
 
+  /// In a queue that is kept empty, what a window adds and removes differs only by chance.
+  [[nodiscard]] bool is_nearly_empty(postgres::TableId table) const;
   [[nodiscard]] bool size_matters(postgres::TableId table, double growth) const;
 
   const postgres::Cluster& cluster_;
@@ -44,6 +47,10 @@ class WriteSkipper final : public Writes {
   const pgsql::Database& database_;
   SkippedHistory& history_;
   std::vector<Pace> paces_;  ///< By group.
+  /// By table: the rows that it should have gained and has not, as the paces lag behind a load that changes.
+  std::vector<double> owed_rows_ = std::vector<double>(database_.catalog().size());
+  double gap_s_ = 1;      ///< The time that was skipped between the last two windows.
+  double skipped_s_ = 0;  ///< Since the last.
   double xids_per_s_ = 0;
   bool nests_under_overflow_ = false;
   std::optional<Obstacle> unseen_growth_;

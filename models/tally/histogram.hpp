@@ -23,6 +23,7 @@ class Histogram {
 
   [[nodiscard]] double count() const { return count_; }
 
+  [[nodiscard]] double sum_ms() const { return sum_ms_; }
   /// Empty if nothing was added.
   [[nodiscard]] std::optional<LatencyMs> summary() const;
   /// Something must have been added.

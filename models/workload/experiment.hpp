@@ -132,6 +132,10 @@ struct Experiment {
   Monitor* monitor = nullptr;              ///< So must this.
   std::optional<XidLeaps> xid_leaps{};     ///< For groups whose transactions are all short.
   TransactionLog transaction_log{};        ///< If set, the run is not sampled.
+  /// Without a `duration`, the run goes on until it is steady, and `warmup` is only the least that it drops.
+  bool finds_duration = false;
+  double precision = 0.05;  ///< Such a run tries to know each mean to within half of this share.
+  double most_steps = 4e7;  ///< Its budget, in events or their equivalent.
 };
 
 }  // namespace xactsim::workload

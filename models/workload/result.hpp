@@ -67,6 +67,14 @@ struct BackendTime {
   postgres::WaitSeconds wait_s{};
 };
 
+/// How a figure that had not settled moved in the measured time.
+struct Drift {
+  enum class Figure : std::uint8_t { tps, latency_ms };
+  Figure figure = Figure::tps;
+  double first_half = 0;
+  double second_half = 0;
+};
+
 struct GroupResult {
   std::string name;
   int clients = 0;
@@ -91,6 +99,8 @@ struct GroupResult {
   bool sleeps_with_locks = false;
   BackendTime backend_time{};
   double paused_s = 0;  ///< What its clients spent in sleeps, on the network and in thought, in all.
+  std::optional<Drift> drift{};
+  double tps_margin = 0;  ///< Half the 95% interval of its throughput, from the run's own batches or from sampling.
 };
 
 /// The transaction that held the xmin horizon furthest back.
@@ -141,6 +151,8 @@ struct Result {
   std::vector<std::string> doubts{};
   std::vector<std::string>
       set_up_failures{};  ///< Of those, the ones that mean that it was not the run that was asked for.
+  double warmup_s = 0;    ///< From time zero until the measured time.
+  bool steady = false;
 };
 
 }  // namespace xactsim::workload

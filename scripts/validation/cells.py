@@ -84,7 +84,7 @@ class Bench:
             return self.timelines[key]
         words = [f"--set={key}={json.dumps(value)}" for key, value in settings.items()]
         scenario = self.paths.get(curve.scenario, curve.scenario)
-        result: Result = json.loads(xactsim("run", scenario, *words, "--format=json"))
+        result: Result = json.loads(xactsim("run", scenario, *words, "--seeds=1", "--format=json"))
         if self.data_set.x_key == "time_s":
             self.timelines[key] = result
         return result

@@ -58,10 +58,11 @@ def tables_of(name: str) -> dict[str, dict[str, dict[Any, float]]]:
     return {table["name"]: series_of(table) for table in published(name)["tables"]}
 
 
-def built_in(scenario: str, speed_from: int = 0, **options: Any) -> DataSet:
+def built_in(scenario: str, speed_from: int = 0, duration: str = "", **options: Any) -> DataSet:
     """The points in a built-in scenario's own folder."""
     series = json.loads((ROOT / "scenarios" / scenario / "published.json").read_text())
-    curves = [Curve(one["label"], scenario, one["where"], dict(one["points"]), series[speed_from]["label"],
+    length = {"duration": duration} if duration else {}
+    curves = [Curve(one["label"], scenario, one["where"] | length, dict(one["points"]), series[speed_from]["label"],
                     uncontended_x=series[speed_from]["fitted"][0]) for one in series]
     return DataSet(scenario, curves, series[0]["x"], series[0]["group"], **options)
 
@@ -168,11 +169,11 @@ def sokolov() -> DataSet:
 
 
 MAKERS: list[Callable[[], DataSet]] = [
-    lambda: built_in("subxid-overflow", sized_by_pace=False),
-    lambda: built_in("savepoint-writers", sized_by_pace=False),
+    lambda: built_in("subxid-overflow", duration="100ms", sized_by_pace=False),
+    lambda: built_in("savepoint-writers", duration="700ms", sized_by_pace=False),
     lambda: built_in("standby-collapse", sized_by_pace=False),
-    lambda: built_in("xip-search", sized_by_pace=False),
-    lambda: built_in("zipfian-update", sized_by_pace=False, seeds=3),
+    lambda: built_in("xip-search", duration="300ms", sized_by_pace=False),
+    lambda: built_in("zipfian-update", duration="200ms", sized_by_pace=False, seeds=3),
     lambda: built_in("snapshot-scalability", speed_from=1),
     digoal, select_only, many_indexes, fast_path_groups, sysbench_clients, sysbench_versions, sokolov]
 DATA_SETS = {data_set.name: data_set for data_set in (make() for make in MAKERS)}

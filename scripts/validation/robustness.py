@@ -14,6 +14,7 @@ SHORTENED: dict[str, tuple[str, ...]] = {
     "queue-behind-report": ("duration=500ms", "interval=null"),
     "clog-thrash": ("duration=10s", "interval=null"),
     "lock-replay": ("duration=1s", "interval=null"), "slru-buffers": ("warmup=10ms", "duration=20ms"),
+    "csn-tpcb": ("duration=80ms",), "lock-manager": ("duration=40ms",),
     "savepoint-writers": ("duration=200ms",), "clog-group-update": ("warmup=20ms", "duration=40ms"),
     "zipfian-update": ("warmup=50ms", "duration=100ms"), "multixact-pileup": ("warmup=100ms", "duration=200ms")}
 BUILT_INS = sorted(path.parent.name for path in (ROOT / "scenarios").glob("*/scenario.json"))
@@ -27,7 +28,7 @@ def hardware_costs(costs: dict[str, float]) -> dict[str, float]:
 
 def changes(scenario: str) -> dict[str, float]:
     """The TPS of the scenario's last group under each changed cost, over its TPS as it is."""
-    words = [f"--set={setting}" for setting in SHORTENED.get(scenario, ())]
+    words = [f"--set={setting}" for setting in SHORTENED.get(scenario, ())] + ["--seeds=1"]
     [base] = sweep(scenario, *words, "--vary", "seed=1")
     costs = hardware_costs(base["scenario"]["machine"]["costs"])
     variants = {f"{name} x{factor}": {f"machine.costs.{name}": value * factor}

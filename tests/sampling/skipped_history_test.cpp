@@ -50,6 +50,19 @@ TEST_CASE_FIXTURE(HistoryFixture, "skipped inserts count as rows and pages, but 
 }
 
 TEST_CASE_FIXTURE(HistoryFixture,
+                  "vacuum removes skipped rollbacks behind an old snapshot, and their count is a guess") {
+  const Snapshot snapshot = test.run(test.begin().transaction().snapshot());
+  for (int stretch = 0; stretch < 3; ++stretch) {
+    test.burn_xid();
+    history.note(1000, {{.aborted = 1000}});
+  }
+  CHECK(status().dead_versions == 3000);
+  CHECK_FALSE(status().knows_dead_versions);
+  vacuum_table();
+  CHECK(status().dead_versions == 0);
+}
+
+TEST_CASE_FIXTURE(HistoryFixture,
                   "skipped versions cost readers, and outlive vacuum, while an old snapshot holds them") {
   Backend& old = test.begin();
   std::optional<Snapshot> snapshot = test.run(old.transaction().snapshot());

@@ -80,7 +80,7 @@ def shade_overflow(axes: style.Axes, result: Json) -> None:
 
 
 def slru_reads(step: Json, server: str) -> float:
-    return float(sum(slru["blks_read"] for slru in step["servers"][server]["slru"].values()) / step["length_s"])
+    return float(sum(slru["blks_read"] or 0 for slru in step["servers"][server]["slru"].values()) / step["length_s"])
 
 
 def tables_with_dead_versions(result: Json) -> list[str]:

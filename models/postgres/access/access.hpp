@@ -92,6 +92,8 @@ class Scan {
   bool seeks_one_row() const;
   bool refill_from_index();
   bool step_to_next_key();
+  void pass_killed_entries(double stored);
+  void leap_over_dead_start();
   void drop_killed_entries();
   sim::Task<> read_leaf(std::int64_t leaf);
   const BulkWritten* bulk_written_at(BlockNumber block) const;
@@ -107,6 +109,8 @@ class Scan {
   boost::container::small_vector<Tid, 4> batch_;  ///< A page's visible tuples, or one key's index entries.
   std::size_t position_ = 0;
   bool started_ = false;
+  /// The computed entries that it has passed, while it has found nothing else since the start of the index.
+  std::optional<std::int64_t> dead_start_;
   BlockNumber next_block_ = 0;
   BlockNumber end_block_ = 0;
   std::optional<OffsetNumber> only_offset_;

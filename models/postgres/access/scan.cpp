@@ -128,23 +128,54 @@ bool Scan::refill_from_index() {
   if (!bulk_written_.empty()) {
     pass_over_bulk_written();
   }
+  const std::int64_t passed_before = backend_.versions_passed;
   drop_killed_entries();
+  if (dead_start_ && batch_.empty()) {
+    *dead_start_ += backend_.versions_passed - passed_before;
+    if (!resume_after_) {
+      index.note_dead_start({key_, *dead_start_});
+    }
+  } else {
+    dead_start_.reset();
+  }
   backend_.charge(Cost::index_entry, std::ssize(batch_));
   return true;
 }
 
+void Scan::pass_killed_entries(double stored) {
+  if (stored > 0) {
+    const std::int64_t count = std::llround(backend_.server().past->killed_entries(table_, stored));
+    backend_.charge(Cost::killed_entry, count);
+    backend_.versions_passed += count;
+  }
+}
+
+/// It costs the backend the same as walking there.
+void Scan::leap_over_dead_start() {
+  const Index& index = table_.indexes()[index_];
+  dead_start_ = 0;
+  if (const std::optional<Index::DeadStart>& start = index.dead_start()) {
+    key_ = start->last;
+    started_ = true;
+    dead_start_ = start->computed_entries;
+    backend_.charge(Cost::killed_entry, start->computed_entries);
+    backend_.versions_passed += start->computed_entries;
+    pass_killed_entries(index.killed_between(range_, nullptr, &key_));
+  }
+}
+
 bool Scan::step_to_next_key() {
   Index& index = table_.indexes()[index_];
+  if (!started_ && range_.equal.empty() && !range_.low && !range_.high && !range_.backward &&
+      table_.implicit().bulk_writes().empty()) {
+    leap_over_dead_start();
+  }
   if (started_ && index.step_quickly(range_, key_)) {
     return true;
   }
   const Key* previous = started_ ? &key_ : nullptr;
   const std::optional<Key> key = index.next_key(range_, previous);
-  if (const double killed = index.killed_between(range_, previous, key ? &*key : nullptr); killed > 0) {
-    const std::int64_t count = std::llround(backend_.server().past->killed_entries(table_, killed));
-    backend_.charge(Cost::killed_entry, count);
-    backend_.versions_passed += count;
-  }
+  pass_killed_entries(index.killed_between(range_, previous, key ? &*key : nullptr));
   if (key) {
     key_ = *key;
   }

@@ -55,6 +55,9 @@ void Index::insert(const Key& key, Tid tid) {
   if (!key.empty()) {
     stored_.insert(key, tid);
   }
+  if (dead_start_ && !Order{}(dead_start_->last, key)) {
+    dead_start_.reset();
+  }
 }
 
 void Index::erase(const Key& key, Tid tid) {
@@ -78,6 +81,7 @@ void Index::erase(const Key& key, Tid tid) {
 void Index::clean_up(const std::function<bool(Tid)>& is_dead) {
   shape_.remove(stored_.erase_if(is_dead) + std::exchange(killed_count_, 0));
   killed_.clear();
+  dead_start_.reset();
   if (const std::optional<Key> first = must_store_initial_rows_ ? std::nullopt : next_key({}, nullptr)) {
     shape_.start_at(first->front());
   }

@@ -50,6 +50,15 @@ class Index {
   /// The killed entries that a scan of `range` steps over from `previous` to `next`. Null is the start, or the end.
   double killed_between(const KeyRange& range, const Key* previous, const Key* next) const;
 
+  /// The first keys, as far as a scan has found only killed entries under them. In a queue, those are all the initial
+  /// rows.
+  struct DeadStart {
+    Key last;
+    std::int64_t computed_entries = 0;  ///< Those that vacuum has yet to remove.
+  };
+  const std::optional<DeadStart>& dead_start() const { return dead_start_; }
+  void note_dead_start(DeadStart start) { dead_start_ = std::move(start); }
+
  private:
   using Edge = KeyEdge;
   using Order = KeyOrder;
@@ -72,6 +81,7 @@ class Index {
   StoredEntries stored_;
   KilledEntries killed_;
   std::int64_t killed_count_ = 0;
+  std::optional<DeadStart> dead_start_;
 };
 
 }  // namespace xactsim::postgres

@@ -41,6 +41,9 @@ sim::Task<> Client::run() {
     if (group_.pace() > sim::Duration::zero()) {
       co_await keep_pace();
     }
+    if (passes_ == 1 && group_.stagger(id_, connection_->slept) > sim::Duration::zero()) {
+      co_await wait_until(group_.simulator().now() + group_.stagger(id_, connection_->slept));
+    }
   }
   if (connection_ != nullptr && !config_.pool) {
     co_await connection_->session().close();

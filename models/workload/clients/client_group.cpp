@@ -13,6 +13,8 @@ namespace {
 
 int connection_count(const Group& group) { return std::min(group.count, group.pool.value_or(group.count)); }
 
+bool runs_in_step(const Group& group) { return group.count > 1 && !group.transactions && !group.rate; }
+
 ScriptResult blank_script_result(const PlannedScript& planned, std::int64_t weight) {
   ScriptResult result{.file = planned.script.file, .weight = weight};
   for (const pgbench::SqlCommand& command : planned.script.commands) {
@@ -72,14 +74,19 @@ sim::Random ClientGroup::stream(int client) const {
 
 // Real clients drift out of step within seconds. A short run stands for a long one, so here they begin that way.
 sim::Duration ClientGroup::start_delay(int client) const {
-  const bool runs_in_step = config().count > 1 && !config().transactions && !config().rate;
   // For clients that never pause, this is many transactions.
   constexpr std::chrono::milliseconds kLongestForBusy{200};
   const bool pauses = plan_.sleeps || config().think > sim::Duration::zero();
   const sim::Duration spread =
       pauses ? world_.start_spread : std::min<sim::Duration>(world_.start_spread, kLongestForBusy);
-  return runs_in_step ? sim::from_seconds(sim::to_seconds(spread) * stream(-2 - client).uniform())
-                      : sim::Duration::zero();
+  return runs_in_step(config()) ? sim::from_seconds(sim::to_seconds(spread) * stream(-2 - client).uniform())
+                                : sim::Duration::zero();
+}
+
+sim::Duration ClientGroup::stagger(int client, sim::Duration length) const {
+  return world_.staggers && plan_.sleeps && runs_in_step(config())
+             ? sim::from_seconds(sim::to_seconds(length) * stream(-2 - client).uniform())
+             : sim::Duration::zero();
 }
 
 void ClientGroup::launch() {

@@ -25,6 +25,7 @@ struct World {
   std::uint64_t seed;
   sim::Duration start_spread{};  ///< Clients that run until the end begin at random within this time.
   const TransactionLog* log = nullptr;
+  bool staggers = false;  ///< The run's length is not known, so neither is how far sleepers must be spread out.
 };
 
 struct StatementStart {
@@ -76,6 +77,8 @@ class ClientGroup {
   [[nodiscard]] sim::Simulator& simulator() const { return world_.simulator; }
   [[nodiscard]] sim::Random stream(int client) const;
   [[nodiscard]] sim::Duration start_delay(int client) const;
+  /// What a client waits after its first transaction, which took `length`.
+  [[nodiscard]] sim::Duration stagger(int client, sim::Duration length) const;
   [[nodiscard]] const TransactionLog* log() const { return world_.log; }
   [[nodiscard]] GroupTally& tally() { return tally_; }
   [[nodiscard]] bool parked() const { return pacing_.parked && !stopping_; }

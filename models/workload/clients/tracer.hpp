@@ -16,7 +16,10 @@ class Tracer : public postgres::Observer {
   Tracer(const TraceWindow& window, int version) : window_{window}, version_{version} {}
 
   /// Nothing is recorded before this call.
-  void start_measuring(sim::Instant now) { origin_ = now; }
+  void start_measuring(sim::Instant now) {
+    origin_ = now;
+    spans_.clear();
+  }
   void follow(const postgres::Backend& backend, std::size_t group, int connection);
 
   /// A span that crosses an edge of the window is cut there.

@@ -46,15 +46,35 @@ void check_group(const Experiment& experiment, const Group& group, const Part& p
   if (group.stop && *group.stop < group.start) {
     bad_group(group, "stop", "it is before the group's start");
   }
+  if (group.stop && seeks_duration(experiment)) {
+    bad_group(group, "stop", "a run whose duration is auto may end before or long after that; give it a duration");
+  }
   if (group.server == Target::kStandby && !experiment.cluster.standby) {
     bad_group(group, "server", "there is no standby");
   }
-  if (group.max_tries == 0 && !group.latency_limit && !experiment.duration) {
+  if (group.max_tries == 0 && !group.latency_limit && counts_transactions(experiment)) {
     bad_group(group, "max_tries", "unlimited tries need a latency limit or a duration");
   }
 }
 
 }  // namespace
+
+bool seeks_duration(const Experiment& experiment) {
+  const auto goes_on = [&](const Group& group) {
+    return !group.transactions && !group.idle && group.age == sim::Duration::zero() &&
+           std::ranges::count(experiment.groups, group.name, &Group::after) == 0;
+  };
+  return experiment.finds_duration && !experiment.duration && std::ranges::any_of(experiment.groups, goes_on);
+}
+
+sim::Duration least_warmup(const Experiment& experiment) {
+  constexpr std::chrono::milliseconds kToGetGoing{10};
+  return seeks_duration(experiment)
+             ? std::max(experiment.warmup, std::ranges::max(experiment.groups, {}, &Group::start).start + kToGetGoing)
+             : experiment.warmup;
+}
+
+bool counts_transactions(const Experiment& experiment) { return !experiment.duration && !seeks_duration(experiment); }
 
 bool may_sample_measured_time(const Experiment& experiment) {
   constexpr std::chrono::seconds kShortestSampledRun{10};
@@ -85,7 +105,7 @@ std::vector<Part> cast_parts(const Experiment& experiment) {
     check_group(experiment, groups[index], parts[index]);
     parts[index].ends_run = groups[index].transactions && !groups[index].idle && !parts[index].set_up;
   }
-  if (!experiment.duration &&
+  if (counts_transactions(experiment) &&
       std::none_of(parts.begin(), parts.end(), [](const Part& part) { return part.ends_run; })) {
     throw sim::InputError{
         "the run would never end: give a duration, or transactions to a group that no other comes after"};

@@ -22,6 +22,14 @@ struct Part {
 /// One for each group. Throws sim::InputError for a cycle, a name that no group has, or a run with no end.
 std::vector<Part> cast_parts(const Experiment& experiment);
 
+/// Whether the run ends when its groups have done their transactions.
+bool counts_transactions(const Experiment& experiment);
+/// Whether it finds its own warm-up and length, which takes a group that would go on for ever.
+bool seeks_duration(const Experiment& experiment);
+
+/// From time zero until it may begin to measure.
+sim::Duration least_warmup(const Experiment& experiment);
+
 sim::Duration greatest_age(const Experiment& experiment);
 bool may_sample_measured_time(const Experiment& experiment);
 

@@ -18,6 +18,9 @@ double share_done(Testbed& testbed) {
     const sim::Duration total = greatest_age(experiment) + experiment.warmup + *experiment.duration;
     return sim::to_seconds(testbed.now().since_start()) / sim::to_seconds(total);
   }
+  if (seeks_duration(experiment)) {
+    return static_cast<double>(testbed.simulator().events_scheduled()) / experiment.most_steps;
+  }
   double begun = 0;
   double wanted = 0;
   for (const ClientGroup& group : testbed.groups()) {

@@ -25,7 +25,7 @@ postgres::Xid oldest_xid_of(const postgres::PgProc& proc) {
 
 /// Half the warm-up, or failing that so little of the run that its throughput does not show it.
 sim::Duration start_spread(const Experiment& experiment) {
-  return std::max(experiment.warmup / 2, experiment.duration.value_or(sim::Duration::zero()) / 500);
+  return std::max(least_warmup(experiment) / 2, experiment.duration.value_or(sim::Duration::zero()) / 500);
 }
 
 }  // namespace
@@ -53,7 +53,8 @@ Testbed::Testbed(const Experiment& experiment) : experiment_{experiment}, databa
                       tracer,
                       experiment.seed,
                       start_spread(experiment),
-                      experiment.transaction_log ? &experiment.transaction_log : nullptr};
+                      experiment.transaction_log ? &experiment.transaction_log : nullptr,
+                      seeks_duration(experiment)};
     groups_.emplace_back(world, plan, groups_.size());
   }
 }

@@ -13,13 +13,9 @@ namespace {
 
 constexpr int kDefaultIntervals = 10;
 
-sim::Duration first_step(const Experiment& experiment) {
-  if (experiment.interval) {
-    return *experiment.interval;
-  }
-  // Rounded up, so that no sliver of an eleventh interval is left.
-  return experiment.duration ? (*experiment.duration + sim::Duration{kDefaultIntervals - 1}) / kDefaultIntervals
-                             : std::chrono::microseconds{10};
+/// Rounded up, so that no sliver of an eleventh is left.
+sim::Duration tenth_of(sim::Duration duration) {
+  return (duration + sim::Duration{kDefaultIntervals - 1}) / kDefaultIntervals;
 }
 
 Interval summary_of(const Span& span, sim::Duration end) {
@@ -32,10 +28,10 @@ Interval summary_of(const Span& span, sim::Duration end) {
 
 }  // namespace
 
-Timeline::Timeline(const Experiment& experiment)
-    : monitor_{experiment.duration || experiment.interval ? experiment.monitor : nullptr},
-      duration_{experiment.duration},
-      step_{first_step(experiment)},
+Timeline::Timeline(const Experiment& experiment, std::optional<sim::Duration> duration)
+    : monitor_{experiment.duration || (experiment.interval && !duration) ? experiment.monitor : nullptr},
+      duration_{duration},
+      step_{experiment.interval.value_or(duration ? tenth_of(*duration) : std::chrono::microseconds{10})},
       most_spans_{experiment.interval ? std::size_t{2'000} : 2 * kDefaultIntervals} {
   if (step_ <= sim::Duration::zero() || (duration_ && *duration_ / step_ > kMaxIntervals)) {
     throw sim::InputError{
@@ -44,7 +40,12 @@ Timeline::Timeline(const Experiment& experiment)
 }
 
 sim::Duration Timeline::next_edge() const {
-  return std::min(total_.length - present_.length + step_, duration_.value_or(sim::Duration::max()));
+  const sim::Duration edge = total_.length - present_.length + step_;
+  if (!duration_) {
+    return edge;
+  }
+  const sim::Duration tenth = tenth_of(*duration_);
+  return std::min({edge, *duration_, step_ > tenth ? (total_.length / tenth + 1) * tenth : edge});
 }
 
 void Timeline::add(const Span& span) {

@@ -15,9 +15,9 @@ inline constexpr std::int64_t kMaxIntervals = 20'000;
 class Timeline {
  public:
   /// Throws sim::InputError if there would be too many intervals.
-  explicit Timeline(const Experiment& experiment);
+  Timeline(const Experiment& experiment, std::optional<sim::Duration> duration);
 
-  /// When the present interval ends, from the start of the measured time.
+  /// When the present interval ends, or else the present tenth of the duration, from the start of the measured time.
   [[nodiscard]] sim::Duration next_edge() const;
 
   /// Takes the spans in order. None may cross an edge.

@@ -1,0 +1,81 @@
+#include "xactsim/workload/driver/stretches.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "xactsim/workload/driver/timeline.hpp"
+
+namespace xactsim::workload {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr sim::Duration kLongestSinceZero = 1h;
+// A stretch should hold this much. With less, a slow drift may not show yet.
+constexpr double kEnoughSteps = 3e5;
+constexpr double kEnoughTransactions = 300;
+constexpr double kEnoughPerClient = 20;
+/// The share of the budget that may go on making a steady stretch better.
+constexpr double kShareToRefine = 0.25;
+constexpr double kSmallestShiftToFollow = 0.005;
+constexpr double kSmallestBloatToFollow = 0.0005;
+
+bool could_be_better(const GroupCourse& group, const Group& config, double precision) {
+  const auto is_rough = [precision](const tally::Trend& trend) {
+    return trend.margin > precision * (trend.first_half + trend.second_half) / 4 ||
+           (trend.goes_on && std::abs(trend.shift()) > kSmallestShiftToFollow);
+  };
+  return group.transactions < std::max(kEnoughTransactions, kEnoughPerClient * config.count) ||
+         (!config.rate && is_rough(group.tps)) || is_rough(group.latency_ms);
+}
+
+/// A run that went on would no longer be beside the long transaction that it is about.
+sim::Duration time_until_holder_wakes(Testbed& testbed) {
+  sim::Duration left = sim::Duration::max();
+  for (const ClientGroup& group : testbed.groups()) {
+    for (const Connection& connection : group.connections()) {
+      if (group.config().transactions && connection.holds_until > testbed.now()) {
+        left = std::min(left, connection.holds_until - testbed.now() - 1ms);
+      }
+    }
+  }
+  return left;
+}
+
+/// As long as all before it, as far as the limits allow.
+sim::Duration affordable(Testbed& testbed, const Span& since_zero, const Span& last) {
+  const Experiment& experiment = testbed.experiment();
+  const double budget_s = std::max(experiment.most_steps - since_zero.steps, 0.0) / std::max(last.steps, 1.0) *
+                          sim::to_seconds(last.length);
+  const sim::Duration length =
+      std::min({sim::from_seconds(std::min(budget_s, sim::to_seconds(since_zero.length))),
+                kLongestSinceZero + experiment.warmup - since_zero.length, time_until_holder_wakes(testbed)});
+  return experiment.interval && length / kMaxIntervals > *experiment.interval ? *experiment.interval * kMaxIntervals
+                                                                              : length;
+}
+
+}  // namespace
+
+sim::Duration first_stretch(Testbed& testbed, const Span& since_zero) {
+  const std::optional<TraceWindow>& trace = testbed.experiment().trace;
+  return std::max<sim::Duration>(
+      {affordable(testbed, since_zero, since_zero), trace ? trace->from + trace->length : 1ms});
+}
+
+std::optional<sim::Duration> next_stretch(Testbed& testbed, const Span& since_zero, const Span& last,
+                                          const Course& course) {
+  const Experiment& experiment = testbed.experiment();
+  bool may_refine = last.steps < kEnoughSteps || course.bloat > kSmallestBloatToFollow;
+  for (std::size_t index = 0; index < course.groups.size(); ++index) {
+    const GroupCourse& group = course.groups[index];
+    may_refine |= group.carries_weight && could_be_better(group, experiment.groups[index], experiment.precision);
+  }
+  const bool will_do =
+      course.is_steady() && (!may_refine || since_zero.steps + 2 * last.steps > kShareToRefine * experiment.most_steps);
+  const sim::Duration length = affordable(testbed, since_zero, last);
+  // One that is shorter but later says more of a load that has yet to settle.
+  const bool is_worthwhile = course.is_steady() ? length > last.length : length > last.length / 2;
+  return will_do || !is_worthwhile ? std::nullopt : std::optional{std::max(length, first_stretch(testbed, {}))};
+}
+
+}  // namespace xactsim::workload

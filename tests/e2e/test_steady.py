@@ -1,0 +1,80 @@
+"""A figure is of a steady state or says that it is not, and a noisy one is repeated over seeds."""
+
+import json
+
+import pytest
+
+QUEUE = ("INSERT INTO jobs (payload) VALUES ('x');\n"
+         "DELETE FROM jobs WHERE id = (SELECT id FROM jobs ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED);\n")
+JOBS = ("CREATE TABLE jobs (id bigserial PRIMARY KEY, payload text);\n"
+        "INSERT INTO jobs (payload) SELECT 'x' FROM generate_series(1, 1000) g;\n")
+
+
+def queue(xactsim, **keys):
+    xactsim.write("queue.sql", QUEUE)
+    xactsim.write("schema.sql", JOBS)
+    return xactsim.write("s.json", {"schema": {"file": "schema.sql"}, "machine": {"cores": 4},
+                                    "postgres": {"settings": {"synchronous_commit": "off"}},
+                                    "clients": {"app": {"script": "queue.sql", "count": 2}}} | keys)
+
+
+def stalls(xactsim, **keys):
+    """One pass in `odds` takes as long as a thousand."""
+    xactsim.write("a.sql", "\\set us CASE WHEN random(1, :odds) = 2 THEN 100000 ELSE 100 END\n\\sleep :us us\n")
+    return xactsim.write("s.json", {"parameters": {"odds": 1}, "clients": {"app": {"script": "a.sql", "count": 2}},
+                                    "duration": "2s", "precision": "5%"} | keys)
+
+
+@pytest.mark.parametrize("duration", ["200ms", "2s", pytest.param("auto", marks=pytest.mark.long)])
+def test_a_queue_that_bloats_is_neither_steady_nor_healthy(xactsim, duration):
+    result = xactsim.json("run", queue(xactsim, duration=duration))
+    trend = result["groups"]["app"]["trend"]
+    assert result["steady"] is False and result["verdict"] != "healthy"
+    assert trend["figure"] == "tps" and trend["first_half"] > result["groups"]["app"]["tps"] > trend["second_half"]
+    assert "still slowing" in result["warnings"][0]
+
+
+def test_what_init_writes_finds_its_own_length_and_gives_the_figures_of_a_longer_run(xactsim):
+    xactsim("init")
+    scenario = json.loads((xactsim.folder / "scenario.json").read_text())
+    assert scenario["duration"] == "auto" and scenario["precision"] == 0.05
+    found = xactsim.json("run", ".", "--out", "out")
+    assert found["steady"] and found["verdict"] == "healthy" and "trend" not in found["groups"]["web"]
+    longer = xactsim.json("run", ".", "--set", f"duration={5 * found['measured_s']}")
+    assert found["groups"]["web"]["tps"] == pytest.approx(longer["groups"]["web"]["tps"], rel=0.025)
+    assert xactsim.json("run", "out")["groups"] == found["groups"]
+    assert "steady: yes, after a warm-up of" in xactsim("run", ".").stdout
+
+
+def test_a_run_in_which_a_group_starts_is_not_steady_and_in_no_doubt(xactsim):
+    readers = {"builtin": "select-only", "count": 2}
+    result = xactsim.json("run", xactsim.write("s.json", {"duration": "200ms", "clients": {
+        "first": readers, "second": readers | {"start": "100ms"}}}))
+    assert (result["steady"], result["verdict"]) == (False, "healthy")
+    assert xactsim.json("run", "s.json", "--set", "duration=auto")["steady"]
+
+
+def test_a_sweep_repeats_just_its_noisy_points(xactsim):
+    quiet, noisy = (result["statistics"] for result in xactsim.jsonl("sweep", stalls(xactsim), "--vary", "odds=1,1000"))
+    assert quiet["seeds"] == 1 and noisy["seeds"] == 8
+    for statistics in (quiet, noisy):
+        tps = statistics["groups"]["app"]["tps"]
+        assert len(tps["values"]) == statistics["seeds"] and tps["low"] <= tps["mean"] <= tps["high"]
+    assert quiet["groups"]["app"]["tps"]["high"] < 1.01 * quiet["groups"]["app"]["tps"]["low"]
+
+
+def test_seeds_on_the_command_line_take_the_place_of_the_scenarios_precision(xactsim):
+    for seeds in (1, 2):
+        result = xactsim.json("run", stalls(xactsim), "--set", "odds=1000", "--seeds", seeds)
+        assert result["statistics"]["seeds"] == seeds
+
+
+@pytest.mark.parametrize("typed", [0.05, "0.05", "5%", " 5 % "])
+def test_a_precision_is_a_share_or_a_percentage(xactsim, typed):
+    result = xactsim.json("run", stalls(xactsim, precision=typed, duration=" Auto"))
+    assert (result["scenario"]["precision"], result["scenario"]["duration"]) == (0.05, "auto")
+
+
+@pytest.mark.parametrize("typed", [5, 0, "100%", "tight"])
+def test_any_other_precision_is_refused(xactsim, typed):
+    assert 'such as 0.05 or "5%"' in xactsim("run", stalls(xactsim, precision=typed), status=2).stderr
