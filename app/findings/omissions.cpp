@@ -137,8 +137,11 @@ class OmissionFinder {
         unmodelled_.wal_buffer_bytes >= 0
             ? unmodelled_.wal_buffer_bytes
             : std::clamp(static_cast<double>(settings_.shared_buffers) * kPageBytes / 32, 0x1p16, 0x1p24);
+    // Sampling's windows may catch few of the WAL writer's flushes.
+    const double of_writer =
+        result_.sampling ? 1000 * result_.measured_s / static_cast<double>(settings_.wal_writer_delay_ms) : 1;
     const double between_flushes =
-        static_cast<double>(primary_.wal_bytes) / static_cast<double>(std::max<std::int64_t>(primary_.wal_flushes, 1));
+        static_cast<double>(primary_.wal_bytes) / std::max(static_cast<double>(primary_.wal_flushes), of_writer);
     if (between_flushes > room) {
       add("{} of WAL come between two flushes, but wal_buffers is {}, and waiting for room there is not modelled",
           bytes_text(between_flushes), bytes_text(room));

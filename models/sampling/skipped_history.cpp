@@ -110,7 +110,7 @@ Xid SkippedHistory::xid_at(XidPosition position) const {
 }
 
 // How many versions pruning has left, and how many updates found no room on their pages, depends on the order of all
-// the visits. Inserts, deletes, changes of a key and what an old transaction holds can be counted.
+// the visits. Inserts, dead line pointers and what an old transaction holds can be counted.
 PastInTable SkippedHistory::left_in(const Table& table) {
   constexpr double kMostGuessed = 0.1;
   const TablePast* past = past_of(table);
@@ -126,10 +126,11 @@ PastInTable SkippedHistory::left_in(const Table& table) {
   all.add(real.rows);
   const double pointers = all.reindexed + all.deleted;
   const double dead = std::max(past->held.superseded() + past->real_held, real.vacuums == 0 ? pointers : 0);
-  const double pages = table.implicit().initial_blocks() + pointers / PageLayout::kMaxItems +
-                       (all.inserted + past->most_held) / table.layout().rows_per_page();
+  const double rows_per_page = table.layout().rows_per_page();
+  const double pages = table.implicit().initial_blocks() + (all.inserted + past->most_held) / rows_per_page;
   left.knows_dead_versions = dead >= (1 - kMostGuessed) * (real.dead + left.dead_versions);
-  left.knows_pages = pages >= (1 - kMostGuessed) * (table.block_count() + left.pages);
+  left.knows_pages = pages >= (1 - kMostGuessed) * (table.block_count() + left.pages) &&
+                     (all.reindexed - past->most_held) / rows_per_page <= kMostGuessed * pages;
   return left;
 }
 

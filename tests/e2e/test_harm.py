@@ -29,7 +29,7 @@ def test_the_same_verdict_can_have_any_harm(xactsim, change, harm, verdict):
 
 def test_tables_and_reports_tell_a_risk_from_a_collapse(xactsim):
     sweep = ("sweep", *CLIFF, "--vary", "strategy.subtrans=minimized,always-set", "--out", "both")
-    assert [line.split()[3] for line in xactsim(*sweep).stdout.splitlines()[1:]] == ["risk", "slowed"]
+    assert [line.split()[4] for line in xactsim(*sweep).stdout.splitlines()[1:]] == ["risk", "slowed"]
     rows = list(csv.DictReader(io.StringIO(xactsim(*sweep, "--format", "csv").stdout)))
     assert [row["harm"] for row in rows] == ["risk", "slowed"]
     assert list(rows[0])[-4:] == ["verdict", "findings", "warnings", "steady"]

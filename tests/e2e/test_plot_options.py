@@ -40,6 +40,17 @@ def spread(mean, half_width):
     return {"seeds": 1, "groups": {"a.b": {"tps": figure, "latency_ms": {"mean": None, "p99": figure}}}}
 
 
+def test_a_count_is_drawn_per_second_where_each_point_has_found_its_own_length(xactsim):
+    def change(results):
+        for result, seconds in zip(results, (2, 8), strict=True):
+            result["scenario"]["duration"], result["measured_s"] = "auto", seconds
+            result["servers"]["primary"]["xids"]["top"] = 136
+
+    sweep(xactsim, "strategy.subtrans=always-set,csn", change=change)
+    words = plot(xactsim, "--y", "servers.primary.xids.top")
+    assert {"68", "17"} <= set(words) and "per second" in " ".join(words)
+
+
 def test_a_ratio_is_of_the_means_and_its_band_has_both_errors(xactsim):
     def change(results):
         results[0]["statistics"], results[1]["statistics"] = spread(1000, 30), spread(2500, 100)

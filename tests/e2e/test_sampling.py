@@ -286,12 +286,12 @@ def test_an_age_leaves_the_history_of_a_warm_up_where_no_write_can_be_skipped(xa
     assert ours == pytest.approx(theirs, rel=0.05)
 
 
-def test_skipped_updates_of_an_indexed_column_fill_pages_with_dead_line_pointers(xactsim):
+def test_skipped_updates_of_an_indexed_column_leave_a_dead_version_each_and_an_unknown_size(xactsim):
     result = xactsim.json("run", write(xactsim, {"schema": SCHEMA, "clients": {"w": busy("retag.sql", 7)},
                                                  "postgres": {"settings": {"synchronous_commit": "off"}}}))
     assert result["skipped_writes"]
-    pointers = 50_000 + result["groups"]["w"]["transactions"]
-    assert result["tables"]["tagged"]["size_bytes"] == pytest.approx(pointers / 291 * 8192, rel=0.1)
+    assert result["tables"]["tagged"]["dead_versions"] == pytest.approx(result["groups"]["w"]["transactions"], rel=0.1)
+    assert result["tables"]["tagged"]["size_bytes"] is result["servers"]["primary"]["heap"]["prunes"] is None
 
 
 @pytest.mark.long

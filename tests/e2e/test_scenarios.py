@@ -8,6 +8,15 @@ def sets(*settings):
     return [word for setting in settings for word in ("--set", setting)]
 
 
+def sweep(xactsim, *arguments):
+    """These tests read the first seed alone."""
+    return xactsim.jsonl("sweep", *arguments, "--seeds", 1)
+
+
+def run(xactsim, *arguments):
+    return xactsim.json("run", *arguments, "--seeds", 1)
+
+
 def tps(results, group):
     return [result["groups"][group]["tps"] for result in results]
 
@@ -18,7 +27,7 @@ def accesses_per_read(result):
 
 
 def test_the_cliff_is_the_lock_s_cache_line_from_the_65th_subxid(xactsim):
-    at_64, at_65, at_80 = xactsim.jsonl("sweep", "subxid-overflow", "--vary", "nsubx=64,65,80")
+    at_64, at_65, at_80 = sweep(xactsim, "subxid-overflow", "--vary", "nsubx=64,65,80")
     assert accesses_per_read(at_64) == 0
     assert at_64["groups"]["readers"]["tps"] > 4 * at_65["groups"]["readers"]["tps"]
     assert accesses_per_read(at_80) == pytest.approx(160, rel=0.01)
@@ -27,7 +36,7 @@ def test_the_cliff_is_the_lock_s_cache_line_from_the_65th_subxid(xactsim):
     assert 0.65 < profile["LWLockAttemptLock"] + profile["LWLockRelease"] < 0.9
 
     transfer_ns = at_80["scenario"]["machine"]["costs"]["cache_line_transfer_ns"]
-    slower = xactsim.json("run", "subxid-overflow", *sets(f"machine.costs.cache_line_transfer_ns={2 * transfer_ns}"))
+    slower = run(xactsim, "subxid-overflow", *sets(f"machine.costs.cache_line_transfer_ns={2 * transfer_ns}"))
     assert slower["groups"]["readers"]["tps"] / at_80["groups"]["readers"]["tps"] == pytest.approx(0.5, abs=0.05)
 
 
@@ -35,65 +44,65 @@ def test_sibling_savepoints_and_a_lone_reader_see_no_cliff(xactsim):
     xactsim.write("siblings.sql",
                   "BEGIN;\n\\repeat :nsubx\nSAVEPOINT s;\nINSERT INTO pgbench_history (tid) VALUES (1);\n"
                   "RELEASE s;\n\\endrepeat\nSAVEPOINT s;\nUPDATE pgbench_accounts SET abalance = 1;\n\\sleep 1000 s\n")
-    few, many = xactsim.jsonl("sweep", "subxid-overflow-idle", "--vary", "nsubx=8,80",
-                              *sets("clients.holder.script=siblings.sql", "later_xids=1", "duration=20ms"))
+    few, many = sweep(xactsim, "subxid-overflow-idle", "--vary", "nsubx=8,80",
+                      *sets("clients.holder.script=siblings.sql", "later_xids=1", "duration=20ms"))
     assert accesses_per_read(many) == pytest.approx(4, rel=0.01)
     assert many["groups"]["readers"]["tps"] > 0.97 * few["groups"]["readers"]["tps"]
 
-    few, many = tps(xactsim.jsonl("sweep", "subxid-overflow", "--vary", "nsubx=8,80",
-                                  *sets("clients.readers.count=1")), "readers")
+    few, many = tps(sweep(xactsim, "subxid-overflow", "--vary", "nsubx=8,80",
+                          *sets("clients.readers.count=1")), "readers")
     assert many > 0.9 * few
 
 
 def test_an_overflow_costs_nothing_until_a_later_xid_completes(xactsim):
-    idle, bumped = xactsim.jsonl("sweep", "subxid-overflow-idle", "--vary", "later_xids=0,1", *sets("duration=20ms"))
+    idle, bumped = sweep(xactsim, "subxid-overflow-idle", "--vary", "later_xids=0,1", *sets("duration=20ms"))
     assert accesses_per_read(idle) == 0
     assert idle["groups"]["readers"]["tps"] > 5 * bumped["groups"]["readers"]["tps"]
 
 
 def test_minimized_sets_under_a_hundredth_of_the_parents(xactsim):
-    results = xactsim.jsonl("sweep", "savepoint-writers", "--vary", "strategy.subtrans=always-set,minimized",
-                            *sets("steps=4", "savepoints=4", "duration=100ms", "postgres.next_xid=30000"))
+    results = sweep(xactsim, "savepoint-writers", "--vary", "strategy.subtrans=always-set,minimized",
+                    *sets("steps=4", "savepoints=4", "duration=100ms", "postgres.next_xid=30000"))
     always, minimized = (result["servers"]["primary"]["subtrans"]["parents_set"] for result in results)
     assert minimized < always / 100
 
 
 def test_zipfian_updates_rise_peak_and_collapse(xactsim):
-    results = xactsim.jsonl("sweep", "zipfian-update", "--vary", "clients.clients.count=4,32,1000")
+    results = sweep(xactsim, "zipfian-update", "--vary", "clients.clients.count=4,32,1000")
     few, peak, many = tps(results, "clients")
     assert few < peak > 10 * many
 
 
 def test_hash_beats_sort_beats_linear_only_while_later_xids_complete(xactsim):
     searches = ("--vary", "strategy.xip_search=linear,sort,hash")
-    results = xactsim.jsonl("sweep", "xip-search", "--vary", "clients.writers.count=64,512,1000", *searches)
+    results = sweep(xactsim, "xip-search", "--vary", "clients.writers.count=64,512,1000", *searches)
     for linear, sort, hashed in (tps(results[3:6], "reader"), tps(results[6:], "reader")):
         assert linear < sort < hashed
-    unburned = xactsim.jsonl("sweep", "xip-search", *searches, *sets("clients.burner=null"))
+    unburned = sweep(xactsim, "xip-search", *searches, *sets("clients.burner=null"))
     assert len(set(tps(unburned, "reader"))) == 1
 
 
 def test_lazy_subtransactions_are_an_eighth_faster(xactsim):
-    eager, lazy = tps(xactsim.jsonl("sweep", "exception-loop", "--vary", "strategy.subxact_start=eager,lazy"), "loop")
+    eager, lazy = tps(sweep(xactsim, "exception-loop", "--vary", "strategy.subxact_start=eager,lazy"), "loop")
     assert 1.10 < lazy / eager < 1.14
 
 
 @pytest.mark.long
 def test_writers_lose_a_quarter_at_65_savepoints(xactsim):
-    results = xactsim.jsonl("sweep", "savepoint-writers", "--vary", "savepoints=64,65")
+    results = sweep(xactsim, "savepoint-writers", "--vary", "savepoints=64,65")
     before, after = tps(results, "writers")
     assert 0.68 < after / before < 0.82
 
 
 def test_a_commit_goes_with_about_as_many_clog_lookups_as_published(xactsim):
-    result = xactsim.json("run", "clog-group-update", *sets("strategy.clog_group_update=false", "duration=50ms"))
+    result = run(xactsim, "clog-group-update", *sets("strategy.clog_group_update=false", "duration=50ms"))
     lock = result["servers"]["primary"]["lwlocks"]["XactSLRU"]
     assert lock["acquisitions"] / lock["exclusive"] - 1 == pytest.approx(2.08, rel=0.25)
 
 
 @pytest.mark.long
 def test_the_standby_collapses_behind_a_long_transaction_and_recovers(xactsim):
-    result = xactsim.json("run", "standby-collapse")
+    result = run(xactsim, "standby-collapse")
     standby = {step["time_s"]: step["servers"]["standby"] for step in result["timeline"]}
     assert 20 < min(at for at, step in standby.items() if step["slru"]["subtransaction"]["blks_read"] > 0) <= 28
     assert tps_at(result, "readers", 10) > 10 * tps_at(result, "readers", 298)
@@ -104,13 +113,13 @@ def test_the_standby_collapses_behind_a_long_transaction_and_recovers(xactsim):
 
 @pytest.mark.parametrize("change", ["clients.holder=null", "postgres.settings.wal_level=replica"])
 def test_the_collapse_needs_both_the_long_transaction_and_logical_wal(xactsim, change):
-    result = xactsim.json("run", "standby-collapse", *sets(change, "duration=50s", "interval=10s"))
+    result = run(xactsim, "standby-collapse", *sets(change, "duration=50s", "interval=10s"))
     assert tps_at(result, "readers", 50) > 0.95 * tps_at(result, "readers", 10)
 
 
 def test_one_list_of_locks_makes_replay_fall_behind(xactsim):
-    results = xactsim.jsonl("sweep", "lock-replay", "--vary", "strategy.lock_replay=list,buckets",
-                            *sets("duration=20s"))
+    results = sweep(xactsim, "lock-replay", "--vary", "strategy.lock_replay=list,buckets",
+                    *sets("duration=20s"))
     listed, hashed = (result["servers"]["standby"] for result in results)
     assert listed["profile"]["StandbyReleaseLocks"] > 0.8
     assert hashed["profile"]["StandbyReleaseLocks"] < 0.05
@@ -118,16 +127,17 @@ def test_one_list_of_locks_makes_replay_fall_behind(xactsim):
 
 
 def test_multixact_members_grow_with_the_square_of_the_sharers(xactsim):
-    few, many = (result["servers"]["primary"] for result in
-                 xactsim.jsonl("sweep", "multixact-pileup", "--vary", "clients.sharers.count=32,128"))
-    assert 11 < many["xids"]["multixact_members"] / few["xids"]["multixact_members"] < 17
+    results = sweep(xactsim, "multixact-pileup", "--vary", "clients.sharers.count=32,128")
+    few, many = (result["servers"]["primary"] for result in results)
+    lengths = results[1]["measured_s"] / results[0]["measured_s"]
+    assert 11 < many["xids"]["multixact_members"] / few["xids"]["multixact_members"] / lengths < 17
     assert few["slru"]["multixact_member"]["blks_read"] == 0 < many["slru"]["multixact_member"]["blks_read"]
 
 
 @pytest.mark.long
 def test_larger_buffers_end_misses_but_banks_do_not_help_one_page(xactsim):
-    results = xactsim.jsonl("sweep", "slru-buffers", "--vary", "xids=1000,100000", "--vary", "postgres.version=16,17",
-                            *sets("postgres.settings.shared_buffers=8GB", "warmup=20ms", "duration=20ms"))
+    results = sweep(xactsim, "slru-buffers", "--vary", "xids=1000,100000", "--vary", "postgres.version=16,17",
+                    *sets("postgres.settings.shared_buffers=8GB", "warmup=20ms", "duration=20ms"))
     hot_16, hot_17, wide_16, wide_17 = tps(results, "readers")
     assert hot_17 == pytest.approx(hot_16, rel=0.05)
     assert wide_17 > 5 * wide_16
@@ -135,15 +145,15 @@ def test_larger_buffers_end_misses_but_banks_do_not_help_one_page(xactsim):
 
 
 def test_14_gains_on_two_sockets_about_the_mean_of_what_digoal_and_freund_measured(xactsim):
-    old, new = tps(xactsim.jsonl("sweep", "snapshot-scalability", "--vary", "postgres.version=13,14",
-                                 *sets("machine=null", "machine.profile=xeon-2s")), "clients")
+    old, new = tps(sweep(xactsim, "snapshot-scalability", "--vary", "postgres.version=13,14",
+                         *sets("machine=null", "machine.profile=xeon-2s")), "clients")
     # Their similar machines gave 1.07 and 2.37. test_validation.py compares each with a machine of its own shape.
     assert new / old == pytest.approx((1.07 * 2.37) ** 0.5, rel=0.15)
 
 
 def test_many_indexes_queue_on_the_lock_manager_until_18(xactsim):
-    results = xactsim.jsonl("sweep", "lock-manager", "--vary", "clients.clients.count=16,224",
-                            "--vary", "postgres.version=17,18")
+    results = sweep(xactsim, "lock-manager", "--vary", "clients.clients.count=16,224",
+                    "--vary", "postgres.version=17,18")
     few_17, _, many_17, many_18 = tps(results, "clients")
     assert many_17 < few_17 and many_18 > 10 * many_17
     assert (results[2]["findings"][0]["cause"], results[3]["findings"][0]["kind"]) == ("locks", "healthy")
@@ -151,7 +161,7 @@ def test_many_indexes_queue_on_the_lock_manager_until_18(xactsim):
 
 @pytest.mark.long
 def test_a_queue_decays_behind_a_report_and_recovers_when_it_ends(xactsim):
-    result = xactsim.json("run", "queue-behind-report", *sets("report_s=40", "duration=70s"))
+    result = run(xactsim, "queue-behind-report", *sets("report_s=40", "duration=70s"))
     assert tps_at(result, "consumers", 40) == pytest.approx(920, rel=0.4)  # As published.
     assert tps_at(result, "consumers", 70) == pytest.approx(5300, rel=0.1)
     dead = [step["tables"]["job"]["dead_versions"] for step in result["timeline"]]
@@ -160,7 +170,7 @@ def test_a_queue_decays_behind_a_report_and_recovers_when_it_ends(xactsim):
 
 @pytest.mark.long
 def test_updates_outrun_the_commit_logs_buffers_until_17(xactsim):
-    old, new = xactsim.jsonl("sweep", "clog-thrash", *sets("duration=60s"))
+    old, new = sweep(xactsim, "clog-thrash", *sets("duration=60s"))
     assert tps_at(old, "clients", 10) > 1.3 * tps_at(old, "clients", 60)
     assert tps_at(new, "clients", 60) > 1.4 * tps_at(old, "clients", 60)
     assert "slru_misses" in [finding["kind"] for finding in old["findings"]]

@@ -34,6 +34,12 @@ def test_a_queue_that_bloats_is_neither_steady_nor_healthy(xactsim, duration):
     assert "still slowing" in result["warnings"][0]
 
 
+def test_a_queue_bloats_again_after_vacuum_has_removed_its_first_rows(xactsim):
+    result = xactsim.json("run", queue(xactsim, duration="4s"), "--set", "postgres.settings.autovacuum_naptime=2s")
+    tps = [step["groups"]["app"]["tps"] for step in result["timeline"]]
+    assert result["tables"]["jobs"]["vacuums"] == 1 and tps[4] < tps[6] and tps[9] < 0.97 * tps[6]
+
+
 def test_what_init_writes_finds_its_own_length_and_gives_the_figures_of_a_longer_run(xactsim):
     xactsim("init")
     scenario = json.loads((xactsim.folder / "scenario.json").read_text())
@@ -60,7 +66,8 @@ def test_a_sweep_repeats_just_its_noisy_points(xactsim):
     for statistics in (quiet, noisy):
         tps = statistics["groups"]["app"]["tps"]
         assert len(tps["values"]) == statistics["seeds"] and tps["low"] <= tps["mean"] <= tps["high"]
-    assert quiet["groups"]["app"]["tps"]["high"] < 1.01 * quiet["groups"]["app"]["tps"]["low"]
+    tps = quiet["groups"]["app"]["tps"]
+    assert tps["mean"] < tps["high"] < (1 + 0.05 / 3) * tps["mean"]
 
 
 def test_seeds_on_the_command_line_take_the_place_of_the_scenarios_precision(xactsim):

@@ -2,7 +2,8 @@
 
 import json
 import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,10 @@ from study import TIME, Json, Study, StudyError, at_path, is_number
 # The label of each entry of a CPU profile that version 0.1.0 named after a function.
 PROFILE_LABELS = json.loads(Path(__file__).with_name("profile_labels.json").read_text())
 LATENCIES = ("mean", "p50", "p95", "p99", "max")
+# The figures that grow with the measured time.
+COUNT = re.compile(r"groups\..+\.(transactions|failed|failures\.\w+|retried|retries|caught_errors|skipped|late)"
+                   r"|servers\.\w+\.((xids|slru|wait_events|lwlocks|heap|wal|snapshots|subtrans|relation_locks)\..+"
+                   r"|cpu_s|deadlocks|context_switches)")
 
 
 class Estimate(NamedTuple):
@@ -99,6 +104,10 @@ def chosen(study: Study, x: str) -> list[Measure]:
     hinted = [] if study.wishes["group"] or x == TIME else study.hints.get("y") or []
     measures = asked or [Measure(panel["path"], panel.get("label") or wording.figure(panel["path"]), panel["scale"],
                                  panel["per_second"], panel["log"]) for panel in hinted]
+    if any(result["scenario"].get("duration") == "auto" for result in (study.results[0], study.results[-1])):
+        # Each point has a length of its own.
+        measures = [replace(measure, label=f"{measure.label}, per second", per_second=True)
+                    if COUNT.fullmatch(measure.path) and not measure.per_second else measure for measure in measures]
     for measure in measures:
         found = ((measure.in_step(step) for result in study.results for step in result["timeline"]) if x == TIME else
                  map(measure.of, study.results))

@@ -81,8 +81,10 @@ void Index::erase(const Key& key, Tid tid) {
 void Index::clean_up(const std::function<bool(Tid)>& is_dead) {
   shape_.remove(stored_.erase_if(is_dead) + std::exchange(killed_count_, 0));
   killed_.clear();
-  dead_start_.reset();
-  if (const std::optional<Key> first = must_store_initial_rows_ ? std::nullopt : next_key({}, nullptr)) {
+  // Computed entries stay, though their leaves are gone.
+  const std::optional<DeadStart> dead = std::exchange(dead_start_, std::nullopt);
+  if (const std::optional<Key> first =
+          must_store_initial_rows_ ? std::nullopt : next_key({}, dead ? &dead->last : nullptr)) {
     shape_.start_at(first->front());
   }
 }
