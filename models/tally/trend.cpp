@@ -50,9 +50,7 @@ bool stands_out(std::span<const double> values, double explained, double errors)
 
 }  // namespace
 
-double Trend::shift() const {
-  return first_half + second_half > 0 ? 2 * (second_half - first_half) / (first_half + second_half) : 0;
-}
+double Trend::shift() const { return mean() > 0 ? (second_half - first_half) / mean() : 0; }
 
 Trend trend_of(std::span<const double> batches) {
   if (batches.size() < kFewestBatches) {

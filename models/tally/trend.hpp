@@ -16,6 +16,7 @@ struct Trend {
   bool is_certain = false;  ///< Chance does not explain the slope, or a step between an early and a late part.
   bool goes_on = false;     ///< Nor does it explain the slope once the first batches are left out.
 
+  [[nodiscard]] double mean() const { return (first_half + second_half) / 2; }
   /// From the first half to the second, as a share of the mean.
   [[nodiscard]] double shift() const;
 };

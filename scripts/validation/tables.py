@@ -34,7 +34,8 @@ def tps_and_top_lwlock(result: Result) -> str:
 
 
 def tps_and_reads(result: Result) -> str:
-    return f"{tps(result)} ({result['servers']['primary']['slru']['subtransaction']['blks_read']:,} reads)"
+    reads = result["servers"]["primary"]["slru"]["subtransaction"]["blks_read"]
+    return f"{tps(result)} ({reads / result['measured_s']:,.0f} reads a second)"
 
 
 def clog_lock(result: Result) -> str:
@@ -52,7 +53,7 @@ def replay(result: Result) -> str:
 def members(result: Result) -> str:
     primary = result["servers"]["primary"]
     return (f"{tps(result)} TPS; {primary['xids']['multixact_members'] / result['measured_s']:,.0f} members a second; "
-            f"{primary['slru']['multixact_member']['blks_read']:,} member pages read")
+            f"{primary['slru']['multixact_member']['blks_read'] / result['measured_s']:,.0f} member pages read a second")
 
 
 def clog_misses(result: Result) -> str:

@@ -43,9 +43,8 @@ double share_of_series(const std::function<double(double)>& level, const std::fu
 TEST_CASE("noise is seldom taken for a trend, and its margin holds the true mean") {
   const auto flat = [](double) { return 100.0; };
   CHECK(share_of_series(flat, [](tally::Trend trend) { return trend.is_certain; }) < 0.02);
-  CHECK(share_of_series(flat, [](tally::Trend trend) {
-          return std::abs((trend.first_half + trend.second_half) / 2 - 100) < trend.margin;
-        }) == Approx(0.95).epsilon(0.01));
+  CHECK(share_of_series(flat, [](tally::Trend trend) { return std::abs(trend.mean() - 100) < trend.margin; }) ==
+        Approx(0.95).epsilon(0.01));
 }
 
 TEST_CASE("a slope goes on, and a start-up that has died away does not") {

@@ -38,6 +38,13 @@ void find_drift(GroupCourse& group, bool has_bloat) {
   }
 }
 
+/// As a share. Long transactions make the batches' counts jump, but busy clients' throughput also follows from their
+/// mean latency, except for the transactions that the two ends of the run cut.
+double margin_from_latency(const tally::Trend& latency, int clients, double transactions) {
+  return latency.mean() > 0 ? std::hypot(latency.margin / latency.mean(), 2 * std::sqrt(clients / 6.0) / transactions)
+                            : 1;
+}
+
 std::string drift_text(const std::string& name, const GroupCourse& group, bool is_staged) {
   const Drift& drift = *group.drift;
   const bool is_tps = drift.figure == Drift::Figure::tps;
@@ -147,12 +154,17 @@ Course Steadiness::course() const {
       const Slice::Done& done = batch.groups[index];
       judged += done.transactions;
       tps.push_back(done.transactions / batch.length_s);
-      if (!always_busy && done.transactions > 0) {
+      if (done.transactions > 0) {
         latency_ms.push_back(done.latency_ms / done.transactions);
       }
     }
     group.tps = tally::trend_of(tps);
-    group.latency_ms = tally::trend_of(latency_ms);
+    if (always_busy) {
+      group.tps.margin = std::min(
+          group.tps.margin, margin_from_latency(tally::trend_of(latency_ms), config.count, judged) * group.tps.mean());
+    } else {
+      group.latency_ms = tally::trend_of(latency_ms);
+    }
     if (!group.has_too_few && judged >= kLeastTransactions) {
       find_drift(group, course.bloat > kMostBloat);
     }

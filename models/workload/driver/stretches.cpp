@@ -22,7 +22,7 @@ constexpr double kSmallestBloatToFollow = 0.0005;
 
 bool could_be_better(const GroupCourse& group, const Group& config, double precision) {
   const auto is_rough = [precision](const tally::Trend& trend) {
-    return trend.margin > precision * (trend.first_half + trend.second_half) / 4 ||
+    return trend.margin > precision / 2 * trend.mean() ||
            (trend.goes_on && std::abs(trend.shift()) > kSmallestShiftToFollow);
   };
   return group.transactions < std::max(kEnoughTransactions, kEnoughPerClient * config.count) ||
