@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "xactsim/app/report/result_json.hpp"
 #include "xactsim/app/study/parallel.hpp"
@@ -43,8 +44,16 @@ GroupSamples samples_of(std::span<const SeedOutcome> seeds, std::size_t group) {
   return samples;
 }
 
+/// Where the processes first land differs by seed and then stays, which no batch of one run can show.
+double margin_of_one_seed(double tps, double margin_of_batches) {
+  constexpr double kBetweenSeeds = 0.015;
+  return std::hypot(margin_of_batches, kBetweenSeeds * tps);
+}
+
 Estimate tps_of(const GroupSamples& samples) {
-  return samples.tps.size() == 1 ? Estimate{samples.tps.front(), samples.tps_margin} : estimate_mean(samples.tps);
+  return samples.tps.size() == 1
+             ? Estimate{samples.tps.front(), margin_of_one_seed(samples.tps.front(), samples.tps_margin)}
+             : estimate_mean(samples.tps);
 }
 
 /// The widest TPS interval of any group that is not set-up, as a share of its mean.
@@ -60,14 +69,15 @@ double relative_width(std::span<const SeedOutcome> seeds) {
 }
 
 bool is_noisy(const workload::Result& result, const workload::Experiment& experiment) {
-  // Seeds can differ by more than one run's batches do, but sampling's intervals allow for that.
-  const double most = experiment.precision / (result.sampling ? 1 : 3);
+  // Noisy batches understate how far seeds differ, but sampling's intervals allow for that.
+  const double most = experiment.precision / (result.sampling ? 1 : 2.2);
   for (std::size_t index = 0; index < result.groups.size(); ++index) {
     const workload::GroupResult& group = result.groups[index];
     // What a rate's schedule draws is no noise of the server's.
     const std::optional<double>& rate = experiment.groups[index].rate;
     const bool keeps_rate = rate && group.throughput.tps + 2 * group.tps_margin >= *rate;
-    if (!group.set_up && !keeps_rate && group.tps_margin > most * group.throughput.tps) {
+    if (!group.set_up && !keeps_rate &&
+        margin_of_one_seed(group.throughput.tps, group.tps_margin) > most * group.throughput.tps) {
       return true;
     }
   }

@@ -67,7 +67,7 @@ def test_a_sweep_repeats_just_its_noisy_points(xactsim):
         tps = statistics["groups"]["app"]["tps"]
         assert len(tps["values"]) == statistics["seeds"] and tps["low"] <= tps["mean"] <= tps["high"]
     tps = quiet["groups"]["app"]["tps"]
-    assert tps["mean"] < tps["high"] < (1 + 0.05 / 3) * tps["mean"]
+    assert 1.015 * tps["mean"] < tps["high"] < 1.025 * tps["mean"]
 
 
 def test_seeds_on_the_command_line_take_the_place_of_the_scenarios_precision(xactsim):
