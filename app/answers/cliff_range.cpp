@@ -72,6 +72,9 @@ std::optional<double> value_today(const Scenario& scenario, const CliffRange& ra
     }
   }
   const Json& value = scenario.document.at_path(path);
+  if (path == "duration" && value == "auto") {
+    return std::nullopt;
+  }
   if (!value.is_null() && !value.is_number() && !range.is_time && !parse_number(value.text())) {
     throw sim::InputError{"--vary: cliff searches over a number or a time; to try other values of " + range.key +
                           ", use sweep"};

@@ -53,6 +53,10 @@ Json checked_value(const Json& value, const Field& field) {
       if (const std::optional<std::string> word = match_name(trimmed(value.text()), field.choices)) {
         return *word;
       }
+      if (!field.choices.empty() && value.text().find_first_of("0123456789") == std::string::npos) {
+        value.fail(fmt::format("expected a time such as \"100ms\", or \"{}\", not {:.60}", field.choices.front(),
+                               value.dump()));
+      }
       const sim::Duration span = as_duration(value);
       if (field.min > 0 && span < sim::from_seconds(field.min)) {
         value.fail("must be at least " + duration_text(sim::from_seconds(field.min)));

@@ -56,32 +56,39 @@ Estimate tps_of(const GroupSamples& samples) {
              : estimate_mean(samples.tps);
 }
 
-/// The widest TPS interval of any group that is not set-up, as a share of its mean.
-double relative_width(std::span<const SeedOutcome> seeds) {
+/// By group.
+using Judged = std::vector<bool>;
+
+Judged all_but_set_up(const workload::Result& result) {
+  Judged judged;
+  for (const workload::GroupResult& group : result.groups) {
+    judged.push_back(!group.set_up);
+  }
+  return judged;
+}
+
+/// The throughput of a group that only holds something open, or that keeps its rate, says nothing of the server.
+Judged limited_by_server(const workload::Result& result, const workload::Experiment& experiment) {
+  Judged judged = all_but_set_up(result);
+  for (std::size_t index = 0; index < judged.size(); ++index) {
+    const workload::GroupResult& group = result.groups[index];
+    const std::optional<double>& rate = experiment.groups[index].rate;
+    const bool keeps_rate = rate && group.throughput.tps + 2 * group.tps_margin >= *rate;
+    judged[index] = judged[index] && !keeps_rate && group.throughput.transactions > group.clients;
+  }
+  return judged;
+}
+
+/// The widest TPS interval, as a share of its mean.
+double relative_width(std::span<const SeedOutcome> seeds, const Judged& judged) {
   double widest = 0;
   for (std::size_t group = 0; group < seeds.front().size(); ++group) {
     const Estimate tps = tps_of(samples_of(seeds, group));
-    if (!seeds.front()[group].set_up && tps.mean > 0) {
+    if (judged[group] && tps.mean > 0) {
       widest = std::max(widest, tps.half_width / tps.mean);
     }
   }
   return widest;
-}
-
-bool is_noisy(const workload::Result& result, const workload::Experiment& experiment) {
-  // Noisy batches understate how far seeds differ, but sampling's intervals allow for that.
-  const double most = experiment.precision / (result.sampling ? 1 : 2.2);
-  for (std::size_t index = 0; index < result.groups.size(); ++index) {
-    const workload::GroupResult& group = result.groups[index];
-    // What a rate's schedule draws is no noise of the server's.
-    const std::optional<double>& rate = experiment.groups[index].rate;
-    const bool keeps_rate = rate && group.throughput.tps + 2 * group.tps_margin >= *rate;
-    if (!group.set_up && !keeps_rate &&
-        margin_of_one_seed(group.throughput.tps, group.tps_margin) > most * group.throughput.tps) {
-      return true;
-    }
-  }
-  return false;
 }
 
 Json estimate_json(const std::vector<double>& samples, std::optional<Estimate> known = {}) {
@@ -130,14 +137,16 @@ MeasuredRun measure_seeds(const Scenario& scenario, const Repeats& repeats, int 
   auto most = static_cast<std::size_t>(repeats.seeds);
   std::size_t used = precision > 0 ? std::min(most, kFewestSeedsForPrecision) : most;
   simulate_more(used);
-  if (is_own && !run.first.partial && is_noisy(run.first, scenario.experiment)) {
+  const Judged judged = is_own ? limited_by_server(run.first, scenario.experiment) : all_but_set_up(run.first);
+  // Noisy batches understate how far seeds differ, but sampling's intervals allow for that.
+  if (is_own && !run.first.partial && relative_width(seeds, judged) > precision / (run.first.sampling ? 1 : 2.2)) {
     used = kFewestSeedsIfNoisy;
     const double affordable = kMostEventsOfSeeds / static_cast<double>(run.first.events);
     most = std::clamp(static_cast<std::size_t>(affordable), used, kMostSeedsIfNoisy);
     simulate_more(used - 1);
   }
   // Seeds are run a batch at a time but counted one by one, so that the batch size leaves no trace.
-  while (!is_interrupted(scenario) && used < most && relative_width(std::span{seeds}.first(used)) > precision) {
+  while (!is_interrupted(scenario) && used < most && relative_width(std::span{seeds}.first(used), judged) > precision) {
     if (++used > seeds.size()) {
       simulate_more(std::min<std::size_t>(jobs, most - seeds.size()));
     }
@@ -146,10 +155,10 @@ MeasuredRun measure_seeds(const Scenario& scenario, const Repeats& repeats, int 
   used = std::min(used, seeds.size());
   seeds.resize(used);
 
-  if (precision > 0 && used > 1 && !run.first.partial && relative_width(seeds) > precision) {
+  if (precision > 0 && used > 1 && !run.first.partial && relative_width(seeds, judged) > precision) {
     run.first.warnings.push_back(
         fmt::format("after {} seeds TPS is known to {:.2g}%, not the {:.2g}% asked for; raise --seeds or the duration",
-                    used, 100 * relative_width(seeds), 100 * precision));
+                    used, 100 * relative_width(seeds, judged), 100 * precision));
   }
   run.diagnosis = diagnose(scenario, run.first);
   run.seeds = used;

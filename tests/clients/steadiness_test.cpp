@@ -95,7 +95,7 @@ TEST_CASE("sleepers are spread out, and the run ends before the transaction that
   sleepers.count = 200;
   sleepers.after = "holder";
   const Result result =
-      until_steady({group_of("holder", "BEGIN; SELECT txid_current();\n\\sleep 20 s\nCOMMIT;", 1), sleepers});
+      until_steady({group_of("holder", "BEGIN; SELECT txid_current();\n\\sleep 20 s\nCOMMIT;"), sleepers});
   CHECK(result.steady);
   CHECK(result.warmup_s + result.measured_s < 20);
   for (const Interval& interval : result.timeline) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "xactsim/workload/driver/cast.hpp"
 #include "xactsim/workload/driver/timeline.hpp"
 
 namespace xactsim::workload {
@@ -32,9 +33,10 @@ bool could_be_better(const GroupCourse& group, const Group& config, double preci
 /// A run that went on would no longer be beside the long transaction that it is about.
 sim::Duration time_until_holder_wakes(Testbed& testbed) {
   sim::Duration left = sim::Duration::max();
-  for (const ClientGroup& group : testbed.groups()) {
-    for (const Connection& connection : group.connections()) {
-      if (group.config().transactions && connection.holds_until > testbed.now()) {
+  const std::vector<Part> parts = cast_parts(testbed.experiment());
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    for (const Connection& connection : testbed.groups()[index].connections()) {
+      if ((parts[index].set_up || parts[index].ends_run) && connection.holds_until > testbed.now()) {
         left = std::min(left, connection.holds_until - testbed.now() - 1ms);
       }
     }
@@ -74,7 +76,9 @@ std::optional<sim::Duration> next_stretch(Testbed& testbed, const Span& since_ze
       course.is_steady() && (!may_refine || since_zero.steps + 2 * last.steps > kShareToRefine * experiment.most_steps);
   const sim::Duration length = affordable(testbed, since_zero, last);
   // One that is shorter but later says more of a load that has yet to settle.
-  const bool is_worthwhile = course.is_steady() ? length > last.length : length > last.length / 2;
+  const bool has_drift =
+      std::ranges::any_of(course.groups, [](const GroupCourse& group) { return group.drift.has_value(); });
+  const bool is_worthwhile = length > (has_drift ? last.length / 2 : last.length);
   return will_do || !is_worthwhile ? std::nullopt : std::optional{std::max(length, first_stretch(testbed, {}))};
 }
 
