@@ -23,8 +23,8 @@ SCRIPTS = {
     "retag.sql": KEY + "\\set t random(1, :rows)\nUPDATE account SET tag = :t WHERE id = :a;\n",
     "record.sql": KEY + "BEGIN;\n" + CHANGE + "INSERT INTO event (account) VALUES (:a);\nCOMMIT;\n",
     "nested.sql": KEY + "BEGIN;\nSAVEPOINT s;\n" + CHANGE + "RELEASE s;\nCOMMIT;\n",
-    "undo.sql": KEY + "\\set dice random(1, 10)\nBEGIN;\n" + CHANGE
-                + "\\if :dice = 1\nROLLBACK;\n\\else\nCOMMIT;\n\\endif\n",
+    "undo.sql": (KEY + "\\set dice random(1, 10)\nBEGIN;\n" + CHANGE +
+                 "\\if :dice = 1\nROLLBACK;\n\\else\nCOMMIT;\n\\endif\n"),
     "rare_loop.sql": "\\set dice random(1, :rarity)\n\\set n CASE WHEN :dice = 1 THEN 70 ELSE 1 END\nBEGIN;\n"
                      "\\set w random(1, 1900)\n\\repeat :n\n\\set w :w + 1\nSAVEPOINT s;\n" + PAY.format("w")
                      + "RELEASE s;\n\\endrepeat\nCOMMIT;\n",
@@ -55,6 +55,8 @@ def side_loads(draw: random.Random) -> dict[str, Keys]:
     def light(script: str) -> Keys:
         return {"script": script, "count": draw.randint(2, 6), "rate": draw.choice([50, 200, 600])}
 
+    report: Keys = {"script": "hold.sql", "transactions": 1}
+    spans: list[Keys] = [{}, {"stop": "6s"}, {"start": "4s"}]
     return {
         "rare branch": {"rare": light(draw.choice(["rare_loop.sql", "rare_if.sql"]))
                         | {"parameters": {"rarity": draw.choice([100, 1000, 5000])}}},
@@ -65,8 +67,7 @@ def side_loads(draw: random.Random) -> dict[str, Keys]:
                                "max_tries": draw.choice([1, 3])}},
         "purge": {"put": light("put.sql"),
                   "purge": {"script": "purge.sql", "parameters": {"pause": draw.choice([200, 1000, 3000])}}},
-        "old snapshot": {"report": {"script": "hold.sql", "transactions": 1}
-                         | draw.choice([{}, {"stop": "6s"}, {"start": "4s"}])},
+        "old snapshot": {"report": report | draw.choice(spans)},
     }
 
 

@@ -52,8 +52,9 @@ def replay(result: Result) -> str:
 
 def members(result: Result) -> str:
     primary = result["servers"]["primary"]
+    reads = primary["slru"]["multixact_member"]["blks_read"]
     return (f"{tps(result)} TPS; {primary['xids']['multixact_members'] / result['measured_s']:,.0f} members a second; "
-            f"{primary['slru']['multixact_member']['blks_read'] / result['measured_s']:,.0f} member pages read a second")
+            f"{reads / result['measured_s']:,.0f} member pages read a second")
 
 
 def clog_misses(result: Result) -> str:

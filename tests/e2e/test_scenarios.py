@@ -127,10 +127,9 @@ def test_one_list_of_locks_makes_replay_fall_behind(xactsim):
 
 
 def test_multixact_members_grow_with_the_square_of_the_sharers(xactsim):
-    results = sweep(xactsim, "multixact-pileup", "--vary", "clients.sharers.count=32,128")
+    results = sweep(xactsim, "multixact-pileup", "--vary", "clients.sharers.count=32,128", *sets("duration=700ms"))
     few, many = (result["servers"]["primary"] for result in results)
-    lengths = results[1]["measured_s"] / results[0]["measured_s"]
-    assert 11 < many["xids"]["multixact_members"] / few["xids"]["multixact_members"] / lengths < 17
+    assert 11 < many["xids"]["multixact_members"] / few["xids"]["multixact_members"] < 17
     assert few["slru"]["multixact_member"]["blks_read"] == 0 < many["slru"]["multixact_member"]["blks_read"]
 
 

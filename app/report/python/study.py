@@ -8,8 +8,8 @@ TIME = "time_s"
 # Sessions in these classes of wait event are idle, not held up.
 IDLE_WAITS = ("Client:", "Timeout:PgSleep", "Activity:")
 # Changing these leaves a scenario the experiment that its published points came from.
-INCIDENTAL_KEYS = {"seed", "duration", "precision", "warmup", "interval", "sampling", "title", "description", "plot", "published",
-                   "sweep", "assumptions", "observed", "precision"}
+INCIDENTAL_KEYS = {"seed", "duration", "precision", "warmup", "interval", "sampling", "title", "description", "plot",
+                   "published", "sweep", "assumptions", "observed", "precision"}
 SWITCH_WORDS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
 
 
