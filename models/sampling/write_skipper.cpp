@@ -86,7 +86,8 @@ double WriteSkipper::needed_tps(std::size_t group) const {
       (growth > 0 ? added : removed) += std::abs(growth);
     }
     const double wanted = added - removed + owed_rows_[table] / (2 * gap_s_);
-    if (paces_[group].rows_per_s[table].growth() * wanted > 0 && !(removed > 0 && is_nearly_empty(table)) &&
+    const bool is_kept_empty = removed > 0 && is_nearly_empty(table);
+    if (paces_[group].rows_per_s[table].growth() * wanted > 0 && !is_kept_empty &&
         size_matters(table, added - removed)) {
       share = std::max(share, std::min(std::abs(wanted) / (wanted > 0 ? added : removed), 1.0));
     }

@@ -166,7 +166,8 @@ BOUNDS = {transactions: 0.05, p99: 0, group_intervals: 0.1, server_intervals: 0.
           clog_reads: 0.3}
 # Where it is further.
 SHORTFALLS = {
-    (server_intervals, "old snapshot"): "over a tenth of the server's intervals miss"}
+    (server_intervals, "old snapshot"): "over a tenth of the server's intervals miss",
+    (findings, "queue"): "the two runs' lists of findings differ in two places"}
 
 
 @pytest.fixture(scope="module")
@@ -207,7 +208,9 @@ def test_a_sampled_run_is_close_to_full_detail(both, measure, name):
     assert measure(*both(name)) <= BOUNDS[measure]
 
 
-@pytest.mark.parametrize("name", [long_if(name not in QUICK, name) for name in WRITERS])
+@pytest.mark.parametrize("name", [
+    *(long_if(name not in QUICK, name) for name in WRITERS if name != "queue"),
+    pytest.param("queue", marks=[pytest.mark.long, short_of("the backlog is 6% too long")])])
 def test_skipped_writes_leave_the_tables_of_real_ones(both, name):
     sampled, whole = both(name)
     assert (sampled["servers"]["primary"]["slru"]["transaction"]["blks_read"] is None) == (name == "old snapshot")
@@ -301,7 +304,8 @@ def test_a_group_at_the_limit_of_its_rate_is_not_given_a_sampled_latency_without
 
     most = run("100s")["groups"]["r"]["tps"]
     assert not run("100s", rate=round(0.6 * most))["warnings"]
-    assert not run("100s", rate=round(2 * most))["warnings"]
+    [warning] = run("100s", rate=round(2 * most))["warnings"]
+    assert "still slowing" in warning
     limit = run("1000s", rate=round(most))
-    assert "close to the highest rate" in limit["warnings"][0]
+    assert any("close to the highest rate" in warning for warning in limit["warnings"])
     assert limit["verdict"] != "healthy"

@@ -25,7 +25,7 @@ def stalls(xactsim, **keys):
                                     "duration": "2s", "precision": "5%"} | keys)
 
 
-@pytest.mark.parametrize("duration", ["200ms", "2s", pytest.param("auto", marks=pytest.mark.long)])
+@pytest.mark.parametrize("duration", ["200ms", "2s", "auto"])
 def test_a_queue_that_bloats_is_neither_steady_nor_healthy(xactsim, duration):
     result = xactsim.json("run", queue(xactsim, duration=duration))
     trend = result["groups"]["app"]["trend"]

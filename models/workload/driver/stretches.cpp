@@ -67,6 +67,11 @@ sim::Duration first_stretch(Testbed& testbed, const Span& since_zero) {
 std::optional<sim::Duration> next_stretch(Testbed& testbed, const Span& since_zero, const Span& last,
                                           const Course& course) {
   const Experiment& experiment = testbed.experiment();
+  // Dead versions that pile up for seconds are no start-up. A longer stretch would only blur the fall with a vacuum.
+  constexpr double kSteepBloat = 0.05;
+  if (course.bloat > kSteepBloat && last.length > 2s && !course.is_steady()) {
+    return std::nullopt;
+  }
   bool may_refine = last.steps < kEnoughSteps || course.bloat > kSmallestBloatToFollow;
   for (std::size_t index = 0; index < course.groups.size(); ++index) {
     const GroupCourse& group = course.groups[index];
