@@ -164,7 +164,8 @@ def test_a_queue_decays_behind_a_report_and_recovers_when_it_ends(xactsim):
     result = run(xactsim, "queue-behind-report", *sets("report_s=40", "duration=70s"))
     assert tps_at(result, "consumers", 70) == pytest.approx(5300, rel=0.1)
     dead = [step["tables"]["job"]["dead_versions"] for step in result["timeline"]]
-    assert dead[:4] == sorted(dead[:4]) and dead[3] > 25_000 > 2 * dead[-1]
+    assert dead[:4] == sorted(dead[:4]) and dead[3] > 25_000
+    assert dead[-1] is None and result["tables"]["job"]["vacuums"] > 0  # Nothing holds them, so they are not estimated.
 
 
 @pytest.mark.long
