@@ -27,7 +27,6 @@ SCRIPTS = {
                   "INSERT INTO counter SELECT g, 1000000 FROM generate_series(1, 1000) g;\n",
     "scatter.sql": "\\set a random(1, 100000 * :scale)\n" + UPDATE.format("a"),
     "retag.sql": "\\set i random(1, 50000)\n\\set t random(1, 50000)\nUPDATE tagged SET tag = :t WHERE id = :i;\n",
-    "undo.sql": "\\set a random(1, 100000 * :scale)\nBEGIN;\n" + UPDATE.format("a") + "ROLLBACK;\n",
     "hold.sql": "BEGIN ISOLATION LEVEL REPEATABLE READ;\nSELECT 1;\n\\sleep 100000 s\nCOMMIT;\n",
     "put.sql": "INSERT INTO job (owner) VALUES (NULL);\n",
     "take.sql": "DELETE FROM job WHERE id = (SELECT id FROM job ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED);\n",
@@ -208,18 +207,30 @@ def test_a_sampled_run_is_close_to_full_detail(both, measure, name):
     assert measure(*both(name)) <= BOUNDS[measure]
 
 
+@pytest.mark.long
+def test_a_shortfall_has_not_grown(both):
+    assert server_intervals(*both("old snapshot")) <= 0.45
+
+
 @pytest.mark.parametrize("name", [
     *(long_if(name not in QUICK, name) for name in WRITERS if name != "queue"),
     pytest.param("queue", marks=[pytest.mark.long, short_of("the backlog is 6% too long")])])
+def test_skipped_writes_leave_the_rows_of_real_ones(both, name):
+    sampled, whole = both(name)
+    for table, figures in whole["tables"].items():
+        assert sampled["tables"][table]["live_rows"] == pytest.approx(figures["live_rows"], rel=0.05, abs=500)
+
+
+@pytest.mark.parametrize("name", [long_if(name not in QUICK, name) for name in WRITERS])
 def test_skipped_writes_leave_the_tables_of_real_ones(both, name):
     sampled, whole = both(name)
     assert (sampled["servers"]["primary"]["slru"]["transaction"]["blks_read"] is None) == (name == "old snapshot")
     for table, figures in whole["tables"].items():
         given = sampled["tables"][table]
-        assert given["live_rows"] == pytest.approx(figures["live_rows"], rel=0.05, abs=500)
-        assert given["size_bytes"] in (None, pytest.approx(figures["size_bytes"], rel=0.1, abs=2 ** 20))
+        # The sizes of these two small, hot tables can't be estimated.
+        if given["size_bytes"] is not None or table not in ("pgbench_branches", "pgbench_tellers"):
+            assert given["size_bytes"] == pytest.approx(figures["size_bytes"], rel=0.1, abs=2 ** 20)
         assert given["dead_versions"] in (None, pytest.approx(figures["dead_versions"], rel=0.1, abs=100))
-    assert any(sampled["tables"][table]["size_bytes"] for table in sampled["timeline"][0]["tables"])
     if name == "old snapshot":
         assert sampled["tables"]["pgbench_accounts"]["dead_versions"]
 
@@ -307,5 +318,5 @@ def test_a_group_at_the_limit_of_its_rate_is_not_given_a_sampled_latency_without
     [warning] = run("100s", rate=round(2 * most))["warnings"]
     assert "still slowing" in warning
     limit = run("1000s", rate=round(most))
-    assert any("close to the highest rate" in warning for warning in limit["warnings"])
+    assert "close to the highest rate" in limit["warnings"][0]
     assert limit["verdict"] != "healthy"
