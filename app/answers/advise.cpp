@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <tuple>
 
 #include "xactsim/app/answers/harm.hpp"
@@ -22,6 +23,7 @@ constexpr double kLeastUsefulGain = 1.10;
 constexpr double kLargeGain = 1.5;
 /// An interval wider than this factor to each side is worth more seeds, whatever the verdict.
 constexpr double kWideInterval = 2;
+constexpr std::int64_t kUsualSeeds = 3;
 constexpr std::size_t kSeedsWhenInDoubt = 6;
 
 /// The scenario under one fix, or as it is, and its runs so far: one for each seed.
@@ -77,7 +79,7 @@ class Adviser {
         result_{run_trial(scenario)},
         diagnosis_{diagnose(scenario, result_)},
         today_{.scenario = scenario, .runs = {outcome_of(scenario.experiment, result_)}},
-        seeds_{static_cast<std::size_t>(options.seeds.value_or(result_.sampling ? 2 : 3))},
+        seeds_{static_cast<std::size_t>(options.seeds.value_or(kUsualSeeds))},
         group_{options.group.empty() ? suffering_group(scenario.experiment, result_, diagnosis_.findings)
                                      : judged_group(result_, options.group)},
         harms_{harms_in(options.group.empty() ? diagnosis_.findings : std::span<const Finding>{},
@@ -153,7 +155,7 @@ class Adviser {
 
   /// Leaves the variants judged and ranked.
   void try_all() {
-    run_seeds(seeds_, [](const Variant&) { return true; });
+    run_seeds(options_.seeds ? seeds_ : 1, [](const Variant&) { return true; });
     if (!today_.refusal().empty()) {
       if (is_interrupted(today_.scenario)) {
         throw workload::Interrupted{};
@@ -167,15 +169,36 @@ class Adviser {
       return !variant.refusal().empty();
     });
     std::ranges::for_each(variants_, [&](Variant& variant) { judge(variant); });
-    if (!options_.seeds && std::ranges::any_of(variants_, &Variant::is_in_doubt)) {
-      run_seeds(kSeedsWhenInDoubt, [](const Variant& variant) { return variant.is_in_doubt; });
-      keep_finished_runs(today_, kSeedsWhenInDoubt);
+    if (!options_.seeds) {
+      std::ranges::stable_sort(variants_, {}, rank_of);
+      repeat(seeds_, [this](const Variant& variant) { return is_open(variant); });
+      repeat(kSeedsWhenInDoubt, &Variant::is_in_doubt);
+    }
+    std::ranges::stable_sort(variants_, {}, rank_of);
+  }
+
+  /// Whether chance could still change its verdict, or which fix is the best.
+  [[nodiscard]] bool is_open(const Variant& variant) const {
+    const JudgedFix& own = variant.judged;
+    const Variant& best = variants_.front();
+    const bool is_rough = own.most_gain_percent + 100 > (own.least_gain_percent + 100) * kLeastUsefulGain;
+    const auto may_win = [&](const Variant& one) {
+      return one.judged.verdict == FixVerdict::helps && one.harms_helped == best.harms_helped &&
+             one.harm_rank == best.harm_rank && one.judged.most_gain_percent >= best.judged.least_gain_percent;
+    };
+    return own.verdict == FixVerdict::unclear ||
+           (is_rough && may_win(variant) && std::ranges::count_if(variants_, may_win) > 1);
+  }
+
+  void repeat(std::size_t seeds, const std::function<bool(const Variant&)>& is_wanted) {
+    if (std::ranges::any_of(variants_, is_wanted)) {
+      run_seeds(seeds, is_wanted);
+      keep_finished_runs(today_, today_.runs.size());
       for (Variant& variant : variants_) {
         keep_finished_runs(variant, today_.runs.size());
         judge(variant);
       }
     }
-    std::ranges::stable_sort(variants_, {}, rank_of);
   }
 
   static void keep_finished_runs(Variant& variant, std::size_t most) {
@@ -184,19 +207,19 @@ class Adviser {
     variant.runs.resize(std::min(variant.runs.size(), most));
   }
 
-  /// Brings today's scenario and the wanted variants up to that many runs.
-  void run_seeds(std::size_t seeds, bool (*is_wanted)(const Variant&)) {
+  /// Brings the wanted variants up to that many runs, and today's scenario to no fewer than usual.
+  void run_seeds(std::size_t seeds, const std::function<bool(const Variant&)>& is_wanted) {
     std::vector<std::pair<Variant*, std::size_t>> jobs;
-    const auto queue = [&](Variant& variant) {
-      while (variant.runs.size() < seeds) {
+    const auto queue = [&](Variant& variant, std::size_t count) {
+      while (variant.runs.size() < count) {
         jobs.emplace_back(&variant, variant.runs.size());
         variant.runs.emplace_back();
       }
     };
-    queue(today_);
+    queue(today_, std::max(seeds, seeds_));
     for (Variant& variant : variants_) {
       if (is_wanted(variant)) {
-        queue(variant);
+        queue(variant, seeds);
       }
     }
     expect_runs(today_.scenario, jobs.size());
@@ -241,13 +264,24 @@ class Adviser {
     }
   }
 
-  /// Runs on one seed are paired, and their ratios are averaged as logarithms.
+  /// Runs on one seed are paired, and their ratios are averaged as logarithms. A lone run is taken to scatter as
+  /// today's do, or as its own batches show.
   [[nodiscard]] Estimate gain_of(const Variant& variant, Metric metric, std::size_t group) const {
     std::vector<double> logs;
     for (std::size_t seed = 0; seed < variant.runs.size(); ++seed) {
       logs.push_back(log_gain(today_.runs[seed], variant.runs[seed], metric, group));
     }
-    return estimate_mean(logs);
+    if (logs.size() > 1) {
+      return estimate_mean(logs);
+    }
+    std::vector<double> scatter;
+    scatter.reserve(today_.runs.size());
+    for (const Outcome& run : today_.runs) {
+      scatter.push_back(log_gain(today_.runs.front(), run, metric, group));
+    }
+    const double of_one_run = estimate_mean(scatter).half_width * std::sqrt(scatter.size());
+    const double own = metric == Metric::kTps ? variant.runs.front().groups[group].tps_margin_share : 0;
+    return {logs.front(), std::hypot(of_one_run, std::max(of_one_run, own))};
   }
 
   void judge(Variant& variant) const {

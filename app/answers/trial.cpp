@@ -39,7 +39,8 @@ Score score_of(const workload::Result& result, std::size_t group) {
   return {.tps = done.tps,
           .mean_ms = done.latency_ms ? done.latency_ms->mean : whole_ms,
           .p99_ms = done.latency_ms ? done.latency_ms->p99 : whole_ms,
-          .failed_share = std::max(static_cast<double>(done.failed) / tried, refused_share)};
+          .failed_share = std::max(static_cast<double>(done.failed) / tried, refused_share),
+          .tps_margin_share = done.tps > 0 ? all.tps_margin / done.tps : 0};
 }
 
 workload::Result run_trial(const Scenario& scenario) {

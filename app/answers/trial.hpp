@@ -21,7 +21,8 @@ struct Score {
   double mean_ms = 0;
   double p99_ms = 0;
   double failed_share = 0;
-  std::string refusal;  ///< Why the scenario could not run, if it could not.
+  double tps_margin_share = 0;  ///< Half of its 95% interval.
+  std::string refusal;          ///< Why the scenario could not run, if it could not.
 };
 
 /// A group with a rate does the same work until it can no longer keep up, so its latency tells first.

@@ -29,6 +29,7 @@ constexpr std::array<CauseInfo, kCauseCount> kCauseInfos{{
     {"replication", "waiting for a synchronous standby"},
     {"connecting", "starting and ending a backend for each transaction"},
     {"serializable", "SERIALIZABLE's predicate locks, and waiting for safe snapshots"},
+    {"commit_timestamps", "recording commit timestamps"},
 }};
 
 /// By postgres::SlruKind.
@@ -175,6 +176,9 @@ std::optional<Cause> cause_of_wait(WaitEvent event) {
     case serial_control:
     case safe_snapshot:
       return Cause::kSerializable;
+    case commit_ts_slru:
+    case commit_ts:
+      return Cause::kCommitTimestamps;
     case sync_rep_lock:
     case sync_rep:
       return Cause::kReplication;

@@ -28,8 +28,9 @@ enum class Cause : std::uint8_t {
   kReplication,
   kConnecting,
   kSerializable,
+  kCommitTimestamps,
 };
-inline constexpr std::size_t kCauseCount = 17;
+inline constexpr std::size_t kCauseCount = 18;
 
 /// Contention that takes this share of the time holds a load back.
 inline constexpr double kHarmfulShare = 0.25;

@@ -70,8 +70,6 @@ class OmissionFinder {
         return primary_.top_xids > 0;
       case Matters::with_forced_checkpoints:
         return result_.servers.front().checkpoint_cycle.value_or(postgres::CheckpointCycle{}).is_forced;
-      case Matters::with_many_commits:
-        return per_s(primary_.top_xids) >= kManyEachSecond;
       case Matters::with_many_statements:
         return statements_per_s() >= kManyEachSecond;
       case Matters::with_standby:

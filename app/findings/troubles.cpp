@@ -161,6 +161,9 @@ const std::vector<Trouble>& bottlenecks() {
       {.cause = Cause::kSerializable,
        .remedy = "Run fewer SERIALIZABLE transactions at once, and end the long ones sooner.",
        .fixes = {fewer_connections, end_long_transaction}},
+      {.cause = Cause::kCommitTimestamps,
+       .remedy = "Use fewer connections, or turn off track_commit_timestamp.",
+       .fixes = {fewer_connections}},
   };
   return table;
 }

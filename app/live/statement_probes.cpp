@@ -80,7 +80,7 @@ std::vector<StatementProbe> statement_probes() {
        {Cost::subxact_start, Cost::subxact_end, Cost::subxact_notify},
        true},
       {"BEGIN and COMMIT", false, {"BEGIN", "COMMIT"}, {Cost::message, Cost::utility, Cost::transaction}},
-      {"a prepared SELECT", true, {select}, {Cost::executor_start, Cost::bind, Cost::index_descent}},
+      {"a prepared SELECT", true, {select}, {Cost::executor_start, Cost::bind, Cost::index_descent, Cost::cold_page}},
       {"a walk up pg_subtrans",
        true,
        {"SELECT sum(tbalance) FROM pgbench_tellers WHERE tid > 0"},

@@ -235,10 +235,12 @@ Json without_guesses(Json server, const workload::Result& result) {
   }
   // Behind an old transaction, nobody else hints the versions, so vacuum would do most of the lookups.
   const bool has_vacuumed = std::ranges::any_of(result.upkeep.tables, &postgres::TableStatus::vacuums);
-  if (Json* logs = server.find("slru");
-      logs != nullptr && has_vacuumed && has_long_transaction(result) &&
-      result.servers.front().stats.of(postgres::SlruKind::transaction).blks_read > 0) {
-    leave_out(logs->find("transaction"), {"blks_hit", "blks_read"});
+  using enum postgres::SlruKind;
+  for (const postgres::SlruKind kind : {transaction, multixact_offset, multixact_member}) {
+    if (Json* logs = server.find("slru"); logs != nullptr && has_vacuumed && has_long_transaction(result) &&
+                                          result.servers.front().stats.of(kind).blks_read > 0) {
+      leave_out(logs->find(name_of(kind)), {"blks_hit", "blks_read"});
+    }
   }
   if (Json* profile = server.find("profile")) {
     profile->erase(name_of(machine::Symbol::kernel_file_io));

@@ -12,8 +12,6 @@
 namespace xactsim::app {
 namespace {
 
-constexpr double kMostNanoseconds = 1e10;
-
 Json find_profile(const Json& name, Scenario& scenario) {
   std::vector<std::string> names;
   for (const auto& member : builtin_profiles().members()) {
@@ -123,15 +121,12 @@ const Fields& cost_fields() {
   static const Fields fields = [] {
     Fields all;
     for (const machine::CostInfo& info : machine::cost_table()) {
-      const bool ratio = info.kind == machine::CostKind::ratio;
-      const bool is_share = info.cost == machine::Cost::cas_keeps_line || info.cost == machine::Cost::ending_share ||
-                            info.cost == machine::Cost::inner_cache_share ||
-                            info.cost == machine::Cost::message_overlap;
-      const double least = info.cost == machine::Cost::time_slice ? 1000 : 0;
-      const auto [low, high] = info.cost == machine::Cost::speed_spread ? std::pair{0.0, machine::kMostSpeedSpread}
-                               : ratio                                  ? std::pair{0.001, is_share ? 1.0 : 1000.0}
-                                                                        : std::pair{least, kMostNanoseconds};
-      all.push_back({std::string{info.key}, FieldType::kNumber, std::string{info.meaning}, {}, low, high});
+      all.push_back({std::string{info.key},
+                     FieldType::kNumber,
+                     std::string{info.meaning},
+                     {},
+                     info.range.least,
+                     info.range.most});
     }
     return all;
   }();
@@ -143,7 +138,7 @@ Fields cost_fields_with_designs(const strategies::Registry& registry) {
   for (const strategies::Design& design : registry.all()) {
     for (const postgres::Declarations::Cost& cost : design.declares.costs) {
       if (std::ranges::count(fields, cost.name, &Field::name) == 0) {
-        fields.push_back({cost.name, FieldType::kNumber, cost.meaning, cost.default_ns, 0, kMostNanoseconds});
+        fields.push_back({cost.name, FieldType::kNumber, cost.meaning, cost.default_ns, 0, machine::kMostNanoseconds});
       }
     }
   }

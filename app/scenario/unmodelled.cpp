@@ -36,7 +36,7 @@ struct Switch {
   Matters matters;
 };
 
-constexpr std::array<Switch, 19> kSwitches{{
+constexpr std::array<Switch, 18> kSwitches{{
     {"array_nulls standard_conforming_strings enable_indexscan enable_nestloop enable_partition_pruning enable_tidscan",
      "1", Matters::always},
     {"debug_assertions debug_discard_caches debug_parallel_query force_parallel_mode ignore_system_indexes "
@@ -52,7 +52,6 @@ constexpr std::array<Switch, 19> kSwitches{{
     {"track_counts", "1", Matters::with_writes},
     {"wal_consistency_checking", "", Matters::with_writes},
     {"wal_compression", "0", Matters::with_forced_checkpoints},
-    {"track_commit_timestamp", "0", Matters::with_many_commits},
     {"log_statement pgaudit.log", "none ddl", Matters::with_many_statements},
     {"log_min_duration_statement auto_explain.log_min_duration", "-1 +", Matters::with_many_statements},
     {"log_duration log_executor_stats log_parser_stats log_planner_stats log_statement_stats debug_print_parse "

@@ -14,7 +14,6 @@ enum class Matters : std::uint8_t {
   always,
   with_writes,
   with_forced_checkpoints,
-  with_many_commits,
   with_many_statements,
   with_standby,
   with_idle_sessions,

@@ -60,6 +60,7 @@ std::string_view name_of(Symbol symbol);
 
 /// With more, some work would take hardly any time.
 constexpr double kMostSpeedSpread = 0.5;
+constexpr double kMostNanoseconds = 1e10;
 
 /// Every number that turns work into time. `cost_table` says what each one means.
 enum class Cost : std::uint8_t {
@@ -108,12 +109,18 @@ enum class Cost : std::uint8_t {
   plan_upper_node,
   plan_index,
   plan_partition,
+  plan_column,
+  plan_list_item,
   bind,
+  bind_parameter,
   executor_start,
   partition_start,
+  column_start,
   utility,
   row,
   row_send,
+  value_send,
+  kilobyte_send,
   plpgsql_statement,
   create_table,
   // Connections.
@@ -139,6 +146,7 @@ enum class Cost : std::uint8_t {
   killed_entry,
   index_insert,
   buffer_lookup,
+  cold_page,
   buffer_miss,
   tuple_check,
   heap_write,
@@ -185,6 +193,12 @@ struct CostInfo {
   CostKind kind;
   Symbol symbol;
   std::string_view meaning;
+  struct Range {
+    double least;
+    double most;
+    double neutral;  ///< With which it has no effect.
+  };
+  Range range = kind == CostKind::ratio ? Range{0.001, 1000, 1} : Range{0, kMostNanoseconds, 0};
 };
 
 /// Whether the step works on private memory that the statement has not used before.

@@ -76,9 +76,13 @@ class Process : private sim::Event {
   /// Private work: `times` units of a named cost, or a given time on an idle core.
   void charge(Cost cost, std::int64_t times = 1) { charge_to(price_of(cost).symbol, cost, times); }
   void charge_to(Symbol symbol, Cost cost, std::int64_t times = 1) {
-    work_on(symbol, cost, times, time_of(cost) * times);
+    if (times != 0) {
+      work_on(symbol, cost, times, time_of(cost) * times);
+    }
   }
   void charge_time(Symbol symbol, sim::Duration work);
+  /// For a cost that is not paid in whole units.
+  void charge_part(Cost cost, double units) { charge_share(cost, 1, units); }
   /// CPU time that was measured on this machine, and so has its slow-downs in it already.
   void charge_again(Symbol symbol, sim::Duration time) { spend(symbol, time); }
   /// All that it has been charged.
@@ -166,7 +170,9 @@ class Process : private sim::Event {
   /// Work still moves the process's clock, and sleeps are still real.
   void set_fast_forward(bool on) { fast_forward_ = on; }
   bool fast_forward() const { return fast_forward_; }
-  /// In fast-forward, an atomic operation as a plain call.
+  /// Whether it may touch what nobody else wants without a `sync`, as its clock is not far ahead.
+  bool may_run_ahead() const { return !perturbed_ && clock_ < simulator_.now() + std::chrono::microseconds{50}; }
+  /// An atomic operation on a line that nobody else wants, as a plain call.
   void atomic_at_once(Symbol symbol) { spend(symbol, machine_.time_of(Cost::atomic)); }
 
  private:

@@ -224,34 +224,38 @@ Process* Scheduler::release(int thread) {
 }
 
 void Scheduler::set_aside_history() {
-  for (int cache = 0; cache < std::ssize(caches_); ++cache) {
-    averaged(cache);
+  const sim::Instant now = simulator_.now();
+  set_aside_ = {};
+  for (const Thread& thread : threads_) {
+    set_aside_.threads.push_back(
+        {thread.busy ? sim::Duration{} : now - thread.idle_since, thread.mean_idle, thread.balance_at - now});
   }
-  set_aside_.at = simulator_.now();
-  set_aside_.threads = threads_;
-  set_aside_.cores = cores_;
-  set_aside_.caches = caches_;
+  for (const Core& core : cores_) {
+    set_aside_.cores_idle.push_back(core.busy_threads > 0 ? sim::Duration{} : now - core.idle_since);
+  }
+  for (int number = 0; number < std::ssize(caches_); ++number) {
+    const Cache& cache = averaged(number);
+    set_aside_.caches.push_back({cache.utilization, cache.load, cache.balance_at - now});
+  }
 }
 
 void Scheduler::take_up_history() {
   const sim::Instant now = simulator_.now();
-  const sim::Duration gap = now - set_aside_.at;
   for (std::size_t number = 0; number < set_aside_.threads.size(); ++number) {
-    const Thread& was = set_aside_.threads[number];
-    threads_[number].idle_since = was.busy ? now : was.idle_since + gap;
+    const History::OfThread& was = set_aside_.threads[number];
+    threads_[number].idle_since = now + -was.idle;
     threads_[number].mean_idle = was.mean_idle;
-    threads_[number].balance_at = was.balance_at + gap;
+    threads_[number].balance_at = now + was.until_balance;
   }
-  for (std::size_t number = 0; number < set_aside_.cores.size(); ++number) {
-    const Core& was = set_aside_.cores[number];
-    cores_[number].idle_since = was.busy_threads > 0 ? now : was.idle_since + gap;
+  for (std::size_t number = 0; number < set_aside_.cores_idle.size(); ++number) {
+    cores_[number].idle_since = now + -set_aside_.cores_idle[number];
   }
   for (std::size_t number = 0; number < set_aside_.caches.size(); ++number) {
-    const Cache& was = set_aside_.caches[number];
+    const History::OfCache& was = set_aside_.caches[number];
     caches_[number].utilization = was.utilization;
     caches_[number].load = was.load;
     caches_[number].averaged_at = now;
-    caches_[number].balance_at = was.balance_at + gap;
+    caches_[number].balance_at = now + was.until_balance;
   }
 }
 

@@ -98,11 +98,21 @@ class Scheduler {
     sim::Instant balance_at{};
   };
 
+  /// Its times count from the moment at which it was set aside.
   struct History {
-    sim::Instant at;
-    std::vector<Thread> threads;
-    std::vector<Core> cores;
-    std::vector<Cache> caches;
+    struct OfThread {
+      sim::Duration idle;
+      sim::Duration mean_idle;
+      sim::Duration until_balance;
+    };
+    struct OfCache {
+      double utilization;
+      double load;
+      sim::Duration until_balance;
+    };
+    std::vector<OfThread> threads;
+    std::vector<sim::Duration> cores_idle;
+    std::vector<OfCache> caches;
   };
 
   int choose_near(int previous, int target);

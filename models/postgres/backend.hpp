@@ -51,6 +51,7 @@ struct LocalCaches {
   MultiXactId oldest_visible_multixact = 0;
   std::vector<MultiXactId> multixacts;  ///< Most recently used last.
   std::vector<BufferDesc*> pins;
+  std::int64_t page_searches = 0;
   std::size_t wal_insert_lock = 0;
   std::vector<std::pair<std::uint32_t, BlockNumber>> insert_targets;  ///< By table id.
   int spins_per_delay = 100;

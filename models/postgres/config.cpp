@@ -60,6 +60,7 @@ std::span<const SettingInfo> setting_table() {
        .type = names,
        .choices = {{"", 0}, {"*", 1}}},
       {"max_replication_slots", &Settings::max_replication_slots, integer, 0, 262143},
+      {"track_commit_timestamp", &Settings::track_commit_timestamp, boolean},
       {"fsync", &Settings::fsync, boolean},
       choose("wal_level", &Settings::wal_level,
              {{"minimal", 0}, {"replica", 1}, {"logical", 2}, {"archive", 1}, {"hot_standby", 1}}),

@@ -48,6 +48,7 @@ struct Settings {
   std::int64_t synchronous_commit = 1;
   std::int64_t synchronous_standby_names = 0;  ///< Whether there are any.
   std::int64_t max_replication_slots = 10;
+  std::int64_t track_commit_timestamp = 0;
   std::int64_t fsync = 1;
   std::int64_t wal_level = static_cast<std::int64_t>(WalLevel::replica);
   std::int64_t wal_writer_delay_ms = 200;

@@ -57,6 +57,10 @@ std::string guarded_by(const Server& server, LwLockId lock) {
       return "each transaction's list of predicate locks";
     case serial_control:
       return "the summaries of old SERIALIZABLE transactions";
+    case commit_ts_slru:
+      return "the latest page of commit timestamps";
+    case commit_ts:
+      return "the last commit's timestamp";
     case commit_seq_no:
       return "the commits under way";
     case buffer_content:

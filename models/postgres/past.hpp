@@ -1,11 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 
 #include "xactsim/postgres/heap/buffer.hpp"
 #include "xactsim/postgres/heap/catalog.hpp"
-#include "xactsim/postgres/xid.hpp"
+#include "xactsim/postgres/leaps.hpp"
 #include "xactsim/sim/task.hpp"
 
 namespace xactsim::postgres {
@@ -41,6 +40,8 @@ struct IndexStep {
   std::int64_t versions_passed = 0;
   sim::Duration cpu_before{};
   bool is_empty_end = false;  ///< It had found rows before, and now finds no more.
+  const Key* key = nullptr;
+  Tid among_equals{};  ///< Which of the key's rows it is, unless there is only one.
 };
 
 /// Stands in for work that was not simulated. The server tells it what backends do, and it charges them for what that
@@ -53,9 +54,10 @@ class Past {
     return past;
   }
 
-  virtual XidPosition position_of(Xid xid) const { return {static_cast<std::int64_t>(xid)}; }
-  /// The first real xid that is not before it.
-  virtual Xid xid_at(XidPosition position) const { return std::max<std::int64_t>(position.value, 0); }
+  /// The xids that were used unseen, the MultiXacts, and by MultiXact their members.
+  const Leaps& xids() const { return xids_; }
+  const Leaps& multixacts() const { return multixacts_; }
+  const Leaps& multixact_members() const { return multixact_members_; }
 
   virtual PastInTable left_in(const Table& /*table*/) { return {}; }
   virtual PastToVacuum begin_vacuum(const Table& /*table*/, bool /*is_aggressive*/) { return {}; }
@@ -81,11 +83,23 @@ class Past {
     return sim::Task<>::ready();
   }
   /// After a search for duplicates has passed so many real versions.
-  virtual void check_unique(Backend& /*backend*/, const Table& /*table*/, std::int64_t /*versions_passed*/) {}
+  virtual sim::Task<> check_unique(Backend& /*backend*/, const Table& /*table*/, const Key& /*key*/,
+                                   std::int64_t /*versions_passed*/) {
+    return sim::Task<>::ready();
+  }
+  /// A vacuum has come to this share of the pages beyond the real ones.
+  virtual sim::Task<> vacuum_pages(Backend& /*backend*/, const Table& /*table*/, double /*share*/) {
+    return sim::Task<>::ready();
+  }
   /// How many killed index entries lie where there are `real` ones.
   virtual double killed_entries(const Table& /*table*/, double real) { return real; }
   /// Whether a search for one row may try its latest version first, because nobody counts the backend's time.
   virtual bool may_try_latest_first(Backend& /*backend*/) const { return false; }
+
+ protected:
+  Leaps xids_;
+  Leaps multixacts_;
+  Leaps multixact_members_;
 };
 
 }  // namespace xactsim::postgres

@@ -16,6 +16,7 @@
 #include "xactsim/postgres/standby/sync_rep.hpp"
 #include "xactsim/postgres/strategy.hpp"
 #include "xactsim/postgres/transam/clog.hpp"
+#include "xactsim/postgres/transam/commit_ts.hpp"
 #include "xactsim/postgres/transam/multixact.hpp"
 #include "xactsim/postgres/transam/proc_array.hpp"
 #include "xactsim/postgres/transam/wal.hpp"
@@ -80,6 +81,7 @@ class Server {
   XidGenerator xids;
   ProcArray proc_array;
   Clog clog;
+  CommitTs commit_ts;
   MultiXactLog multixacts;
   Wal wal;
   LockManager locks;

@@ -4,8 +4,8 @@ namespace xactsim::postgres {
 
 void RowCounts::add(const RowCounts& other, double weight) {
   using R = RowCounts;
-  for (const auto count :
-       {&R::inserted, &R::updated, &R::deleted, &R::moved, &R::reindexed, &R::not_hot, &R::aborted, &R::aborted_hot}) {
+  for (const auto count : {&R::inserted, &R::updated, &R::deleted, &R::moved, &R::reindexed, &R::not_hot, &R::aborted,
+                           &R::aborted_hot, &R::under_multixact, &R::multixacts, &R::multixact_members}) {
     this->*count += other.*count * weight;
   }
 }
@@ -27,7 +27,9 @@ void PendingRowCounts::finish(Xid xid, bool committed, std::vector<TableStats>& 
     }
     const RowCounts counts = committed ? entry.counts
                                        : RowCounts{.aborted = entry.counts.inserted + entry.counts.updated,
-                                                   .aborted_hot = entry.counts.updated - entry.counts.not_hot};
+                                                   .aborted_hot = entry.counts.updated - entry.counts.not_hot,
+                                                   .multixacts = entry.counts.multixacts,
+                                                   .multixact_members = entry.counts.multixact_members};
     TableStats& stats = tables[entry.table];
     stats.rows.add(counts);
     stats.dead += counts.superseded() + counts.aborted;

@@ -13,11 +13,14 @@ struct RowCounts {
   double inserted = 0;
   double updated = 0;
   double deleted = 0;
-  double moved = 0;        ///< The updates that put the row on another page.
-  double reindexed = 0;    ///< The updates that changed an indexed column.
-  double not_hot = 0;      ///< Those that did either.
-  double aborted = 0;      ///< New versions that were rolled back. They are in none of the above.
-  double aborted_hot = 0;  ///< The part of those that pruning removes whole.
+  double moved = 0;            ///< The updates that put the row on another page.
+  double reindexed = 0;        ///< The updates that changed an indexed column.
+  double not_hot = 0;          ///< Those that did either.
+  double aborted = 0;          ///< New versions that were rolled back. They are in none of the above.
+  double aborted_hot = 0;      ///< The part of those that pruning removes whole.
+  double under_multixact = 0;  ///< The updates and deletes that left a MultiXact as the old version's xmax.
+  double multixacts = 0;       ///< Those that were made, whatever became of the transaction.
+  double multixact_members = 0;
 
   double growth() const { return inserted - deleted; }
   double superseded() const { return updated + deleted; }
@@ -35,7 +38,7 @@ struct TableStats {
   double reltuples = 0;
   std::int64_t vacuums = 0;
   XidPosition relfrozenxid;
-  std::int64_t relminmxid = 0;      ///< Negative if it lies before the first.
+  XidPosition relminmxid;
   std::int64_t unfrozen_pages = 0;  ///< Of the initial ones: all-visible, but with ids from before the start.
   double forced_vacuum_s = 0;  ///< What vacuums to prevent wraparound have spent on those, and what one still needs.
   double forced_vacuum_left_s = 0;

@@ -34,6 +34,8 @@ std::string_view name_of(WaitEvent event, int version) {
       {"LWLock:SerializablePredicateList", "LWLock:SerializablePredicateLockListLock"},
       {"LWLock:PredicateLockManager", "LWLock:predicate_lock_manager"},
       {"LWLock:SerialSLRU", "LWLock:OldSerXidLock", "LWLock:SerialControl"},
+      {"LWLock:CommitTsSLRU", "LWLock:CommitTsControlLock"},
+      {"LWLock:CommitTs", "LWLock:CommitTsLock"},
       {"LWLock:CsnLogSLRU"},
       {"LWLock:CsnLogBuffer"},
       {"LWLock:CommitSeqNo"},

@@ -34,6 +34,8 @@ enum class WaitEvent : std::uint8_t {
   serializable_predicate_list,
   predicate_lock_manager,
   serial_control,
+  commit_ts_slru,
+  commit_ts,
   csn_slru,
   csn_buffer,
   commit_seq_no,

@@ -26,7 +26,8 @@ constexpr Xid next_after(Xid xid) { return normal_from(xid + 1); }
 /// Whether `xid` is the first to be handed out on a page of `per_page` entries.
 constexpr bool starts_page(Xid xid, Xid per_page) { return xid == normal_from(xid - xid % per_page); }
 
-/// An xid's place among all that have been used, with those that `Past` stands in for. It is negative before the first.
+/// The place of an xid, or of a MultiXact, among all that have been used, with those that `Past` stands in for. It is
+/// negative before the first.
 struct XidPosition {
   std::int64_t value = 0;
 

@@ -1,5 +1,6 @@
 #include "xactsim/sampling/estimate.hpp"
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 #include <utility>
@@ -84,8 +85,13 @@ GroupTally with_times_of_windows(GroupTally ran, const GroupTally& seen, const G
   return ran;
 }
 
+struct ParkedGroups {
+  bool overflow = false;
+  bool make_multixacts = false;
+};
+
 /// All the counts come from the window, but those of what only the groups that really run can do.
-void extrapolate_writes(postgres::ServerStats scaled, bool parked_overflow, postgres::ServerStats& stats) {
+void extrapolate_writes(postgres::ServerStats scaled, ParkedGroups parked, postgres::ServerStats& stats) {
   for (std::size_t kind = 0; kind < stats.slru.size(); ++kind) {
     scaled.slru[kind].flushes = stats.slru[kind].flushes;
     scaled.slru[kind].truncates = stats.slru[kind].truncates;
@@ -94,9 +100,11 @@ void extrapolate_writes(postgres::ServerStats scaled, bool parked_overflow, post
   scaled.checkpoints_timed = stats.checkpoints_timed;
   scaled.checkpoints_requested = stats.checkpoints_requested;
   scaled.checkpoint_writes = stats.checkpoint_writes;
-  scaled.multixacts = stats.multixacts;
-  scaled.multixact_members = stats.multixact_members;
-  if (!parked_overflow) {
+  if (!parked.make_multixacts) {
+    scaled.multixacts = stats.multixacts;
+    scaled.multixact_members = stats.multixact_members;
+  }
+  if (!parked.overflow) {
     scaled.overflowed_transactions = stats.overflowed_transactions;
     scaled.assignment_records = stats.assignment_records;
   }
@@ -110,7 +118,7 @@ Span estimate_span(std::span<const Group> groups, const Span& whole, const Span&
   const double scale = sim::to_seconds(whole.length) / sim::to_seconds(window.length);
   Span span = whole;
   std::array<bool, 2> had_parked{};
-  bool parked_overflow = false;
+  ParkedGroups parked;
   bool stretched_locks = false;
   double added_row_wait_s = 0;
   double writes_seen = 0;
@@ -126,7 +134,8 @@ Span estimate_span(std::span<const Group> groups, const Span& whole, const Span&
     }
     GroupTally tally{seen.scripts.size()};
     if (pacing.parked) {
-      parked_overflow = parked_overflow || groups[index].has_overflowed;
+      parked.overflow |= groups[index].has_overflowed;
+      parked.make_multixacts |= std::ranges::any_of(seen.rows, &postgres::RowCounts::multixacts);
       had_parked[groups[index].server] = true;
       tally.add_counts(seen,
                        seen.ended() > 0 ? loads[index].tps * sim::to_seconds(whole.length) / seen.ended() : scale);
@@ -146,13 +155,22 @@ Span estimate_span(std::span<const Group> groups, const Span& whole, const Span&
     span.groups[index] = std::move(tally);
   }
   if (writes_seen > 0) {
-    extrapolate_writes(window.servers.front().stats.scaled(writes_estimated / writes_seen), parked_overflow,
+    extrapolate_writes(window.servers.front().stats.scaled(writes_estimated / writes_seen), parked,
                        span.servers.front().stats);
   }
   for (std::size_t index = 0; index < span.servers.size(); ++index) {
     extrapolate_server(window.servers[index].stats.scaled(scale), had_parked[index], span.servers[index].stats);
     span.servers[index].lwlock_heats = {};
     span.servers[index].lwlock_heats.add(window.servers[index].lwlock_heats, scale);
+  }
+  if (writes_seen > 0 && span.servers.size() > 1) {
+    // WAL reaches a standby in bursts, so its window says little. It has replayed all that was really written, though.
+    const postgres::ServerStats& replayed = whole.servers.back().stats;
+    postgres::ServerStats scaled =
+        replayed.scaled(static_cast<double>(span.servers.front().stats.wal_bytes) /
+                        static_cast<double>(std::max<std::int64_t>(whole.servers.front().stats.wal_bytes, 1)));
+    scaled.wait_s = replayed.wait_s;
+    extrapolate_writes(scaled, parked, span.servers.back().stats);
   }
   if (stretched_locks) {
     count_row_waits(whole.servers.front().stats, added_row_wait_s, span.servers.front().stats);

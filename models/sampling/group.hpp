@@ -19,7 +19,6 @@ struct Conduct {
   std::set<std::string> locked{};
   /// It may hold a row of the first while it waits for one of the second.
   std::set<std::pair<std::string, std::string>> lock_orders{};
-  bool shares_rows = false;
   bool locks_tables = false;
   bool sleeps_with_locks = false;
   bool keeps_snapshot = false;

@@ -78,10 +78,7 @@ std::optional<Obstacle::Kind> hazard_of_meeting(const Group& group, std::span<co
   if (may_deadlock(group, groups)) {
     return deadlocks;
   }
-  if (conduct.keeps_snapshot || conduct.gives_up) {
-    return may_fail;
-  }
-  return conduct.shares_rows ? std::optional{multixacts} : std::nullopt;
+  return conduct.keeps_snapshot || conduct.gives_up ? std::optional{may_fail} : std::nullopt;
 }
 
 }  // namespace

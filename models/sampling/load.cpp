@@ -53,7 +53,9 @@ Load next_load(const Group& group, const Load& before, const Sighting& seen) {
   const bool thinks = group.think > sim::Duration::zero();
   const bool may_park = !group.writes || seen.skips_writes;
   // A writer that is too light for a window to measure would have to run all the time, so the window grows for it.
-  if (may_park && group.writes && !saturated && group.is_running && (group.rate || thinks)) {
+  // So it does for a reader whose transactions are large.
+  if (may_park && (group.writes || (seen.skips_writes && seen.least_count < kLeastCountToPark)) && !saturated &&
+      group.is_running && (group.rate || (thinks && group.writes))) {
     load.window = seen.light_writer_window;
     load.must_park = load.window > sim::Duration::zero();
   }
@@ -68,7 +70,7 @@ Load next_load(const Group& group, const Load& before, const Sighting& seen) {
   load.pacing.pace = sim::from_seconds(seen.tally.busy_s / count);
   load.is_measured = load.pacing.pace > sim::Duration::zero();
   load.pacing.parked =
-      may_park && (group.writes || !thinks) && load.is_measured && (saturated || count >= kLeastCountToPark);
+      may_park && (group.writes || !thinks) && load.is_measured && (saturated || count >= seen.least_count);
   load.is_at_limit = is_at_limit(seen.tally, connection_s);
   load.keeps_rate = group.rate && !saturated && load.pacing.parked;
   load.tps = load.keeps_rate ? *group.rate : load.tps;

@@ -32,6 +32,7 @@ struct Sighting {
   bool skips_writes = false;
   sim::Duration light_writer_window{};  ///< What it would take to measure the group, if it is a light writer.
   bool has_hazard = false;
+  double least_count = kLeastCountToPark;
 };
 
 Load next_load(const Group& group, const Load& before, const Sighting& seen);

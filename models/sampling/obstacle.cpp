@@ -35,13 +35,11 @@ std::string Obstacle::text() const {
     case Kind::sampling_off:
       return "sampling is off";
     case Kind::standby:
-      return "the standby must replay every write";
+      return "the standby has queries or can hardly keep up, and so must replay every write";
     case Kind::drifting_column:
       return "it both changes " + subject + " and acts on it, so what it does may drift";
-    case Kind::multixacts:
-      return "its writes may make MultiXacts, which can't be skipped";
     case Kind::old_xids:
-      return "its snapshots look up too many old xids for writes to be skipped";
+      return "it looks up too many old xids or MultiXacts for writes to be skipped";
     case Kind::unseen_growth:
       return "a group that is too light to sample changes the size of " + subject;
   }

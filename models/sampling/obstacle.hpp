@@ -25,7 +25,6 @@ struct Obstacle {
     sampling_off,
     standby,
     drifting_column,
-    multixacts,
     old_xids,
     unseen_growth,
   };

@@ -37,6 +37,7 @@ constexpr double kStepsInWritersWindows = 1.5e7;
 constexpr double kStepsInWindowsToAge = 1e6;
 /// Writes of fewer steps are run for real.
 constexpr double kStepsOfWritesWorthSkipping = 5e6;
+constexpr double kStepsOfLargeTransaction = 2000;
 constexpr sim::Duration kShortestPeriod = 250ms;
 /// As a share of the group's throughput.
 constexpr double kMostTrickle = 0.06;
@@ -83,6 +84,10 @@ void Policy::note_change() {
 
 sim::Duration Policy::period() const {
   sim::Duration usual = std::max({window_ * kPeriodInWindows, job_.least_period, kShortestPeriod});
+  // What they write before they are weighed is there for all later lookups to pass.
+  if (!job_.is_measured && writers_steps_per_s_ == 0 && std::ranges::any_of(groups_, &Group::writes)) {
+    usual = std::min(usual, std::max({elapsed_, 3 * window_, kShortestPeriod}));
+  }
   if (skips_writes_) {
     const double budget = job_.is_measured ? kStepsInWritersWindows : kStepsInWindowsToAge;
     // Fresh tables change fastest at first.
@@ -259,6 +264,11 @@ void Policy::note_sampled(const tally::Span& whole, const Step& step) {
   }
 }
 
+// Where nothing is measured, a few transactions that each do very much tell as much as many small ones.
+double Policy::least_count() const {
+  return !job_.is_measured && steps_per_transaction_ > kStepsOfLargeTransaction ? kLeastCountToPace : kLeastCountToPark;
+}
+
 sim::Duration Policy::window_to_measure(const Group& group) const {
   double writers_tps = 0;
   for (std::size_t index = 0; index < loads_.size(); ++index) {
@@ -266,7 +276,7 @@ sim::Duration Policy::window_to_measure(const Group& group) const {
   }
   const double tps = group.rate.value_or(group.clients / std::max(sim::to_seconds(group.think), 1e-9));
   // With a margin for chance. One that is far lighter than the other writers is cheaper to run.
-  const double window_s = 1.5 * kLeastCountToPark / tps;
+  const double window_s = 1.5 * least_count() / tps;
   return tps * kLeastWindowsInWritersPeriod > writers_tps &&
                  window_s < sim::to_seconds(job_.total) / kLeastWindowsInWritersPeriod
              ? sim::from_seconds(window_s)
@@ -281,6 +291,7 @@ void Policy::weigh_writes(const tally::Span& span) {
     writes += groups_[index].writes ? span.groups[index].ended() : 0;
   }
   if (writes >= kLeastCountToPace) {
+    steps_per_transaction_ = span.steps / all;
     writers_steps_per_s_ = span.steps * writes / all / sim::to_seconds(span.length);
   }
 }
@@ -310,7 +321,7 @@ void Policy::learn_from(const tally::Span& window) {
     Load& load = loads_[index];
     load = next_load(group, load,
                      {window.groups[index], evidence_.lately[index], window.length, measurements_ > 1, skips_writes_,
-                      window_to_measure(group), hazards_[index].has_value()});
+                      window_to_measure(group), hazards_[index].has_value(), least_count()});
     window_ = std::max(window_, load.window);
     saw_all = saw_all && (load.window == sim::Duration::zero() || load.tps > 0 || is_stretched(index));
   }

@@ -118,6 +118,8 @@ class Policy {
   void set_trickles();
   /// The first reason stands.
   void ask_for_restart() { restart_ = restart_.value_or(constraints_); }
+  /// Of a group's transactions in a window, for it to be parked.
+  [[nodiscard]] double least_count() const;
   [[nodiscard]] sim::Duration window_to_measure(const Group& group) const;
   [[nodiscard]] bool is_stretched(std::size_t index) const { return groups_[index].sleeps || hazards_[index]; }
   [[nodiscard]] double tps_of(std::size_t index) const;
@@ -137,6 +139,7 @@ class Policy {
   std::map<std::string, sim::Duration> time_held_;  ///< In full detail, by the text of the obstacle.
   double steps_per_s_ = 0;
   double writers_steps_per_s_ = 0;
+  double steps_per_transaction_ = 0;
   std::int64_t measurements_ = 0;  ///< Since the load last changed. The first includes the change itself.
   double phase_ = 0.5;             ///< Where in its period the next window lies.
 };

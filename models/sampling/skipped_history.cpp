@@ -24,20 +24,18 @@ void SkippedHistory::note(double xids, const std::vector<RowCounts>& rows) {
     const RowCounts before = std::exchange(past.real_noted, real);
     Stretch::Change change{id, rows.empty() ? RowCounts{} : rows[id], real.superseded() - before.superseded(),
                            real.left_for_vacuum() - before.left_for_vacuum()};
-    if (change.real_superseded > 0 ||
+    if (change.real_superseded > 0 || change.skipped.multixacts != 0 ||
         change.skipped.inserted + change.skipped.superseded() + change.skipped.aborted != 0) {
+      multixacts_.add(server_.multixacts.next_id(), change.skipped.multixacts);
+      multixact_members_.add(server_.multixacts.next_id(), change.skipped.multixact_members);
       add_aborted(past, change.skipped);
       add_rows(id, change.skipped);
       past.real_held += change.real_superseded;
       stretch.changes.push_back(change);
     }
   }
-  skipped_xids_ += xids;
+  xids_.add(next, xids);
   held_xids_ += xids;
-  if (const std::int64_t skipped = std::llround(skipped_xids_);
-      skipped > (leaps_.empty() ? 0 : leaps_.back().skipped_so_far)) {
-    leaps_.push_back({next, skipped});
-  }
   held_.push_back(std::move(stretch));
   release_what_is_past();
   for (TableId id = 0; id < tables_.size(); ++id) {
@@ -73,7 +71,7 @@ void SkippedHistory::add_aborted(TablePast& past, RowCounts& rows) const {
 
 void SkippedHistory::add_rows(TableId id, const RowCounts& rows) {
   TablePast& past = tables_[id];
-  for (RowCounts* counts : {&past.all, &past.since_vacuum, &past.held}) {
+  for (RowCounts* counts : {&past.all, &past.since_vacuum, &past.held, &held_in_all_}) {
     counts->add(rows);
   }
   past.slots_taken += rows.inserted + rows.moved;
@@ -88,25 +86,12 @@ void SkippedHistory::release_what_is_past() {
     for (const Stretch::Change& change : held_.front().changes) {
       TablePast& past = tables_[change.table];
       past.held.add(change.skipped, -1);
+      held_in_all_.add(change.skipped, -1);
       past.real_held -= change.real_superseded;
       past.removable += change.skipped.left_for_vacuum();
       past.real_removable += change.real_left;
     }
   }
-}
-
-XidPosition SkippedHistory::position_of(Xid xid) const {
-  const auto later = std::ranges::upper_bound(leaps_, xid, {}, &Leap::before);
-  return {static_cast<std::int64_t>(xid) + (later == leaps_.begin() ? 0 : std::prev(later)->skipped_so_far)};
-}
-
-Xid SkippedHistory::xid_at(XidPosition position) const {
-  const auto later = std::ranges::upper_bound(leaps_, position.value, {}, [](const Leap& leap) {
-    return static_cast<std::int64_t>(leap.before) + leap.skipped_so_far;
-  });
-  const std::int64_t skipped = later == leaps_.begin() ? 0 : std::prev(later)->skipped_so_far;
-  const auto xid = static_cast<Xid>(std::max<std::int64_t>(position.value - skipped, 0));
-  return later == leaps_.end() ? xid : std::min(xid, later->before);
 }
 
 // How many versions pruning has left, and how many updates found no room on their pages, depends on the order of all
@@ -142,7 +127,7 @@ TablePast* SkippedHistory::past_of(const Table& table) {
 
 PastToVacuum SkippedHistory::begin_vacuum(const Table& table, bool is_aggressive) {
   TablePast* past = past_of(table);
-  if (past == nullptr || skipped_xids_ == 0) {
+  if (past == nullptr || !has_skipped()) {
     return {};
   }
   const RowCounts fresh = std::exchange(past->since_vacuum, {});
@@ -189,7 +174,7 @@ void SkippedHistory::end_vacuum(const Table& table, const PastToVacuum& work, bo
 }
 
 double SkippedHistory::killed_entries(const Table& table, double real) {
-  const TablePast* past = skipped_xids_ > 0 ? past_of(table) : nullptr;
+  const TablePast* past = has_skipped() ? past_of(table) : nullptr;
   if (past == nullptr) {
     return real;
   }

@@ -28,7 +28,7 @@ class SkippedHistory final : public postgres::Past {
   /// Says that `xids` and, by table, `rows` were skipped since the last call. Call it after each stretch of real
   /// writes too, with none.
   void note(double xids, const std::vector<RowCounts>& rows);
-  bool has_skipped() const { return skipped_xids_ > 0; }
+  bool has_skipped() const { return xids_.total() > 0; }
   /// Whether a lookup has met more versions than can be stood in for, so that the run must be repeated without
   /// skipping.
   bool is_overtaxed() const { return is_overtaxed_; }
@@ -41,8 +41,6 @@ class SkippedHistory final : public postgres::Past {
   void set_ageing(bool is_ageing) { is_ageing_ = is_ageing; }
   bool is_ageing() const { return is_ageing_; }
 
-  postgres::XidPosition position_of(Xid xid) const override;
-  Xid xid_at(postgres::XidPosition position) const override;
   postgres::PastInTable left_in(const Table& table) override;
   postgres::PastToVacuum begin_vacuum(const Table& table, bool is_aggressive) override;
   void end_vacuum(const Table& table, const postgres::PastToVacuum& work, bool cleaned_indexes) override;
@@ -56,7 +54,9 @@ class SkippedHistory final : public postgres::Past {
   sim::Task<> scan_heap(Backend& backend, const Table& table, const Snapshot& snapshot) override;
   sim::Task<> scan_index(Backend& backend, const Table& table, const Snapshot& snapshot,
                          postgres::IndexStep step) override;
-  void check_unique(Backend& backend, const Table& table, std::int64_t versions_passed) override;
+  sim::Task<> check_unique(Backend& backend, const Table& table, const postgres::Key& key,
+                           std::int64_t versions_passed) override;
+  sim::Task<> vacuum_pages(Backend& backend, const Table& table, double share) override;
   double killed_entries(const Table& table, double real) override;
   bool may_try_latest_first(Backend& backend) const override;
 
@@ -72,10 +72,6 @@ class SkippedHistory final : public postgres::Past {
     double xids;
     std::vector<Change> changes;
   };
-  struct Leap {
-    Xid before;  ///< The real xid that followed it.
-    std::int64_t skipped_so_far;
-  };
 
   /// Null for a temporary table.
   TablePast* past_of(const Table& table);
@@ -86,6 +82,7 @@ class SkippedHistory final : public postgres::Past {
   /// Beyond the real ones.
   double pages_needed(TableId id) const;
   bool is_cold(const Table& table, BlockNumber block);
+  bool is_timed(Backend& backend) const { return !is_ageing_ || !backend.process().fast_forward(); }
   bool may_hold_versions() const { return !held_.empty() && has_skipped(); }
   sim::Task<> visit_cold_page(Backend& backend, Table& table, BlockNumber block, const postgres::Pin& pin);
   sim::Task<> pass_versions(Backend& backend, const Table& table, const Snapshot& snapshot, postgres::IndexStep step);
@@ -94,16 +91,20 @@ class SkippedHistory final : public postgres::Past {
   sim::Task<> look_up_commit(Backend& backend, double age_xids);
   bool looks_up_versions(const Snapshot& snapshot) const;
   sim::Task<> look_up_versions(Backend& backend, const Snapshot& snapshot, std::int64_t count);
+  /// How many of so many held versions name a MultiXact.
+  double under_multixacts(const TablePast& past, double versions) const;
+  /// Nobody hints such a version, so each visit finds its updater and asks how that ended. `row` decides which they
+  /// are.
+  sim::Task<> look_up_updaters(Backend& backend, double count, std::uint64_t row);
   void charge_versions(Backend& backend, const TablePast& past, std::int64_t count);
 
   Server& server_;
   sim::Random random_;
   std::vector<TablePast> tables_;
   std::deque<Stretch> held_;
-  std::vector<Leap> leaps_;
   Xid next_xid_noted_;
-  double skipped_xids_ = 0;
   double held_xids_ = 0;
+  RowCounts held_in_all_;
   std::int64_t versions_charged_ = 0;
   bool is_overtaxed_ = false;
   bool is_ageing_ = false;

@@ -1,8 +1,10 @@
 // What a backend pays, at a page or a row, for the writes that were skipped.
 #include <algorithm>
+#include <boost/container_hash/hash.hpp>
 #include <cmath>
 #include <tuple>
 
+#include "xactsim/postgres/hash_bytes.hpp"
 #include "xactsim/postgres/heap/table.hpp"
 #include "xactsim/postgres/server.hpp"
 #include "xactsim/sampling/skipped_history.hpp"
@@ -13,13 +15,22 @@ using namespace postgres;
 
 namespace {
 
-/// Skipped xids are looked up from here on, where no real one comes.
+/// Skipped xids and MultiXacts are looked up from here on, where no real one comes.
 constexpr Xid kFirstSkippedXid = Xid{1} << 44;
 /// With more lookups in one step, simulating them would take as long as not skipping.
 constexpr std::int64_t kMostLookups = 1000;
 constexpr std::uint64_t kPruneRecordBytes = 57;
 
 double chance_of_any(double mean) { return -std::expm1(-mean); }
+
+std::uint64_t name_of_row(const Table& table, const Key& key, Tid among_equals) {
+  std::size_t name = page_tag(table.id(), among_equals.block);
+  boost::hash_combine(name, among_equals.offset);
+  for (const Datum& part : key) {
+    boost::hash_combine(name, part.is_object() ? hash_bytes(part.as().text()) : part.as_integer());
+  }
+  return name;
+}
 
 }  // namespace
 
@@ -103,10 +114,10 @@ std::optional<sim::Task<>> SkippedHistory::visit_page(Backend& backend, Table& t
 sim::Task<> SkippedHistory::look_up_commit(Backend& backend, double age_xids) {
   // Until they outgrow the buffers, all the pages that they would have filled are still there.
   const std::int64_t buffers = slru_sizes(server_.config.version, server_.config.settings).transaction;
-  const bool all_fit = skipped_xids_ < static_cast<double>(buffers * Clog::kXidsPerPage);
+  const bool all_fit = xids_.total() < static_cast<double>(buffers * Clog::kXidsPerPage);
   co_await server_.clog.get_status(
       backend,
-      all_fit ? server_.xids.next() - 1 : kFirstSkippedXid + static_cast<Xid>(std::fmod(age_xids, skipped_xids_)));
+      all_fit ? server_.xids.next() - 1 : kFirstSkippedXid + static_cast<Xid>(std::fmod(age_xids, xids_.total())));
 }
 
 // Each update is hinted and pruned once, by the next visitor, so the chance of being that one follows from how many
@@ -119,7 +130,7 @@ sim::Task<> SkippedHistory::visit_cold_page(Backend& backend, Table& table, Bloc
   if (updates <= 0 || random_.uniform() < chance_of_any(updates_per_cold_page(table, past.held.updated))) {
     co_return;
   }
-  const double gap_xids = skipped_xids_ / updates_per_cold_page(table, past.all.updated);
+  const double gap_xids = xids_.total() / updates_per_cold_page(table, past.all.updated);
   const auto draw_gap = [&] { return -gap_xids * std::log1p(-random_.uniform()); };
   // A version with new index entries lies elsewhere, and waits for the next visit to its own row.
   const double rows = table.layout().rows_per_page();
@@ -168,6 +179,31 @@ sim::Task<> SkippedHistory::look_up_versions(Backend& backend, const Snapshot& s
   }
 }
 
+double SkippedHistory::under_multixacts(const TablePast& past, double versions) const {
+  return past.held.under_multixact < 1 ? 0 : versions * past.held.under_multixact / past.held.superseded();
+}
+
+// A transaction that comes back to a row meets the same ones, which its own cache may have.
+sim::Task<> SkippedHistory::look_up_updaters(Backend& backend, double count, std::uint64_t row) {
+  is_overtaxed_ |= count > kMostLookups;
+  sim::Random of_row{row};
+  MultiXactLog& log = server_.multixacts;
+  const SlruSizes buffers = slru_sizes(server_.config.version, server_.config.settings);
+  // Until they outgrow the buffers, all the pages that they would have filled are still there.
+  const bool all_fit =
+      held_in_all_.multixacts < static_cast<double>(buffers.multixact_offset * log.offsets_per_page()) &&
+      held_in_all_.multixact_members < static_cast<double>(buffers.multixact_member * MultiXactLog::kMembersPerPage);
+  const double range =
+      all_fit ? std::min<double>(held_in_all_.multixacts, MultiXactLog::kMembersPerPage / 2) : held_in_all_.multixacts;
+  const double members_each = all_fit ? 1 : held_in_all_.multixact_members / held_in_all_.multixacts;
+  for (count -= of_row.uniform(); count > 0 && !is_overtaxed_; --count) {
+    const double place = of_row.uniform();
+    const Xmax xmax{{kFirstSkippedXid + static_cast<MultiXactId>(place * range), TupleLockMode::exclusive, true}, true};
+    co_await log.read(backend, xmax, kFirstSkippedXid + static_cast<std::uint64_t>(place * range * members_each));
+    co_await look_up_commit(backend, place * held_xids_);
+  }
+}
+
 void SkippedHistory::charge_versions(Backend& backend, const TablePast& past, std::int64_t count) {
   server_.stats.versions_checked += count;
   versions_charged_ += count;
@@ -212,19 +248,23 @@ sim::Task<> SkippedHistory::pass_versions(Backend& backend, const Table& table, 
     co_return;
   }
   const bool looks_up = looks_up_versions(snapshot);
-  if (step.versions_passed > 0 && !looks_up && !backend.process().fast_forward()) {
+  if (step.versions_passed > 0 && !looks_up && under_multixacts(*past, 1) == 0 && !backend.process().fast_forward()) {
     past->passing.note(static_cast<double>(step.versions_passed),
                        sim::to_seconds(backend.process().cpu_time() - step.cpu_before));
   }
-  const std::int64_t count = random_.poisson(past->passed.expected_after(static_cast<double>(step.versions_passed)) *
-                                             skipped_per_real_held(table.id()));
+  const double expected =
+      past->passed.expected_after(static_cast<double>(step.versions_passed)) * skipped_per_real_held(table.id());
+  const std::int64_t count = random_.poisson(expected);
   charge_versions(backend, *past, count);
+  if (const double updaters = under_multixacts(*past, expected); updaters > 0 && is_timed(backend)) {
+    co_await look_up_updaters(backend, updaters, name_of_row(table, *step.key, step.among_equals));
+  }
   // Of a row with no real past, the last update may not be hinted yet.
   const double is_next = server_.table_stats[table.id()].rows.superseded() / past->passed.lookups();
   if (count > 0 && step.versions_passed == 0 && random_.uniform() < is_next) {
     // A vacuum hints the versions that it may not remove, too.
     const double age_xids = held_xids_ * random_.uniform() / static_cast<double>(count);
-    if (age_xids * past->all.superseded() < skipped_xids_ * past->since_vacuum.superseded()) {
+    if (age_xids * past->all.superseded() < xids_.total() * past->since_vacuum.superseded()) {
       co_await look_up_commit(backend, age_xids);
     }
   }
@@ -235,17 +275,30 @@ sim::Task<> SkippedHistory::pass_versions(Backend& backend, const Table& table, 
   backend.check_for_interrupts();
 }
 
-void SkippedHistory::check_unique(Backend& backend, const Table& table, std::int64_t versions_passed) {
-  // One of them is the row's own old version, and no sign of more.
-  const auto others = static_cast<double>(versions_passed - 1);
-  if (const TablePast* past = others > 0 && !backend.is_parked && may_hold_versions() ? past_of(table) : nullptr) {
-    charge_versions(backend, *past, std::llround(others * skipped_per_real_held(table.id())));
+sim::Task<> SkippedHistory::check_unique(Backend& backend, const Table& table, const Key& key,
+                                         std::int64_t versions_passed) {
+  const TablePast* past = !backend.is_parked && may_hold_versions() ? past_of(table) : nullptr;
+  if (past == nullptr) {
+    return sim::Task<>::ready();
   }
+  // One of them is the row's own old version, and no sign of more.
+  const double others = static_cast<double>(versions_passed - 1) * skipped_per_real_held(table.id());
+  charge_versions(backend, *past, std::llround(others));
+  const double updaters = under_multixacts(*past, others);
+  return updaters > 0 && is_timed(backend) ? look_up_updaters(backend, updaters, name_of_row(table, key, {}))
+                                           : sim::Task<>::ready();
+}
+
+sim::Task<> SkippedHistory::vacuum_pages(Backend& backend, const Table& table, double share) {
+  const TablePast* past = backend.process().fast_forward() ? nullptr : past_of(table);
+  const double updaters = past != nullptr ? under_multixacts(*past, share * past->held.superseded()) : 0;
+  return updaters > 0 ? look_up_updaters(backend, std::min<double>(updaters, kMostLookups), random_())
+                      : sim::Task<>::ready();
 }
 
 sim::Task<> SkippedHistory::scan_heap(Backend& backend, const Table& table, const Snapshot& snapshot) {
   note_search(table);
-  const TablePast* past = skipped_xids_ > 0 ? past_of(table) : nullptr;
+  const TablePast* past = has_skipped() ? past_of(table) : nullptr;
   if (past == nullptr) {
     co_return;
   }
@@ -259,6 +312,9 @@ sim::Task<> SkippedHistory::scan_heap(Backend& backend, const Table& table, cons
   backend.charge(Cost::row, live);
   if (looks_up_versions(snapshot)) {
     co_await look_up_versions(backend, snapshot, dead);
+  }
+  if (const double updaters = under_multixacts(*past, static_cast<double>(dead)); updaters > 0 && is_timed(backend)) {
+    co_await look_up_updaters(backend, updaters, table.id());
   }
 }
 

@@ -9,23 +9,34 @@
 
 namespace xactsim::sampling {
 
-std::optional<Obstacle> standing_obstacle(const postgres::Cluster& cluster, const pgsql::Database& database,
-                                          const SkippedHistory& history) {
+std::optional<Obstacle> standing_obstacle(const pgsql::Database& database, const SkippedHistory& history) {
   if (const std::string column = database.drifting_column(); !column.empty()) {
     return Obstacle{Obstacle::Kind::drifting_column, column};
-  }
-  if (cluster.server(postgres::Role::primary).stats.multixacts > 0) {
-    return Obstacle{Obstacle::Kind::multixacts};
   }
   return history.is_overtaxed() ? std::optional{Obstacle{Obstacle::Kind::old_xids}} : std::nullopt;
 }
 
+bool WriteSkipper::would_standby_notice() const {
+  // Nearer to its limit, replay would fall behind now and then, and windows would not show it.
+  constexpr double kMostReplayLoad = 0.7;
+  const postgres::ServerStats stats = cluster_.stats(postgres::Role::standby);
+  const auto waited_s = [&](postgres::WaitEvent event) { return stats.wait_s[static_cast<std::size_t>(event)]; };
+  if (standby_use_ == StandbyUse::queries || waited_s(postgres::WaitEvent::lock_relation) > 0 ||
+      (standby_use_ == StandbyUse::holds_snapshots &&
+       cluster_.server(postgres::Role::standby).config.settings.hot_standby_feedback == 0)) {
+    return true;
+  }
+  const double replay_s = stats.busy_s() - stats.cpu_s[static_cast<std::size_t>(machine::Symbol::kernel_schedule)];
+  // It has caught up by time zero.
+  return !history_.is_ageing() &&
+         replay_s * wal_bytes_per_s_ > kMostReplayLoad * static_cast<double>(server_.stats.wal_bytes);
+}
+
 std::optional<Obstacle> WriteSkipper::obstacle() const {
-  // A standby has caught up by time zero, so until then only its own clients could tell what it has missed.
-  if (cluster_.has_standby() && (standby_has_clients_ || !history_.is_ageing())) {
+  if (cluster_.has_standby() && would_standby_notice()) {
     return Obstacle{Obstacle::Kind::standby};
   }
-  if (std::optional<Obstacle> standing = standing_obstacle(cluster_, database_, history_)) {
+  if (std::optional<Obstacle> standing = standing_obstacle(database_, history_)) {
     return standing;
   }
   // A purge has come late, and would have found the rows that were skipped before it.
@@ -41,8 +52,16 @@ void WriteSkipper::note_detail(const Span& span) {
   history_.note(0, {});
   // Behind an old transaction they would look up the parents of skipped subxids, which have none.
   const postgres::ServerStats& stats = span.servers.front().stats;
-  nests_under_overflow_ = nests_under_overflow_ || (stats.subxids > 0 && stats.snapshots_overflowed > 0 &&
-                                                    span.xid_range > stats.top_xids + stats.subxids);
+  if (stats.subxids > 0 && stats.snapshots_overflowed > 0 && !server_.proc_array.running().empty()) {
+    // Each connection's transaction may last for several of the others'.
+    constexpr std::int64_t kTurns = 4;
+    const std::int64_t usual =
+        kTurns * server_.proc_array.connections() * (1 + server_.stats.subxids / server_.stats.top_xids);
+    const postgres::Leaps& xids = history_.xids();
+    nests_under_overflow_ |=
+        xids.position_of(server_.xids.next()) - xids.position_of(std::ranges::min(server_.proc_array.running_xids())) >
+        usual;
+  }
 }
 
 void WriteSkipper::learn_from(const Span& window, std::span<const Load> loads) {
@@ -62,6 +81,7 @@ void WriteSkipper::learn_from(const Span& window, std::span<const Load> loads) {
   }
   const postgres::ServerStats& stats = window.servers.front().stats;
   xids_per_s_ = static_cast<double>(stats.top_xids + stats.subxids) * expected / std::max(seen, 1.0);
+  wal_bytes_per_s_ = static_cast<double>(stats.wal_bytes) * expected / std::max(seen, 1.0);
 }
 
 bool WriteSkipper::size_matters(postgres::TableId table, double growth) const {

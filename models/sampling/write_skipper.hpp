@@ -13,18 +13,20 @@
 namespace xactsim::sampling {
 
 /// An obstacle to skipping writes that shows in the state of the run, whenever it arose.
-std::optional<Obstacle> standing_obstacle(const postgres::Cluster& cluster, const pgsql::Database& database,
-                                          const SkippedHistory& history);
+std::optional<Obstacle> standing_obstacle(const pgsql::Database& database, const SkippedHistory& history);
+
+/// The most that any client does on the standby.
+enum class StandbyUse : std::uint8_t { none, holds_snapshots, queries };
 
 class WriteSkipper final : public Writes {
  public:
   WriteSkipper(const postgres::Cluster& cluster, const pgsql::Database& database, SkippedHistory& history,
-               bool standby_has_clients)
+               StandbyUse standby_use)
       : cluster_{cluster},
         server_{cluster.server(postgres::Role::primary)},
         database_{database},
         history_{history},
-        standby_has_clients_{standby_has_clients} {}
+        standby_use_{standby_use} {}
 
   [[nodiscard]] std::optional<Obstacle> obstacle() const override;
   [[nodiscard]] bool has_skipped() const override { return history_.has_skipped(); }
@@ -43,6 +45,7 @@ class WriteSkipper final : public Writes {
     bool is_parked = false;
   };
 
+  [[nodiscard]] bool would_standby_notice() const;
   /// In a queue that is kept empty, what a window adds and removes differs only by chance.
   [[nodiscard]] bool is_nearly_empty(postgres::TableId table) const;
   [[nodiscard]] bool size_matters(postgres::TableId table, double growth) const;
@@ -51,13 +54,14 @@ class WriteSkipper final : public Writes {
   Server& server_;
   const pgsql::Database& database_;
   SkippedHistory& history_;
-  bool standby_has_clients_;
+  StandbyUse standby_use_;
   std::vector<Pace> paces_;  ///< By group.
   /// By table: the rows that it should have gained and has not, as the paces lag behind a load that changes.
   std::vector<double> owed_rows_ = std::vector<double>(database_.catalog().size());
   double gap_s_ = 1;      ///< The time that was skipped between the last two windows.
   double skipped_s_ = 0;  ///< Since the last.
   double xids_per_s_ = 0;
+  double wal_bytes_per_s_ = 0;
   bool nests_under_overflow_ = false;
   std::optional<Obstacle> unseen_growth_;
 };

@@ -66,7 +66,7 @@ std::variant<Result, sampling::Constraints> try_to_simulate(const Experiment& ex
   }
   // The writes that were skipped for an `age` must suit the load that came after them too.
   if (testbed.history().has_skipped() && !measurement.is_partial()) {
-    constraints.writes_refusal = sampling::standing_obstacle(testbed.cluster(), testbed.database(), testbed.history());
+    constraints.writes_refusal = sampling::standing_obstacle(testbed.database(), testbed.history());
     if (constraints.writes_refusal) {
       return constraints;
     }

@@ -37,7 +37,7 @@ def partitions(count: int) -> Files:
         "SELECT count(*) FROM parted;\n", max_locks_per_transaction=256)
 
 
-def sysbench(statement: str, key: str = f"random(1, {SYSBENCH_ROWS})") -> Files:
+def sysbench(statement: str, key: str = f"random(1, {SYSBENCH_ROWS})", more_draws: str = "") -> Files:
     schema = "".join(
         f"CREATE TABLE sbtest{n} (id serial PRIMARY KEY, k int, c char(120), pad char(60));\n"
         f"INSERT INTO sbtest{n} (k, c, pad) SELECT g, repeat('c', 120), repeat('p', 60) "
@@ -46,9 +46,9 @@ def sysbench(statement: str, key: str = f"random(1, {SYSBENCH_ROWS})") -> Files:
                        for n in SYSBENCH_TABLES)
     draws = f"\\set n random(1, {len(SYSBENCH_TABLES)})\n\\set id {key}\n\\set v random(1, 1000000000)\n"
     # The earlier tests of a run leave a table of 270,300 full pages with about 298,000.
-    return scripted(schema, f"{draws}{branches}\\endif\n", {"aged_free_percent": 8}, synchronous_commit="off",
-                    shared_buffers="96GB", max_wal_size="96GB", checkpoint_timeout="1800s", data_checksums="on",
-                    wal_buffers="16MB", autovacuum_max_workers=8, autovacuum_naptime="10s",
+    return scripted(schema, f"{draws}{more_draws}{branches}\\endif\n", {"aged_free_percent": 8},
+                    synchronous_commit="off", shared_buffers="96GB", max_wal_size="96GB", checkpoint_timeout="1800s",
+                    data_checksums="on", wal_buffers="16MB", autovacuum_max_workers=8, autovacuum_naptime="10s",
                     autovacuum_vacuum_scale_factor=0.05, autovacuum_vacuum_cost_delay="1ms",
                     autovacuum_vacuum_cost_limit=4000)
 
@@ -71,14 +71,14 @@ ZIPFIAN = f"int(pow(pow(0.5, 0.2) + random(1, 999999) / 1e6 * (pow({SYSBENCH_ROW
 SOKOLOV_SETTINGS = {"shared_buffers": "32GB", "full_page_writes": "off", "wal_buffers": "16MB", "commit_delay": 2,
                     "max_wal_size": "16GB"}
 FENG_SETTINGS = {"autovacuum": "off", "commit_delay": 20, "full_page_writes": "off", "max_wal_size": "64GB"}
-HOT_KEYS = ", ".join(map(str, range(1, 101)))
+HOT_KEYS = range(1, 101)
 
 FILES: dict[str, Files] = {
     "select-only": scenario({"builtin": "select-only"}, {}),
     "writers-of-2017": scenario({"builtin": "tpcb-like"}, SOKOLOV_SETTINGS, postgres={"version": "13.0"},
                                 strategy={"clog_group_update": False}, warmup="100ms", duration="150ms"),
     "feng-writers-sync": scenario({"builtin": "tpcb-like"}, FENG_SETTINGS | {
-        "shared_buffers": "32GB", "commit_siblings": 10}, postgres={"version": 14}, schema={"pgbench_scale": 1000}),
+        "shared_buffers": "32GB", "commit_siblings": 10, "track_commit_timestamp": "on"}, postgres={"version": 14}, schema={"pgbench_scale": 1000}),
     "feng-writers-async": scenario({"builtin": "tpcb-like", "protocol": "prepared"}, FENG_SETTINGS | {
         "shared_buffers": "128GB", "fsync": "off", "synchronous_commit": "off", "wal_level": "minimal",
         "wal_writer_delay": "20ms"}, postgres={"version": 14}, schema={"pgbench_scale": 4000, "aged_free_percent": 5}),
@@ -89,7 +89,8 @@ FILES: dict[str, Files] = {
     **{f"{count}-indexes": indexes(count) for count in (0, 10, 100, 1000)},
     **{f"{count}-partitions": partitions(count) for count in (100, 1000)},
     "sysbench-point-query": sysbench("SELECT c FROM {table} WHERE id = :id"),
-    "sysbench-hot-points": sysbench(f"SELECT c FROM {{table}} WHERE id IN ({HOT_KEYS})"),
+    "sysbench-hot-points": sysbench(f"SELECT c FROM {{table}} WHERE id IN ({', '.join(f':k{n}' for n in HOT_KEYS)})",
+                                    more_draws="".join(f"\\set k{n} {n}\n" for n in HOT_KEYS)),
     "sysbench-update-nonindex": sysbench(REWRITE),
     "sysbench-update-index": sysbench("UPDATE {table} SET k = k + 1 WHERE id = :id"),
     "sysbench-update-zipf": sysbench(REWRITE, ZIPFIAN),

@@ -92,12 +92,15 @@ TEST_CASE("tables that are locked in opposite orders may deadlock, which takes t
   CHECK(hazards_in({block(change("a", ":i") + change("a", ":j"))}, 1) == Kinds(1));
 }
 
-TEST_CASE("a write that keeps its snapshot or will not wait may fail, and a shared row may make a MultiXact") {
+TEST_CASE("a write that keeps its snapshot or will not wait may fail") {
   check_each({"BEGIN ISOLATION LEVEL REPEATABLE READ;\n" + change("a", ":i") + "COMMIT;",
               block("SET TRANSACTION ISOLATION LEVEL SERIALIZABLE;\n" + change("a", ":i")),
               "SELECT 1 FROM a WHERE id = :i FOR UPDATE NOWAIT;", "SET statement_timeout = 5;\nSELECT 1;"},
              Kind::may_fail);
-  check_each({"SELECT 1 FROM a WHERE id = :i FOR SHARE;", "INSERT INTO child (a) VALUES (:i);"}, Kind::multixacts);
+}
+
+TEST_CASE("a shared row is no hazard") {
+  CHECK(hazards_in({"SELECT 1 FROM a WHERE id = :i FOR SHARE;", "INSERT INTO child (a) VALUES (:i);"}) == Kinds(2));
 }
 
 TEST_CASE("a branch that has not been seen, and a loop whose length varies, may do what no window holds") {

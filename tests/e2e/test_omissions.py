@@ -23,7 +23,6 @@ def doubt_about(xactsim, script, schema, *options):
 @pytest.mark.parametrize("setting, value, matters_in, not_in", [
     ("default_transaction_read_only", "on", WRITES, READS),
     ("session_replication_role", "replica", WRITES, READS),
-    ("track_commit_timestamp", "yes", (*WRITES, *ASYNC), ("-N", "-R", 100, "-T", 3)),
     ("log_statement", "all", READS, ("-S", "-R", 100, "-T", 3)),
     ("log_min_duration_statement", "0", READS, ("-S", "-R", 100, "-T", 3)),
     ("recovery_min_apply_delay", "5min", (*READS, "--set", "standby={}"), READS),

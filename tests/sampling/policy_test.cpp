@@ -139,14 +139,14 @@ TEST_CASE("writers are parked unless something is in the way, which restarts the
   Run run{busy_group(true)};
   run.go_to(10s);
   REQUIRE(run.writes.skipped);
-  run.writes.in_the_way = {Kind::multixacts};
+  run.writes.in_the_way = {Kind::old_xids};
   run.go_to(60s);
-  CHECK(run.policy.restart().value().writes_refusal.value().kind == Kind::multixacts);
+  CHECK(run.policy.restart().value().writes_refusal.value().kind == Kind::old_xids);
 
   Run again{busy_group(true), 60s, *run.policy.restart()};
   again.go_to(60s);
   CHECK_FALSE(again.writes.skipped);
-  CHECK(again.policy.why_not_sampled() == Obstacle{Kind::multixacts}.text());
+  CHECK(again.policy.why_not_sampled() == Obstacle{Kind::old_xids}.text());
 }
 
 TEST_CASE("after a change of load there is a pilot again") {

@@ -34,10 +34,10 @@ TEST_CASE_FIXTURE(HistoryFixture, "skipped xids lie between the real ones, and a
   test.burn_xid();
   history.note(5000, {});
   const Xid after = server.xids.next();
-  CHECK(history.position_of(after) - history.position_of(before) == 5001);
-  CHECK(history.xid_at(history.position_of(before)) == before);
-  CHECK(history.xid_at(history.position_of(after)) == after);
-  CHECK(history.xid_at(history.position_of(after) - 2500) == after);
+  CHECK(history.xids().position_of(after) - history.xids().position_of(before) == 5001);
+  CHECK(history.xids().id_at(history.xids().position_of(before)) == before);
+  CHECK(history.xids().id_at(history.xids().position_of(after)) == after);
+  CHECK(history.xids().id_at(history.xids().position_of(after) - 2500) == after);
   CHECK(server.wraparound.ages().xids == 5001);
 }
 

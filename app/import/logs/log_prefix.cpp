@@ -20,16 +20,26 @@ bool starts_like(std::string_view text, std::string_view pattern) {
          });
 }
 
+struct Timestamp {
+  double time_s;
+  bool has_fraction;
+  bool is_local;
+};
+
 /// Takes a timestamp off the front of `text`, and any numeric zone, which would pass for a session's number.
-std::optional<double> take_timestamp(std::string_view& text) {
+std::optional<Timestamp> take_timestamp(std::string_view& text) {
   if (!starts_like(text, "9999-99-99_99:99:99")) {
     return std::nullopt;
   }
+  const bool has_fraction = text.substr(19).starts_with('.');
   const std::optional<double> time_s = take_time_s(text, text[10] == 'T' ? "%FT%T" : "%F %T");
-  if (starts_like(text, " +99") || starts_like(text, " -99")) {
+  const std::string_view zone = text.substr(0, 4);
+  if (starts_like(zone, " +99") || starts_like(zone, " -99")) {
     text.remove_prefix(std::min(text.find_first_not_of(kDecimalDigits, 2), text.size()));
   }
-  return time_s;
+  const bool is_local =
+      zone.size() == 4 && zone[0] == ' ' && zone[1] != '[' && zone != " UTC" && zone != " GMT" && zone != " +00";
+  return time_s ? std::optional{Timestamp{*time_s, has_fraction, is_local}} : std::nullopt;
 }
 
 /// Syslog's "Dec 26 07:00:00", which has no year.
@@ -63,13 +73,10 @@ Prefix parse_prefix(std::string_view prefix) {
   bool has_fraction = false;
   for (std::string_view rest = prefix; !rest.empty();) {
     const std::string_view before = prefix.substr(0, prefix.size() - rest.size());
-    if (const std::optional<double> time_s = take_timestamp(rest)) {
+    if (const std::optional<Timestamp> time = take_timestamp(rest)) {
       parsed.time_at = before.size();
-      const std::string_view zone =
-          prefix.substr(std::min(prefix.find_first_not_of(".0123456789", before.size() + 19), prefix.size()), 4);
-      parsed.is_local =
-          zone.size() == 4 && zone[0] == ' ' && zone[1] != '[' && zone != " UTC" && zone != " GMT" && zone != " +00";
-      offer_time(parsed, has_fraction, *time_s, prefix.substr(before.size() + 19).starts_with('.'));
+      parsed.is_local = time->is_local;
+      offer_time(parsed, has_fraction, time->time_s, time->has_fraction);
       continue;
     }
     const std::string_view word =

@@ -105,7 +105,7 @@ class TrafficBuilder {
       traffic_.has_sessions = traffic_.has_sessions || !entry.session.empty();
       LoggedSession& session = session_named(entry.session);
       faults_.note_entry(entry, message.duration_s, session.trail);
-      add_sql(session, message, entry);
+      add_sql(session, message, entry.detail, entry.is_local);
     } else if (entry.severity == "ERROR") {
       add_error(session_named(entry.session), entry);
     } else if (entry.message.starts_with("starting PostgreSQL ")) {
@@ -185,9 +185,9 @@ class TrafficBuilder {
     return static_cast<std::int64_t>(peak);
   }
 
-  /// A zone's name gives no offset, but the commonest time for a client to send is the present.
-  void take_zone_off(Cell& value, const LogEntry& entry) {
-    if (entry.is_local && value.kind == Cell::Kind::kTimestamp && value.hash != kClockHash) {
+  /// A client's times may be in the log's zone or in UTC, but the commonest time for it to send is the present.
+  void take_zone_off(Cell& value) {
+    if (value.kind == Cell::Kind::kTimestamp && value.hash != kClockHash) {
       const double shift_s = value.number - std::remainder(value.number, 900);
       if (std::abs(shift_s) <= 14 * 3600 && std::abs(value.number - shift_s) < 60) {
         ++zone_votes_[shift_s];
@@ -199,14 +199,13 @@ class TrafficBuilder {
   /// Whole seconds may make an instant look like one.
   bool is_long(double open_s) const { return open_s > kLongTransactionSeconds + (traffic_.whole_seconds ? 1.5 : 0); }
 
-  void add_sql(LoggedSession& session, const Message& message, const LogEntry& entry) {
+  void add_sql(LoggedSession& session, const Message& message, std::string_view detail, bool is_local) {
     settle(session);
     confirm(session);
     started_s_ = now_s_ - message.duration_s.value_or(0);
     first_s_ = first_s_.value_or(started_s_);
     last_s_ = now_s_;
     traffic_.has_durations = traffic_.has_durations || message.duration_s;
-    const std::string_view detail = entry.detail;
     const std::optional<double> time_s = traffic_.has_times ? std::optional{now_s_} : std::nullopt;
     std::vector<LoggedStatement> statements = split_statements(message.sql, parse_parameters(detail, time_s), time_s);
     if (statements.size() == 1 && statements[0].role == Role::kExecute && detail.starts_with("prepare: ")) {
@@ -223,7 +222,9 @@ class TrafficBuilder {
     }
     for (LoggedStatement& statement : statements) {
       settle(session);
-      std::ranges::for_each(statement.values, [&](Cell& value) { take_zone_off(value, entry); });
+      if (is_local) {
+        std::ranges::for_each(statement.values, [this](Cell& value) { take_zone_off(value); });
+      }
       faults_.note_statement(statement, session.open.in_block, session.trail);
       if (add_statement(session, statement) && !message.duration_s) {
         session.running = std::move(statement);
@@ -262,7 +263,7 @@ class TrafficBuilder {
         session.running_sql != 0 &&
         (entry.statement.empty() || session.running_sql == std::hash<std::string_view>{}(trimmed(entry.statement)));
     if (!was_logged && !entry.statement.empty()) {
-      add_sql(session, {.protocol = "failed", .sql = entry.statement}, {.is_local = entry.is_local});
+      add_sql(session, {.protocol = "failed", .sql = entry.statement}, "", entry.is_local);
       traffic_.statements_by_protocol.erase("failed");
     }
     session.unconfirmed.clear();

@@ -22,7 +22,9 @@ sim::Task<Pin> descend_to_leaf(Backend& backend, Table& table, int index, std::i
   const bool remembers_leaf = mode == LwMode::exclusive && levels > 2 && shape.is_last(leaf);
   for (int height = remembers_leaf ? 0 : levels - 1;; --height) {
     Pin pin = pin_index_page(backend, table, index, BTreeShape::page_above(leaf, height));
-    co_await pin.read_in(index_page(table, index, leaf, height));
+    const DataPage page = index_page(table, index, leaf, height);
+    co_await pin.read_in(page);
+    pin.search(page);
     co_await pin.content_lock().acquire(backend, height == 0 ? mode : LwMode::shared);
     if (height == 0) {
       if (mode == LwMode::exclusive) {

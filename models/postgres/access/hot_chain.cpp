@@ -1,5 +1,6 @@
 #include "xactsim/postgres/access/hot_chain.hpp"
 
+#include "xactsim/postgres/access/glance.hpp"
 #include "xactsim/postgres/predicate/predicate_locks.hpp"
 #include "xactsim/postgres/server.hpp"
 
@@ -24,14 +25,18 @@ void prefetch_chain(const Server& server, const Table& table, Tid tid) {
   }
 }
 
-/// The same as testing them one by one, but faster: moves `tid` past the versions of a chain that are hinted as
-/// superseded and have a successor, and returns how many.
-int pass_superseded(Backend& backend, Table& table, Tid& tid, Xid xmin) {
+/// The same as testing them one by one, but faster: moves `tid` past the versions of a chain that a glance shows to be
+/// superseded and that have a successor, and returns how many.
+int pass_superseded(Backend& backend, Table& table, Tid& tid, const SnapshotData& snapshot) {
   Server& server = backend.server();
   const Page* page = table.written_page(tid.block);
   int count = 0;
-  for (ItemView item = table.view(page, tid); item.has_hot_successor && is_hinted_as_superseded(*item.header, xmin);
-       ++count) {
+  Glance glance{backend, snapshot};
+  const auto is_superseded = [&](const TupleHeader& header) {
+    return header.xmin_hint == Hint::committed && header.xmax_hint == Hint::committed && header.xmin < snapshot.xmin &&
+           glance.at(header) == false;
+  };
+  for (ItemView item = table.view(page, tid); item.has_hot_successor && is_superseded(*item.header); ++count) {
     const ItemView next = table.view(page, item.ctid);
     if (next.state != ItemState::normal || next.header->xmin != item.header->xmax.xid) {
       break;
@@ -67,7 +72,7 @@ sim::Task<ChainSearch> search_hot_chain(Backend& backend, Table& table, Tid root
   for (Xid expected_xmin = kInvalidXid;
        item.state == ItemState::normal && (expected_xmin == kInvalidXid || item.header->xmin == expected_xmin);) {
     if (!search.all_dead && item.has_hot_successor && snapshot != nullptr && may_go_by_hints(backend)) {
-      search.passed += pass_superseded(backend, table, tid, snapshot->data().xmin);
+      search.passed += pass_superseded(backend, table, tid, snapshot->data());
       item = table.view(tid);
     }
     const TupleRef tuple{table, tid, *item.header};

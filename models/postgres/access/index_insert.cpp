@@ -30,6 +30,7 @@ enum class Check : std::uint8_t { before_inserting, for_any, for_second, latest_
 /// may go on past the leaf that is locked.
 sim::Task<ChainSearch> find_duplicate(Backend& backend, Table& table, int index, const Key& key, Check check) {
   bool passes_one = check == Check::for_second;
+  bool has_passed_skipped = false;
   Tids checked;
   std::int64_t passed = 0;
   const VersionMeter meter{backend};
@@ -39,7 +40,10 @@ sim::Task<ChainSearch> find_duplicate(Backend& backend, Table& table, int index,
     Tids fresh;
     std::ranges::set_difference(entries, checked, std::back_inserter(fresh));
     if (fresh.empty()) {
-      backend.server().past->check_unique(backend, table, passed);
+      if (passed > 1 && !std::exchange(has_passed_skipped, true)) {
+        co_await backend.server().past->check_unique(backend, table, key, passed);
+        continue;
+      }
       meter.book(1);
       co_return ChainSearch{.passed = static_cast<int>(passed)};
     }

@@ -135,7 +135,7 @@ sim::Task<TmResult> delete_row(Backend& backend, Table& table, Tid tid, CommandI
     observe_claim(backend, table, tid, writer);
     const Xmax xmax = co_await claim.xmax_with(writer);
     backend.charge(Cost::heap_lock);
-    ++backend.transaction().row_counts(table.id()).deleted;
+    backend.transaction().row_counts(table.id()).add({.deleted = 1, .under_multixact = xmax.is_multi ? 1.0 : 0.0});
     HeapChange change = NewXmax{tid, xmax, command, xid, moves};
     co_await change_table(backend, table, std::move(change));
     co_await claim.release();
@@ -204,7 +204,8 @@ sim::Task<UpdateResult> heap_update(Backend& backend, Table& table, Tid tid, Val
       .add({.updated = 1,
             .moved = stays ? 0.0 : 1.0,
             .reindexed = changes_index ? 1.0 : 0.0,
-            .not_hot = is_hot ? 0.0 : 1.0});
+            .not_hot = is_hot ? 0.0 : 1.0,
+            .under_multixact = xmax.is_multi ? 1.0 : 0.0});
   backend.charge(Cost::heap_write);
   observe_creation(backend, table, new_tid);
   HeapChange change = VersionUpdate{{tid, xmax, command, xid},

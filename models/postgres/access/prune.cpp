@@ -122,7 +122,8 @@ sim::Task<> prune_if_due(Backend& backend, Table& table, BlockNumber block, cons
     return std::move(*visit);
   }
   const Page* page = table.written_page(block);
-  const bool is_candidate = page != nullptr && page->prune_xid != kInvalidXid && !backend.in_recovery();
+  const bool is_candidate = page != nullptr && page->prune_xid != kInvalidXid && !backend.in_recovery() &&
+                            is_known_removable(backend, page->prune_xid) != false;
   return is_candidate ? prune_if_removable(backend, table, block, pin, only_reads) : sim::Task<>::ready();
 }
 

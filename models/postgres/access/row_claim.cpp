@@ -154,7 +154,8 @@ sim::Task<Xmax> RowClaim::xmax_with(Locker claim) {
   }
   lockers.push_back(claim);
   co_return co_await backend_.server().multixacts.create(
-      backend_, std::move(lockers), backend_.checked_key != nullptr ? backend_.checked_key : table_.last_checked_key);
+      backend_, table_.id(), std::move(lockers),
+      backend_.checked_key != nullptr ? backend_.checked_key : table_.last_checked_key);
 }
 
 sim::Task<> RowClaim::release() {

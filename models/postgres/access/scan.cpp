@@ -3,6 +3,7 @@
 
 #include "xactsim/postgres/access/btree.hpp"
 #include "xactsim/postgres/access/hot_chain.hpp"
+#include "xactsim/postgres/access/page_scan.hpp"
 #include "xactsim/postgres/access/prune.hpp"
 #include "xactsim/postgres/access/version_meter.hpp"
 #include "xactsim/postgres/heap/leaf_entries.hpp"
@@ -76,7 +77,7 @@ const Scan::BulkWritten* Scan::bulk_written_at(BlockNumber block) const {
   return after != bulk_written_.begin() && block < std::prev(after)->end ? &*std::prev(after) : nullptr;
 }
 
-/// Models heapgetpage(): a page's tuples are all tested at once, under one share lock.
+/// A page's tuples are all tested at once, under one share lock.
 sim::Task<bool> Scan::next_in_heap() {
   const VersionMeter meter{backend_};
   if (!only_offset_ && !std::exchange(started_, true)) {
@@ -101,22 +102,9 @@ sim::Task<bool> Scan::next_in_heap() {
     co_await pin_.read_in(heap_page(table_, block), is_large && !only_offset_);
     co_await prune_on_access(backend_, table_, block, pin_, only_reads);
     co_await pin_.content_lock().acquire(backend_, LwMode::shared);
-    const bool all_visible = table_.is_all_visible(block) && !backend_.in_recovery();
-    const Page* page = table_.written_page(block);
     const int count = table_.item_count(block);
     backend_.blame->rows_scanned += only_offset_ || backend_.is_parked ? 0 : count;
-    for (Tid tid{block, 0}; tid.offset < count; ++tid.offset) {
-      const ItemView item = table_.view(page, tid);
-      bool visible = item.state == ItemState::normal && only_offset_.value_or(tid.offset) == tid.offset;
-      if (visible && !all_visible) {
-        const TupleRef tuple{table_, tid, *item.header};
-        visible = co_await satisfies_mvcc(backend_, tuple, snapshot_);
-        backend_.versions_passed += visible ? 0 : 1;
-      }
-      if (visible) {
-        batch_.push_back(tid);
-      }
-    }
+    co_await collect_visible(backend_, table_, block, snapshot_, only_offset_, batch_);
     if (is_serializable && (only_offset_ || summary_index_ >= 0) && is_serializable_on(backend_, table_)) {
       for (const Tid tid : batch_) {
         backend_.server().predicate_locks->lock_row(backend_, {table_, tid, *table_.view(tid).header});
@@ -323,8 +311,13 @@ sim::Task<bool> Scan::next_in_index() {
       co_await move_to(std::move(place));
     }
     if (!pin_.holds(entry.block)) {
+      // The CPU reads ahead for one who goes from page to page.
+      const bool is_next = pin_.holds(entry.block - 1) || pin_.holds(entry.block + 1);
       pin_ = Pin{backend_, table_.id(), entry.block};
       co_await pin_.read_in(heap_page(table_, entry.block));
+      if (!is_next) {
+        pin_.search(heap_page(table_, entry.block));
+      }
       co_await prune_on_access(backend_, table_, entry.block, pin_, only_reads);
     }
     const ChainSearch search = co_await search_hot_chain(backend_, table_, entry, pin_, &snapshot_, is_serializable);
@@ -354,6 +347,8 @@ sim::Task<bool> Scan::next_in_index() {
     co_await finish_serializable_step({&tid_, found ? 1U : 0U}, found || step.versions_passed > 0);
   }
   step.is_empty_end = !found && has_answered_;
+  step.key = &key_;
+  step.among_equals = found && !seeks_one_row() ? tid_ : Tid{};
   co_await past.scan_index(backend_, table_, snapshot_, step);
   meter.book(1);
   if (!std::exchange(has_answered_, true) && !(found && seeks_one_row())) {

@@ -1,5 +1,6 @@
 #include "xactsim/postgres/access/visibility.hpp"
 
+#include "xactsim/postgres/access/glance.hpp"
 #include "xactsim/postgres/access/logging.hpp"
 #include "xactsim/postgres/predicate/predicate_locks.hpp"
 #include "xactsim/postgres/server.hpp"
@@ -74,6 +75,15 @@ sim::Task<Xid> updater_of(Backend& backend, Xmax xmax) {
     co_await multixacts.read(backend, xmax);
   }
   co_return multixacts.known_updater(xmax);
+}
+
+sim::Task<Lockers> members_of(Backend& backend, Xmax xmax) {
+  MultiXactLog& multixacts = backend.server().multixacts;
+  const bool has_any = co_await multixacts.read(backend, xmax);
+  if (!has_any) {
+    co_return Lockers{};
+  }
+  co_return multixacts.known_members(xmax.xid);
 }
 
 sim::Task<Fate> multi_deleter_fate(Backend& backend, TupleRef tuple, SnapshotData* snapshot) {
@@ -194,7 +204,7 @@ sim::Task<Fate> present_multi_deleter_fate(Backend& backend, Xmax xmax) {
 }  // namespace
 
 sim::Task<Lockers> lockers_of(Backend& backend, Xmax xmax) {
-  return xmax.is_multi ? backend.server().multixacts.members(backend, xmax) : sim::Task<Lockers>::ready({xmax});
+  return xmax.is_multi ? members_of(backend, xmax) : sim::Task<Lockers>::ready({xmax});
 }
 
 sim::Task<bool> any_locker_running(Backend& backend, Xmax xmax) {
@@ -211,22 +221,16 @@ sim::Task<bool> any_locker_running(Backend& backend, Xmax xmax) {
   co_return false;
 }
 
-bool may_go_by_hints(Backend& backend) {
-  return backend.server().observer == nullptr && backend.transaction().sxact == nullptr;
-}
-
 sim::Task<bool> satisfies_mvcc(Backend& backend, TupleRef tuple, const Snapshot& snapshot) {
   count_check(backend, tuple);
   const bool is_untouched = tuple.header.xmin == kFrozenXid && !tuple.header.xmax.updates;
   if (is_untouched) {
     return sim::Task<bool>::ready(true);
   }
-  // Most versions are settled by their hints.
-  const TupleHeader& header = tuple.header;
-  const Xid xmin = snapshot.data().xmin;
-  const bool is_visible = header.xmin_hint == Hint::committed && header.xmin < xmin && !header.may_be_superseded();
-  if ((is_visible || is_hinted_as_superseded(header, xmin)) && may_go_by_hints(backend)) {
-    return sim::Task<bool>::ready(is_visible);
+  Glance glance{backend, snapshot.data()};
+  if (const std::optional<bool> visible = may_go_by_hints(backend) ? glance.at(tuple.header) : std::nullopt) {
+    glance.book();
+    return sim::Task<bool>::ready(*visible);
   }
   return test_mvcc(backend, tuple, snapshot);
 }

@@ -16,14 +16,6 @@ struct TupleRef {
 /// Models HeapTupleSatisfiesMVCC(), and under SERIALIZABLE looks for a conflict with the version's writer.
 sim::Task<bool> satisfies_mvcc(Backend& backend, TupleRef tuple, const Snapshot& snapshot);
 
-/// Whether its hints alone show that the version was replaced before `xmin`, which no design is asked about.
-inline bool is_hinted_as_superseded(const TupleHeader& header, Xid xmin) {
-  return header.xmax_hint == Hint::committed && header.xmax.updates && !header.xmax.is_multi &&
-         header.xmax.xid < xmin && header.xmin_hint == Hint::committed && header.xmin < xmin;
-}
-/// Whether hints can settle a test, with nobody to tell of it and no conflict to look for.
-bool may_go_by_hints(Backend& backend);
-
 /// Models HeapTupleSatisfiesUpdate(). `superseded` means updated or deleted by a transaction that has committed.
 enum class Updatability : std::uint8_t { free, self_modified, claimed, superseded };
 sim::Task<Updatability> satisfies_update(Backend& backend, TupleRef tuple, CommandId command);

@@ -138,8 +138,7 @@ std::int64_t BTreeShape::leaves() const {
   if (!built_ && !estimated_leaves_) {
     estimated_leaves_ = BuiltLeaves{table_, def_, rows_, deduplicates_, kQuickSamples}.count();
   }
-  return (built_ ? built_->count() : *estimated_leaves_) + added_leaves_ +
-         bulk_entries_ / (layout_.filled_bytes() / layout_.entry_bytes());
+  return (built_ ? built_->count() : *estimated_leaves_) + added_leaves_ + bulk_leaves_;
 }
 
 std::int64_t BTreeShape::size_bytes() const {
@@ -163,13 +162,6 @@ std::string BTreeShape::name_of(BlockNumber page) {
   const BlockNumber height = page >> kHeightShift;
   const BlockNumber number = page - (height << kHeightShift);
   return height == 0 ? fmt::format("leaf {}", number) : fmt::format("inner page {} on level {}", number, height);
-}
-
-BlockNumber BTreeShape::page_above(std::int64_t leaf, int height) {
-  for (int level = 0; level < height; ++level) {
-    leaf /= kChildrenPerPage;
-  }
-  return static_cast<BlockNumber>(height) << kHeightShift | static_cast<BlockNumber>(leaf);
 }
 
 }  // namespace xactsim::postgres

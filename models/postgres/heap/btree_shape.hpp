@@ -61,7 +61,9 @@ class BTreeShape {
   /// Gives the entries from `place` on to a new leaf, and returns it.
   Leaf& split_at(const IndexPlace& place);
   /// Entries that have no place of their own, as those of a bulk write.
-  void add_in_bulk(std::int64_t entries) { bulk_entries_ += entries; }
+  void add_in_bulk(std::int64_t entries) {
+    bulk_leaves_ = (bulk_entries_ += entries) / (layout_.filled_bytes() / layout_.entry_bytes());
+  }
   /// Removes the killed entries, and frees each leaf that `is_empty` for a later split.
   void clean_up(const std::function<bool(const IndexPlace&)>& is_empty);
 
@@ -72,7 +74,12 @@ class BTreeShape {
   /// 1 while the root is the only leaf.
   int levels() const;
   /// The page that is `height` levels above a leaf.
-  static BlockNumber page_above(std::int64_t leaf, int height);
+  static BlockNumber page_above(std::int64_t leaf, int height) {
+    for (int level = 0; level < height; ++level) {
+      leaf /= kChildrenPerPage;
+    }
+    return static_cast<BlockNumber>(height) << kHeightShift | static_cast<BlockNumber>(leaf);
+  }
   /// Such as "leaf 12".
   static std::string name_of(BlockNumber page);
 
@@ -123,6 +130,7 @@ class BTreeShape {
   std::vector<std::int64_t> free_leaves_;
   std::int64_t added_leaves_ = 0;
   std::int64_t bulk_entries_ = 0;
+  std::int64_t bulk_leaves_ = 0;
   std::uint64_t clock_ = 0;
 };
 

@@ -18,6 +18,12 @@ struct BufferDesc {
   LwLock content_lock{WaitEvent::buffer_content};
   std::uint64_t tag = ~std::uint64_t{0};
   int pins = 0;  ///< Backends, each counted once.
+  int last_user = -1;
+  sim::Instant quiet_from;  ///< For another backend than that.
+  /// Its last search, among those of the server and those of that backend. The first is 0 if it is forgotten.
+  std::int64_t searched_at = 0;
+  std::int64_t searched_at_by_own = 0;
+  int last_searcher = -1;
   BufferDesc* next = nullptr;
   sim::Instant valid_at;  ///< When the read from disk ends.
 };
@@ -29,6 +35,7 @@ class BufferTable {
   BufferDesc& find(Backend& backend, TableId table, BlockNumber block);
   /// Of the page's partition of the buffer mapping table.
   LwLock& mapping_lock(std::uint64_t tag) { return mapping_locks_[(tag * 0x9e3779b97f4a7c15 >> 32) % kPartitions]; }
+  std::int64_t searches = 0;
 
  private:
   static constexpr int kBucketBits = 11;
@@ -57,6 +64,8 @@ class Pin {
   bool holds(BlockNumber block) const { return buffer_ != nullptr && static_cast<BlockNumber>(buffer_->tag) == block; }
   /// Reads the page, unless it is cached. One who returns to a page that it has just used may leave this out.
   sim::Task<> read_in(const DataPage& page, bool is_bulk_read = false) const;
+  /// Pays for the CPU's cache misses in a search of the page, which grow with the pages searched since it last was.
+  void search(const DataPage& page) const;
   /// Pays for the line with the page's header and line pointers.
   void read_header() const;
   void write_header() const;

@@ -20,10 +20,14 @@ class PageLines {
     std::uint64_t hash;
   };
 
-  void read(Backend& backend, Address address, Symbol symbol) {
-    if (const std::size_t slot = slot_of(address); hashes_[slot] == address.hash) {
+  /// False if the line is not kept.
+  bool read(Backend& backend, Address address, Symbol symbol) {
+    const std::size_t slot = slot_of(address);
+    const bool is_kept = hashes_[slot] == address.hash;
+    if (is_kept) {
       backend.process().read(lines_[slot], symbol);
     }
+    return is_kept;
   }
   /// Only speeds up the simulator.
   void prefetch(Address address) const {

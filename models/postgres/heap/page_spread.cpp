@@ -84,7 +84,11 @@ class PageSpread::Curve {
 };
 
 bool PageSpread::note(const DataPage& page, const Backend& visitor) {
-  File& file = files_.try_emplace(page.file, page.file_pages, page.file_pages).first->second;
+  std::unique_ptr<File>& known = files_[page.file];
+  if (!known) {
+    known = std::make_unique<File>(page.file_pages, page.file_pages);
+  }
+  File& file = *known;
   ++visits_;
   if (page.number < file.old_pages) {
     ++file.visits;
@@ -137,14 +141,14 @@ bool PageSpread::has_grown() {
 double PageSpread::old_pages(double length) const {
   double sum = 0;
   for (const auto& [tag, file] : files_) {
-    sum += Curve{file}.pages(length);
+    sum += Curve{*file}.pages(length);
   }
   return sum;
 }
 
 double PageSpread::pages_of_file(const DataPage& page, double length) const {
   const auto file = files_.find(page.file);
-  return file != files_.end() ? Curve{file->second}.pages(length) : 0;
+  return file != files_.end() ? Curve{*file->second}.pages(length) : 0;
 }
 
 double PageSpread::length_for(double pages) const {
@@ -154,22 +158,22 @@ double PageSpread::length_for(double pages) const {
 double PageSpread::first_visits(double length) const {
   double sum = 0;
   for (const auto& [tag, file] : files_) {
-    sum += Curve{file}.first_visits(length);
+    sum += Curve{*file}.first_visits(length);
   }
   return sum;
 }
 
 double PageSpread::first_visits(const DataPage& page, double length) const {
   const auto file = files_.find(page.file);
-  return file != files_.end() ? Curve{file->second}.first_visits(length) : 1;
+  return file != files_.end() ? Curve{*file->second}.first_visits(length) : 1;
 }
 
 double PageSpread::operations(double length, double share) const {
   constexpr double kLeast = 1 / machine::Disk::kPagesPerOperation;
   double sum = added_ * length * share * kLeast;
   for (const auto& [tag, file] : files_) {
-    const double pages = Curve{file}.pages(length) * share;
-    sum += pages * std::max(1 - pages / std::max<double>(file.old_pages, 1), kLeast);
+    const double pages = Curve{*file}.pages(length) * share;
+    sum += pages * std::max(1 - pages / std::max<double>(file->old_pages, 1), kLeast);
   }
   return sum;
 }

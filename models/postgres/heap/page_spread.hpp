@@ -1,9 +1,10 @@
 #pragma once
 
 #include <array>
+#include <boost/container/flat_map.hpp>
 #include <cmath>
 #include <cstdint>
-#include <map>
+#include <memory>
 #include <vector>
 
 #include "xactsim/postgres/heap/data_page.hpp"
@@ -68,7 +69,7 @@ class PageSpread {
 
   static void sample(File& file, BlockNumber number, const Backend& visitor);
 
-  std::map<std::uint64_t, File> files_;
+  boost::container::flat_map<std::uint64_t, std::unique_ptr<File>> files_;
   std::int64_t visits_ = 0;
   std::int64_t grown_at_ = 0;
   double added_ = 0;

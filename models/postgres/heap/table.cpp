@@ -138,8 +138,10 @@ const Page::Item* Table::stored_item(Tid tid) const {
 }
 
 Page::Item& Table::item(Tid tid, bool with_tuple) {
-  std::vector<Page::Item>& items = page(tid.block).items;
-  if (const Page::Item* stored = stored_item(tid)) {
+  Page& changing = page(tid.block);
+  changing.settled.reset();
+  std::vector<Page::Item>& items = changing.items;
+  if (const Page::Item* stored = changing.find(tid.offset)) {
     return items[stored - items.data()];
   }
   const ItemView was = implicit_.view(tid);

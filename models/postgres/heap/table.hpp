@@ -34,7 +34,15 @@ struct Page {
     static constexpr std::uint32_t kCleaned = ~std::uint32_t{0};
   };
 
+  /// What a scan found by hints alone, which spares the simulator the next ones until an item changes.
+  struct Settled {
+    Xid after;  ///< It holds for snapshots with a later xmin.
+    int versions;
+    std::vector<OffsetNumber> visible;
+  };
+
   std::vector<Item> items;  ///< By offset.
+  std::unique_ptr<Settled> settled;
   int item_count = 0;
   int tuple_count = 0;
   int unused_count = 0;

@@ -61,9 +61,12 @@ sim::Task<> LwLock::acquire(Backend& backend, LwMode mode) {
   return backend.server().observer == nullptr ? take(backend, mode) : take_observed(backend, mode);
 }
 
+bool LwLock::needs_no_turn(Backend& backend) const {
+  return backend.process().fast_forward() || (is_quiet && backend.process().may_run_ahead());
+}
+
 sim::Task<> LwLock::take(Backend& backend, LwMode mode) {
-  // Fast-forward takes most locks, and never waits for a free one's cache line, so it does without a coroutine.
-  if (backend.process().fast_forward() && decide(backend, mode)) {
+  if (needs_no_turn(backend) && decide(backend, mode)) {
     backend.process().atomic_at_once(Symbol::lwlock_attempt);
     return sim::Task<>::ready();
   }
@@ -100,7 +103,7 @@ sim::Task<> LwLock::release(Backend& backend) {
 }
 
 sim::Task<> LwLock::give_back(Backend& backend) {
-  if (!backend.process().fast_forward()) {
+  if (!needs_no_turn(backend)) {
     return algorithm(backend).release(backend, *this);
   }
   backend.process().atomic_at_once(Symbol::lwlock_release);
@@ -130,8 +133,8 @@ void LwLock::hand_in_heat(Backend& backend) {
 }
 
 void LwLock::note_wait(Backend& backend) {
-  if (!backend.process().fast_forward()) {
-    const sim::Instant now = backend.now();
+  if (const sim::Instant now = backend.now();
+      now != backend.lwlock_request.waits_since && !backend.process().fast_forward()) {
     const double waited_s = sim::to_seconds(now - std::exchange(backend.lwlock_request.waits_since, now));
     stats(backend).waited_s += waited_s;
     heat_s_ += waited_s;

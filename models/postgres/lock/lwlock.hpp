@@ -95,8 +95,12 @@ class LwLock {
   static void wake(Backend& backend, std::span<const Waiter> chosen);
 
   DesignState design_state;
+  /// Nobody else is likely to want it, so that the moments at which it is taken and released do not matter.
+  bool is_quiet = false;
 
  private:
+  /// Whether it is taken and released in the backend's private time, with no event.
+  bool needs_no_turn(Backend& backend) const;
   LwLockAlgorithm& algorithm(const Backend& backend) const;
   sim::Task<> take(Backend& backend, LwMode mode);
   sim::Task<> take_observed(Backend& backend, LwMode mode);

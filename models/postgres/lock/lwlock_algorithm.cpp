@@ -48,9 +48,11 @@ sim::Task<bool> add_sharer(Backend& backend, LwLock& lock) {
 /// Models LWLockAttemptLock(): a load, then a compare-and-swap, which a refusal makes too. With no `Answer` to give, it
 /// goes on to wait for the lock.
 template <typename Answer>
-sim::Task<Answer> compare_and_swap(Backend& backend, LwLock& lock, LwMode mode) {
+sim::Task<Answer> compare_and_swap(Backend& backend, LwLock& lock, LwMode mode, bool is_loaded = false) {
   machine::Process& process = backend.process();
-  co_await process.load(lock.line(), Symbol::lwlock_attempt);
+  if (!is_loaded) {
+    co_await process.load(lock.line(), Symbol::lwlock_attempt);
+  }
   for (bool swapped = false; !swapped;) {
     const std::uint32_t expected = lock.word();
     co_await process.atomic(lock.line(), Symbol::lwlock_attempt);
@@ -64,11 +66,31 @@ sim::Task<Answer> compare_and_swap(Backend& backend, LwLock& lock, LwMode mode) 
   }
 }
 
-/// PostgreSQL's own, with nothing overridden, so that taking a lock needs one coroutine and not two.
+/// Makes the access if nothing else is due before it.
+template <typename Access>
+bool is_done_at_once(const Access& access) {
+  const bool is_next = access.await_ready();
+  if (is_next) {
+    access.await_resume();
+  }
+  return is_next;
+}
+
+/// PostgreSQL's own, with nothing overridden. It needs one coroutine, and none while nothing else happens.
 class UnchangedLock final : public LwLockAlgorithm {
  public:
   sim::Task<> acquire(Backend& backend, LwLock& lock, LwMode mode) override {
-    return compare_and_swap<void>(backend, lock, mode);
+    machine::Process& process = backend.process();
+    const bool is_loaded = is_done_at_once(process.load(lock.line(), Symbol::lwlock_attempt));
+    if (!is_loaded || !is_done_at_once(process.atomic(lock.line(), Symbol::lwlock_attempt))) {
+      return compare_and_swap<void>(backend, lock, mode, is_loaded);
+    }
+    return lock.decide(backend, mode) ? sim::Task<>::ready() : lock.wait_for_turn(backend, mode);
+  }
+  sim::Task<> release(Backend& backend, LwLock& lock) override {
+    return is_done_at_once(backend.process().atomic(lock.line(), Symbol::lwlock_release))
+               ? lock.let_go(backend)
+               : LwLockAlgorithm::release(backend, lock);
   }
 };
 

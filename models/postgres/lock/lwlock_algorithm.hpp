@@ -9,8 +9,9 @@
 namespace xactsim::postgres {
 
 /// How the LWLocks of a tranche are taken and released. This one is PostgreSQL's, and a design overrides parts of it.
-/// Where nothing contends, as between a sampled run's windows, a free lock is taken and released by `LwLock::decide`
-/// and `LwLock::let_go` alone. So whatever must happen for every holder goes into `on_grant` and `on_release`.
+/// Where nothing contends, as on a page that nobody else uses or between a sampled run's windows, a free lock is taken
+/// and released by `LwLock::decide` and `LwLock::let_go` alone. So whatever must happen for every holder goes into
+/// `on_grant` and `on_release`.
 class LwLockAlgorithm {
  public:
   LwLockAlgorithm() = default;

@@ -56,7 +56,7 @@ void MultiXactLog::end_transaction(Backend& backend) {
   caches.multixacts.clear();
 }
 
-Lockers MultiXactLog::stored(MultiXactId id) const {
+Lockers MultiXactLog::known_members(MultiXactId id) const {
   const Extent extent = extents_.get(id);
   Lockers members;
   for (std::uint64_t i = 0; i < extent.count; ++i) {
@@ -65,21 +65,16 @@ Lockers MultiXactLog::stored(MultiXactId id) const {
   return members;
 }
 
-bool MultiXactLog::has_members(MultiXactId id, const Lockers& members) const {
-  const Extent extent = extents_.get(id);
-  return extent.count == members.size() && stored(id) == members;
-}
-
 void MultiXactLog::remember(Backend& backend, MultiXactId id) {
   std::vector<MultiXactId>& cache = backend.caches.multixacts;
-  std::erase(cache, id);
-  if (cache.size() == kCachedMultiXacts) {
-    cache.erase(cache.begin());
+  const auto place = cache.begin() + static_cast<std::ptrdiff_t>(place_of(id, cache));
+  if (place != cache.end() || cache.size() == kCachedMultiXacts) {
+    cache.erase(place != cache.end() ? place : cache.begin());
   }
   cache.push_back(id);
 }
 
-sim::Task<Xmax> MultiXactLog::create(Backend& backend, Lockers members, const std::string* foreign_key) {
+sim::Task<Xmax> MultiXactLog::create(Backend& backend, TableId table, Lockers members, const std::string* foreign_key) {
   std::ranges::sort(members);
   Xmax xmax{
       {kInvalidXid, std::ranges::max(members, {}, &Locker::mode).mode, std::ranges::any_of(members, &Locker::updates)},
@@ -87,7 +82,7 @@ sim::Task<Xmax> MultiXactLog::create(Backend& backend, Lockers members, const st
   const std::vector<MultiXactId>& cache = backend.caches.multixacts;
   // The backend is a member, so one from before it could be is not worth fetching.
   const auto cached = std::ranges::find_if(cache, [&, oldest = backend.caches.oldest_member_multixact](MultiXactId id) {
-    return id >= oldest && has_members(id, members);
+    return id >= oldest && extents_.get(id).count == members.size() && known_members(id) == members;
   });
   if (cached != cache.end()) {
     xmax.xid = *cached;
@@ -105,6 +100,8 @@ sim::Task<Xmax> MultiXactLog::create(Backend& backend, Lockers members, const st
     co_await store(backend, xmax.xid, offset, {members.data(), members.size()});
     ++server_.stats.multixacts;
     server_.stats.multixact_members += std::ssize(members);
+    backend.transaction().row_counts(table).add(
+        {.multixacts = 1, .multixact_members = static_cast<double>(members.size())});
     blame_for(backend, members, foreign_key);
   }
   remember(backend, xmax.xid);
@@ -151,18 +148,10 @@ sim::Task<> MultiXactLog::visit_member_pages(Backend& backend, Extent extent, bo
   }
 }
 
-sim::Task<Lockers> MultiXactLog::members(Backend& backend, Xmax xmax) {
-  const bool has_any = co_await read(backend, xmax);
-  if (!has_any) {
-    co_return Lockers{};
-  }
-  co_return stored(xmax.xid);
-}
-
-sim::Task<bool> MultiXactLog::read(Backend& backend, Xmax xmax) {
+sim::Task<bool> MultiXactLog::read(Backend& backend, Xmax xmax, std::optional<std::uint64_t> offset) {
   const MultiXactId id = xmax.xid;
   LocalCaches& caches = backend.caches;
-  if (std::ranges::find(caches.multixacts, id) == caches.multixacts.end()) {
+  if (place_of(id, caches.multixacts) == caches.multixacts.size()) {
     if (caches.oldest_visible_multixact == 0) {
       co_await gen_lock_.acquire(backend, LwMode::exclusive);
       caches.oldest_visible_multixact = oldest_members_.oldest(next_id_);
@@ -182,7 +171,7 @@ sim::Task<bool> MultiXactLog::read(Backend& backend, Xmax xmax) {
       co_await offsets_slru_.lock_page(backend, page);
       co_await offsets_slru_.lock_for(page).release(backend);
     }
-    co_await visit_member_pages(backend, extents_.get(id), false);
+    co_await visit_member_pages(backend, offset ? Extent{*offset, 2} : extents_.get(id), false);
   }
   remember(backend, id);
   co_return true;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <boost/container/small_vector.hpp>
-#include <deque>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -26,12 +26,14 @@ class MultiXactLog {
 
   /// Models MultiXactIdCreateFromMembers(), and gives the xmax that names the result. Locks FOR KEY SHARE among the
   /// members are put down to `foreign_key`.
-  sim::Task<Xmax> create(Backend& backend, Lockers members, const std::string* foreign_key = nullptr);
-  /// Models GetMultiXactIdMembers(). One that only locks, and is too old to have a live member, comes back empty.
-  sim::Task<Lockers> members(Backend& backend, Xmax xmax);
-  /// The same at the same cost, for one who wants only the updater. False where that comes back empty.
-  sim::Task<bool> read(Backend& backend, Xmax xmax);
-  /// The member that updated, at no cost: for a caller that has just had the members.
+  sim::Task<Xmax> create(Backend& backend, TableId table, Lockers members, const std::string* foreign_key);
+  /// Models GetMultiXactIdMembers(). False for one that only locks, and is too old to have a live member.
+  sim::Task<bool> read(Backend& backend, Xmax xmax) { return read(backend, xmax, std::nullopt); }
+  /// The same for one that was never made, and is taken to have two members at `offset`.
+  sim::Task<bool> read(Backend& backend, Xmax xmax, std::optional<std::uint64_t> offset);
+  /// At no cost: for a caller that has just read them.
+  Lockers known_members(MultiXactId id) const;
+  /// Likewise the member that updated.
   Xid known_updater(const Xmax& xmax) const {
     return !xmax.updates ? kInvalidXid : xmax.is_multi ? extents_.get(xmax.xid).updater : xmax.xid;
   }
@@ -44,6 +46,7 @@ class MultiXactLog {
   MultiXactId oldest_in_use() const { return oldest_members_.oldest(next_id_); }
   /// The members of those that have not been truncated away.
   std::uint64_t members_kept() const { return next_offset_ - first_offset_; }
+  std::uint64_t offsets_per_page() const { return offsets_per_page_; }
   /// Models TruncateMultiXact().
   sim::Task<> truncate(Backend& backend, MultiXactId oldest);
 
@@ -54,8 +57,6 @@ class MultiXactLog {
     Xid updater = kInvalidXid;
   };
 
-  Lockers stored(MultiXactId id) const;
-  bool has_members(MultiXactId id, const Lockers& members) const;
   static void remember(Backend& backend, MultiXactId id);
   sim::Task<> advertise_member(Backend& backend);
   sim::Task<> extend(Backend& backend, MultiXactId id, std::uint64_t end_offset);

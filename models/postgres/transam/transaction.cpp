@@ -34,7 +34,7 @@ void Transaction::begin_subtransaction() {
   }
 }
 
-bool Transaction::has_xid(Xid xid) const { return std::ranges::binary_search(own_xids_, xid); }
+bool Transaction::search_own_xids(Xid xid) const { return std::ranges::binary_search(own_xids_, xid); }
 
 /// PostgreSQL tries the top xid, and then each open level from the innermost out, with the subxids released into it.
 bool Transaction::search_open_levels(Xid xid) const {
@@ -42,13 +42,17 @@ bool Transaction::search_open_levels(Xid xid) const {
   if (xid != levels_.front()) {
     const auto is_at_or_above = [xid](Xid level) { return level != kInvalidXid && level <= xid; };
     const auto owner_end = found ? std::ranges::partition_point(levels_, is_at_or_above) : levels_.begin() + 1;
-    const sim::Duration before = backend_.process().cpu_time();
-    backend_.charge(Cost::subxact_level, levels_.end() - owner_end);
-    const double seconds = sim::to_seconds(backend_.process().cpu_time() - before);
-    backend_.server().stats.savepoint_search_s += seconds;
-    backend_.blame->savepoint_search_s += seconds;
+    pay_for_levels(levels_.end() - owner_end);
   }
   return found;
+}
+
+void Transaction::pay_for_levels(std::int64_t count) const {
+  const sim::Duration before = backend_.process().cpu_time();
+  backend_.charge(Cost::subxact_level, count);
+  const double seconds = sim::to_seconds(backend_.process().cpu_time() - before);
+  backend_.server().stats.savepoint_search_s += seconds;
+  backend_.blame->savepoint_search_s += seconds;
 }
 
 sim::Task<Xid> Transaction::current_xid() {
@@ -73,6 +77,7 @@ sim::Task<Xid> Transaction::assign_xids(std::size_t depth) {
     const Xid xid = co_await server.xids.assign(backend_, level > 0);
     levels_[level] = xid;
     own_xids_.push_back(xid);
+    own_filter_.set(xid % own_filter_.size());
     if (level > 0) {
       ++backend_.blame->subxids;
       marks.live_subxids = std::max(marks.live_subxids, std::ssize(own_xids_) - 1);
@@ -142,6 +147,9 @@ sim::Task<> Transaction::record_end(bool committed) {
   }
   const Lsn lsn =
       co_await server.wal.insert(backend_, kXactRecordBytes + kXidBytes * outcome.children.size(), std::move(record));
+  if (committed && server.config.settings.track_commit_timestamp != 0) {
+    co_await server.commit_ts.set(backend_, outcome);
+  }
   if (flushes) {
     co_await server.wal.flush(backend_, lsn);
   } else if (committed) {
@@ -159,6 +167,9 @@ sim::Task<> Transaction::record_end(bool committed) {
   }
   pending_rows_.finish(outcome.xid, committed, server.table_stats, row_tally);
   own_xids_.erase(own, own_xids_.end());
+  if (own_xids_.empty()) {
+    own_filter_.reset();
+  }
 }
 
 sim::Task<> Transaction::release_subtransaction() {

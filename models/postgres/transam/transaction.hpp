@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -72,7 +73,9 @@ class Transaction {
                               : !own_xids_.empty() && xid >= own_xids_.front() && has_xid(xid);
   }
   /// The same at no cost.
-  bool has_xid(Xid xid) const;
+  bool has_xid(Xid xid) const { return own_filter_[xid % own_filter_.size()] && search_own_xids(xid); }
+  /// What `is_own` costs for so many xids that are not.
+  void pay_for_other_xids(std::int64_t count) const { pay_for_levels(count * (std::ssize(levels_) - 1)); }
   /// The xid of each open level, from the top down. The innermost may have none yet.
   std::span<const Xid> open_levels() const { return levels_; }
   /// With the backend's id, this is the virtual xid, which every transaction has.
@@ -112,7 +115,9 @@ class Transaction {
  private:
   friend class Snapshot;
 
+  bool search_own_xids(Xid xid) const;
   bool search_open_levels(Xid xid) const;
+  void pay_for_levels(std::int64_t count) const;
   sim::Task<Xid> assign_xids(std::size_t depth);
   sim::Task<> report_subxid(Xid xid);
   sim::Task<> end_top_level(bool committed);
@@ -125,8 +130,9 @@ class Transaction {
   void reset();
 
   Backend& backend_;
-  std::vector<Xid> levels_;    ///< Each open level's xid, if it has one.
-  std::vector<Xid> own_xids_;  ///< All that were not rolled back, ascending: a level's descendants follow it.
+  std::vector<Xid> levels_;       ///< Each open level's xid, if it has one.
+  std::vector<Xid> own_xids_;     ///< All that were not rolled back, ascending: a level's descendants follow it.
+  std::bitset<1024> own_filter_;  ///< Their low bits, which spare the simulator most searches.
   std::vector<Xid> unreported_;
   PendingRowCounts pending_rows_;
   std::int64_t assigned_subxids_ = 0;

@@ -11,6 +11,7 @@ sim::Task<Xid> XidGenerator::assign(Backend& backend, bool is_subxid) {
   backend.charge(Cost::xid_assign);
   backend.process().store(server.proc_array.variables_line, Symbol::end_transaction);
   co_await server.clog.extend(backend, xid);
+  co_await server.commit_ts.extend(backend, xid);
   co_await server.strategy(Hook::extend).extend(backend, xid);
   next_ = next_after(xid);
   ++(is_subxid ? server.stats.subxids : server.stats.top_xids);

@@ -46,7 +46,7 @@ class TableVacuum {
     for (std::size_t number = 0; number < table_.implicit().bulk_writes().size(); ++number) {
       co_await scan_bulk_write(table_.implicit().bulk_writes()[number]);
     }
-    co_await throttle_.pass_in_bulk(past.pages, past.clean_share, Cost::prune_tuple, table_.layout().rows_per_page());
+    co_await scan_past(past);
     const bool cleans_indexes = wants_index_pass(past);
     if (cleans_indexes) {
       co_await clean_indexes(past);
@@ -70,19 +70,30 @@ class TableVacuum {
     const Wraparound& wraparound = server_.wraparound;
     const std::int64_t multixact_max_age = wraparound.multixact_freeze_max_age();
     oldest_ = {horizon, server_.multixacts.oldest_in_use()};
-    xid_limit_ = std::min(server_.past->position_of(horizon),
-                          server_.past->position_of(server_.xids.next()) -
+    xid_limit_ = std::min(server_.past->xids().position_of(horizon),
+                          server_.past->xids().position_of(server_.xids.next()) -
                               std::min(options_.freeze_min_age, settings.autovacuum_freeze_max_age / 2));
-    multixact_limit_ = std::min(static_cast<std::int64_t>(oldest_.multixact),
-                                static_cast<std::int64_t>(server_.multixacts.next_id()) -
+    const Leaps& multixacts = server_.past->multixacts();
+    multixact_limit_ = std::min(multixacts.position_of(oldest_.multixact),
+                                multixacts.position_of(server_.multixacts.next_id()) -
                                     std::min(options_.multixact_freeze_min_age, multixact_max_age / 2));
-    cutoffs_ = {horizon, server_.past->xid_at(xid_limit_),
-                static_cast<MultiXactId>(std::max<std::int64_t>(multixact_limit_, 0))};
+    cutoffs_ = {horizon, server_.past->xids().id_at(xid_limit_), multixacts.id_at(multixact_limit_)};
     const std::int64_t age = wraparound.xid_age(stats_);
     is_aggressive_ =
         age >= std::min(options_.freeze_table_age, settings.autovacuum_freeze_max_age * 95 / 100) ||
         wraparound.multixact_age(stats_) >= std::min(options_.multixact_freeze_table_age, multixact_max_age * 95 / 100);
     check_failsafe();
+  }
+
+  sim::Task<> scan_past(const PastToVacuum& past) {
+    for (std::int64_t left = std::llround(past.pages); left > 0;) {
+      // Few at a time where their lookups may meet those of others.
+      const std::int64_t pages = std::min<std::int64_t>(left, backend_.process().fast_forward() ? 256 : 2);
+      co_await server_.past->vacuum_pages(backend_, table_, static_cast<double>(pages) / past.pages);
+      co_await throttle_.pass_in_bulk(static_cast<double>(pages), past.clean_share, Cost::prune_tuple,
+                                      table_.layout().rows_per_page());
+      left -= pages;
+    }
   }
 
   void check_failsafe() {
@@ -247,8 +258,8 @@ class TableVacuum {
     if (!saw_every_id_ || (past.has_unfrozen_pages && !is_aggressive_)) {
       return;
     }
-    XidPosition xid = server_.past->position_of(oldest_.xid);
-    auto multixact = static_cast<std::int64_t>(oldest_.multixact);
+    XidPosition xid = server_.past->xids().position_of(oldest_.xid);
+    XidPosition multixact = server_.past->multixacts().position_of(oldest_.multixact);
     if (!server_.version.tracks_oldest_xid || past.has_unfrozen_pages) {
       xid = std::min(xid, xid_limit_);
       multixact = std::min(multixact, multixact_limit_);
@@ -268,7 +279,7 @@ class TableVacuum {
 
   FreezeCutoffs cutoffs_;
   XidPosition xid_limit_;
-  std::int64_t multixact_limit_ = 0;
+  XidPosition multixact_limit_;
   bool is_aggressive_ = false;
   bool is_failsafe_ = false;
 

@@ -31,26 +31,28 @@ Ages exhausted_ages(const ServerConfig& config) {
 }
 
 Wraparound::Wraparound(Server& server, const Ages& at_start) : server_{server}, at_start_{at_start} {
-  database_.relfrozenxid = server.past->position_of(server.xids.next()) - at_start.xids;
-  database_.relminmxid = static_cast<std::int64_t>(server.multixacts.next_id()) - at_start.multixacts;
+  database_.relfrozenxid = server.past->xids().position_of(server.xids.next()) - at_start.xids;
+  database_.relminmxid = server.past->multixacts().position_of(server.multixacts.next_id()) - at_start.multixacts;
   catalogs_ = database_;
   std::ranges::fill(server.table_stats, database_);
 }
 
 std::int64_t Wraparound::xid_age(const TableStats& table) const {
-  return server_.past->position_of(server_.xids.next()) - table.relfrozenxid;
+  return server_.past->xids().position_of(server_.xids.next()) - table.relfrozenxid;
 }
 
 std::int64_t Wraparound::multixact_age(const TableStats& table) const {
-  return static_cast<std::int64_t>(server_.multixacts.next_id()) - table.relminmxid;
+  return server_.past->multixacts().position_of(server_.multixacts.next_id()) - table.relminmxid;
 }
 
 Ages Wraparound::ages() const {
   // The members from before the start are spread evenly over their MultiXacts.
-  const double old_share = static_cast<double>(std::max<std::int64_t>(1 - database_.relminmxid, 0)) /
+  const double old_share = static_cast<double>(std::max<std::int64_t>(1 - database_.relminmxid.value, 0)) /
                            static_cast<double>(std::max<std::int64_t>(at_start_.multixacts, 1));
+  const Leaps& skipped = server_.past->multixact_members();
   return {xid_age(database_), multixact_age(database_),
-          static_cast<std::int64_t>(server_.multixacts.members_kept()) +
+          static_cast<std::int64_t>(server_.multixacts.members_kept()) + skipped.before(server_.multixacts.next_id()) -
+              skipped.before(oldest_multixact()) +
               static_cast<std::int64_t>(old_share * static_cast<double>(at_start_.members))};
 }
 
@@ -70,16 +72,16 @@ void Wraparound::add_temp_table(const std::shared_ptr<Table>& table) {
     std::erase_if(temp_tables_, [](const TempTable& temp) { return temp.table.expired(); });
     temp_tables_.reserve(2 * temp_tables_.size());
   }
-  temp_tables_.push_back({table, server_.past->position_of(server_.strategy().horizon()),
-                          static_cast<std::int64_t>(server_.multixacts.oldest_in_use())});
+  temp_tables_.push_back({table, server_.past->xids().position_of(server_.strategy().horizon()),
+                          server_.past->multixacts().position_of(server_.multixacts.oldest_in_use())});
 }
 
 void Wraparound::vacuum_catalogs_if_due() {
   if (xid_age(catalogs_) > server_.config.settings.autovacuum_freeze_max_age ||
       multixact_age(catalogs_) > multixact_freeze_max_age()) {
     const Xid horizon = server_.slots.oldest(&ReplicationSlot::catalog_xmin, server_.strategy().horizon());
-    catalogs_.relfrozenxid = std::max(catalogs_.relfrozenxid, server_.past->position_of(horizon));
-    catalogs_.relminmxid = static_cast<std::int64_t>(server_.multixacts.oldest_in_use());
+    catalogs_.relfrozenxid = std::max(catalogs_.relfrozenxid, server_.past->xids().position_of(horizon));
+    catalogs_.relminmxid = server_.past->multixacts().position_of(server_.multixacts.oldest_in_use());
   }
 }
 
@@ -94,9 +96,12 @@ sim::Task<> Wraparound::advance(Backend& backend) {
   std::ranges::for_each(temp_tables_, hold_back);
   database_.relfrozenxid = std::max(database_.relfrozenxid, oldest.relfrozenxid);
   database_.relminmxid = std::max(database_.relminmxid, oldest.relminmxid);
-  co_await server_.clog.truncate(backend, server_.past->xid_at(database_.relfrozenxid));
-  co_await server_.multixacts.truncate(backend,
-                                       static_cast<MultiXactId>(std::max<std::int64_t>(database_.relminmxid, 1)));
+  co_await server_.clog.truncate(backend, server_.past->xids().id_at(database_.relfrozenxid));
+  co_await server_.multixacts.truncate(backend, oldest_multixact());
+}
+
+MultiXactId Wraparound::oldest_multixact() const {
+  return std::max<MultiXactId>(server_.past->multixacts().id_at(database_.relminmxid), 1);
 }
 
 }  // namespace xactsim::postgres

@@ -40,8 +40,10 @@ class Wraparound {
   struct TempTable {
     std::weak_ptr<Table> table;
     XidPosition relfrozenxid;
-    std::int64_t relminmxid;
+    XidPosition relminmxid;
   };
+
+  MultiXactId oldest_multixact() const;
 
   Server& server_;
   Ages at_start_;

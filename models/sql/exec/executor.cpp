@@ -167,6 +167,23 @@ void tell_listener(Frame& frame, const Statement& statement, Rows& rows) {
                    rows.cells.end() - static_cast<std::ptrdiff_t>(std::min(rows.width, rows.cells.size())));
 }
 
+/// The last row stands for all.
+void charge_sending(postgres::Backend& backend, const Rows& rows) {
+  if (rows.count == 0 || rows.cells.empty()) {
+    return;
+  }
+  std::size_t bytes = 0;
+  for (const Datum& value : rows.cells) {
+    bytes += value.is_text() ? value.as_text().size() : 0;
+  }
+  backend.charge(Cost::row_send, rows.count - 1);
+  backend.charge(Cost::value_send, rows.count * (std::ssize(rows.cells) - 1));
+  if (bytes > 0) {
+    backend.process().charge_part(Cost::kilobyte_send,
+                                  static_cast<double>(bytes) / 1024 * static_cast<double>(rows.count));
+  }
+}
+
 /// Models unique_key_recheck().
 Task<> recheck_unique(postgres::Backend& backend, const TriggerEvent& event) {
   const postgres::Values row(event.arguments.begin(), event.arguments.end());
@@ -279,7 +296,7 @@ Task<> Executor::execute(const Command& command, Protocol protocol, std::span<co
         }
         tell_listener(lease.frame, *statement, last_row_);
       }
-      backend.charge(Cost::row_send, std::max<std::int64_t>(last_row_.count - 1, 0));
+      charge_sending(backend, last_row_);
       result->rows = last_row_.count;
       std::swap((result++)->last_row, last_row_.cells);
     }

@@ -91,6 +91,7 @@ Plan next_cached_plan(Frame& frame, const QueryStatement& statement) {
 void charge_preparation(postgres::Backend& backend, const QueryStatement& statement, bool parses, bool plans,
                         bool binds, const PlanWork& work) {
   const std::int64_t nodes = plan_nodes(statement);
+  const std::int64_t further_columns = std::max<std::int64_t>(std::ssize(statement.query->names) - 1, 0);
   backend.charge(Cost::parse, parses ? 1 : 0);
   if (plans) {
     const std::int64_t passes = nodes + statement.size.min_max_plans;
@@ -99,8 +100,14 @@ void charge_preparation(postgres::Backend& backend, const QueryStatement& statem
     backend.charge(Cost::plan_upper_node, statement.size.upper_nodes);
     backend.charge(Cost::plan_index, work.further_indexes);
     backend.charge(Cost::plan_partition, work.planned_partitions);
+    backend.charge(Cost::plan_column, further_columns);
+    backend.charge(Cost::plan_list_item, statement.size.further_list_items);
   }
-  backend.charge(Cost::bind, binds ? 1 : 0);
+  if (binds) {
+    backend.charge(Cost::bind);
+    backend.charge(Cost::bind_parameter, std::max(statement.size.parameters - 1, 0));
+  }
+  backend.charge(Cost::column_start, further_columns);
   backend.charge(Cost::partition_start, work.started_partitions);
 }
 

@@ -124,7 +124,9 @@ Expr plan_operator(Context& context, const Node& node) {
   }
   Expr left = plan_expression(context, node["lexpr"]);
   if (kind == "AEXPR_IN") {
-    return plan_in_list(name, std::move(left), plan_expressions(context, node["rexpr"]));
+    std::vector<Expr> items = plan_expressions(context, node["rexpr"]);
+    context.size.further_list_items += static_cast<int>(items.size()) - 1;
+    return plan_in_list(name, std::move(left), std::move(items));
   }
   Expr right = plan_expression(context, node["rexpr"]);
   if (kind == "AEXPR_OP_ANY" || kind == "AEXPR_OP_ALL") {
@@ -167,6 +169,7 @@ Expr plan_parameter(Context& context, const Node& node) {
   const std::int64_t number = node["number"].number;
   context.has_parameters = true;
   if (number >= kFirstVariableParameter && context.program.is_variable(number - kFirstVariableParameter)) {
+    ++context.size.parameters;
     return {.op = Op::kVariable, .slot = static_cast<Slot>(number - kFirstVariableParameter)};
   }
   if (number < 1 || static_cast<std::size_t>(number) > context.parameters.size()) {

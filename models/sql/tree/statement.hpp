@@ -28,6 +28,8 @@ struct TableUse {
 /// What the time to plan a statement grows with, besides its tables.
 struct PlanSize {
   int operators = 0;
+  int further_list_items = 0;
+  int parameters = 0;   ///< Uses of the client's variables.
   int upper_nodes = 0;  ///< Aggregates and sorts.
   int min_max_plans =
       0;  ///< For min() or max() the scan is planned again for each order of nulls, until an index fits.

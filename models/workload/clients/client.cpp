@@ -1,5 +1,6 @@
 #include "xactsim/workload/clients/client.hpp"
 
+#include "xactsim/postgres/server.hpp"
 #include "xactsim/workload/clients/client_group.hpp"
 
 namespace xactsim::workload {
@@ -25,7 +26,7 @@ sim::Task<> Client::run() {
     }
     started_ = connection_->backend().now();
     connection_->begin_pass(group_.stretch());
-    if (config_.count > 1) {
+    if (connection_->backend().server().proc_array.connections() > 1) {
       connection_->backend().process().draw_speed();
     }
     group_.begin_transaction();

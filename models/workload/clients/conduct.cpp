@@ -74,7 +74,6 @@ class LockWalk {
   void take(Held next) {
     const Claim& claim = next.claim;
     conduct_.locked.insert(claim.object);
-    conduct_.shares_rows |= claim.kind == Claim::Kind::shared;
     const auto has_it = [&](const Held& held) {
       return held.claim.object == claim.object &&
              (held.claim.kind == Claim::Kind::skipping ||

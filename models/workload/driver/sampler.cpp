@@ -35,7 +35,7 @@ std::vector<sampling::Group> sampled_groups(Testbed& testbed) {
                       .rate = config.rate,
                       .think = config.think,
                       .writes = group.plan().writes,
-                      .sleeps = group.plan().sleeps,
+                      .sleeps = group.plan().sleeps || config.age > sim::Duration::zero(),
                       .counts_transactions = config.transactions.has_value(),
                       .conduct = conduct_of(group.plan(), testbed.experiment().cluster)});
     for (const auto& script : config.scripts) {
@@ -46,12 +46,22 @@ std::vector<sampling::Group> sampled_groups(Testbed& testbed) {
   return groups;
 }
 
+sampling::StandbyUse standby_use(Testbed& testbed) {
+  using enum sampling::StandbyUse;
+  sampling::StandbyUse use = none;
+  for (const ClientGroup& group : testbed.groups()) {
+    if (group.config().server == Target::kStandby && !group.config().idle) {
+      use = std::max(use, group.config().transactions == 1 && group.plan().sleeps ? holds_snapshots : queries);
+    }
+  }
+  return use;
+}
+
 }  // namespace
 
 Sampler::Sampler(Testbed& testbed, sampling::Job job, sampling::Constraints constraints)
     : testbed_{testbed},
-      writes_{testbed.cluster(), testbed.database(), testbed.history(),
-              testbed.experiment().most_connections(Target::kStandby) > 0},
+      writes_{testbed.cluster(), testbed.database(), testbed.history(), standby_use(testbed)},
       groups_{sampled_groups(testbed)},
       policy_{job, groups_, writes_, std::move(constraints)},
       audit_{testbed.groups().size()},

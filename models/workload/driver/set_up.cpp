@@ -63,9 +63,21 @@ class SetUp {
            (!after || is_due(*after, age_left));
   }
 
+  /// An old transaction may as well have spent its age waiting for a lock, once no deadlock check has ended that.
+  [[nodiscard]] bool is_ready(std::size_t index) const {
+    const ClientGroup& group = groups_[index];
+    const auto is_stuck = [this](const Connection& connection) {
+      const postgres::Backend& backend = connection.backend();
+      return backend.proc.awaited_lock != nullptr &&
+             testbed_.now() - backend.waiting_since() > 2 * backend.settings.deadlock_timeout;
+    };
+    return group.ready() || (group.launched() && group.config().age > sim::Duration::zero() &&
+                             std::ranges::all_of(group.connections(), is_stuck));
+  }
+
   void get_ready(sim::Duration age_left) {
     const sim::Instant began = testbed_.now();
-    Watchdog watchdog{testbed_, [&](std::size_t index) { return is_due(index, age_left) && !groups_[index].ready(); },
+    Watchdog watchdog{testbed_, [&](std::size_t index) { return is_due(index, age_left) && !is_ready(index); },
                       "is set-up, and never gets ready"};
     while (watchdog.waiting()) {
       if (!launch_one(age_left)) {
@@ -83,7 +95,7 @@ class SetUp {
   bool launch_one(sim::Duration age_left) {
     for (std::size_t index = 0; index < groups_.size(); ++index) {
       const std::optional<std::size_t> after = parts_[index].after;
-      if (!groups_[index].launched() && is_due(index, age_left) && (!after || groups_[*after].ready())) {
+      if (!groups_[index].launched() && is_due(index, age_left) && (!after || is_ready(*after))) {
         if (groups_[index].config().server == Target::kStandby) {
           catch_up_standby();
         }
@@ -117,7 +129,7 @@ class SetUp {
       const Group& group = groups_[index].config();
       const std::optional<std::size_t> after = parts_[index].after;
       if (!parts_[index].set_up && !groups_[index].launched() && !group.transactions &&
-          group.start == sim::Duration::zero() && (!after || groups_[*after].ready())) {
+          group.start == sim::Duration::zero() && (!after || is_ready(*after))) {
         groups_[index].launch();
       }
     }

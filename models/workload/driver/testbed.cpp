@@ -132,7 +132,7 @@ Span Testbed::take_span() {
 }
 
 std::int64_t Testbed::xids_since(postgres::Xid xid) {
-  return primary().past->position_of(primary().xids.next()) - primary().past->position_of(xid);
+  return primary().past->xids().position_of(primary().xids.next()) - primary().past->xids().position_of(xid);
 }
 
 // Later snapshots inherit the oldest xid as their xmin, so the transaction to blame is the one that began first.
