@@ -27,7 +27,7 @@ SELECT jsonb_build_object(
                                                     ELSE current_setting(name) END) FROM pg_settings WHERE name IN (
         'synchronous_standby_names', 'max_replication_slots', 'vacuum_truncate', 'vacuum_cost_page_miss',
         'max_wal_size', 'checkpoint_completion_target', 'full_page_writes', 'wal_buffers', 'work_mem',
-        'wal_log_hints', 'data_checksums', 'wal_compression',
+        'wal_log_hints', 'data_checksums', 'wal_compression', 'track_commit_timestamp',
         'max_parallel_workers_per_gather', 'jit', 'jit_above_cost',
         'shared_buffers', 'subtransaction_buffers', 'transaction_buffers', 'multixact_offset_buffers',
         'multixact_member_buffers', 'max_connections', 'max_locks_per_transaction', 'synchronous_commit', 'fsync',

@@ -9,10 +9,10 @@ namespace xactsim::pgsql {
 
 /// Rows or advisory locks that a statement holds until its transaction ends.
 struct Claim {
-  enum class Kind : std::uint8_t { exclusive, shared, skipping };
+  enum class Kind : std::uint8_t { waiting, skipping };
 
   std::string object;  ///< A table's name, or that of the advisory locks. If it is empty, it may be anything.
-  Kind kind = Kind::exclusive;
+  Kind kind = Kind::waiting;
   bool is_single = false;
   std::string key{};  ///< The same for two single claims of one row, if the client's variables stay. Empty if unknown.
 };

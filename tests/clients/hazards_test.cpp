@@ -100,7 +100,7 @@ TEST_CASE("a write that keeps its snapshot or will not wait may fail") {
 }
 
 TEST_CASE("a shared row is no hazard") {
-  CHECK(hazards_in({"SELECT 1 FROM a WHERE id = :i FOR SHARE;", "INSERT INTO child (a) VALUES (:i);"}) == Kinds(2));
+  check_each({"SELECT 1 FROM a WHERE id = :i FOR SHARE;", "INSERT INTO child (a) VALUES (:i);"}, std::nullopt);
 }
 
 TEST_CASE("a branch that has not been seen, and a loop whose length varies, may do what no window holds") {

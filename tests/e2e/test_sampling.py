@@ -24,6 +24,8 @@ SCRIPTS = {
                   "CREATE TABLE counter (id int PRIMARY KEY, left_over int);\n"
                   "CREATE TABLE tagged (id int PRIMARY KEY, tag int);\nCREATE INDEX ON tagged (tag);\n"
                   "INSERT INTO tagged SELECT g, g FROM generate_series(1, 50000) g;\n"
+                  "CREATE TABLE plain (id int PRIMARY KEY, n int);\n"
+                  "INSERT INTO plain SELECT g, 0 FROM generate_series(1, 50000) g;\n"
                   "INSERT INTO counter SELECT g, 1000000 FROM generate_series(1, 1000) g;\n",
     "scatter.sql": "\\set a random(1, 100000 * :scale)\n" + UPDATE.format("a"),
     "retag.sql": "\\set i random(1, 50000)\n\\set t random(1, 50000)\nUPDATE tagged SET tag = :t WHERE id = :i;\n",
@@ -32,7 +34,9 @@ SCRIPTS = {
     "take.sql": "DELETE FROM job WHERE id = (SELECT id FROM job ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED);\n",
     "sell.sql": "\\set c random(1, 1000)\n"
                 "UPDATE counter SET left_over = left_over - 1 WHERE id = :c AND left_over > 0;",
-    "share.sql": "SELECT 1 FROM counter WHERE id = 1 FOR SHARE;\n",
+    "share.sql": "\\set c random(1, 3)\nBEGIN;\nSELECT 1 FROM counter WHERE id = :c FOR SHARE;\nCOMMIT;\n",
+    "relock.sql": "\\set i random(1, 50000)\nBEGIN;\nSELECT 1 FROM plain WHERE id = :i FOR UPDATE;\nSAVEPOINT s;\n"
+                  "UPDATE plain SET n = n + 1 WHERE id = :i;\nCOMMIT;\n",
     "grow.sql": "\\set o random(1, 100000)\nINSERT INTO job (owner) VALUES (:o);\n"
                 "SELECT count(*) FROM job WHERE owner = :o;\n",
     **{f"{time}.sql": f"/* xactsim: cpu={time} */ SELECT 1;\n" for time in ("200us", "10ms", "1s")},
@@ -58,19 +62,21 @@ def holder(script="hold.sql", **keys):
 SCHEMA = {"file": "schema.sql", "pgbench_scale": 5}
 SMALL_CLOG = {"version": 15,
               "settings": {"shared_buffers": "16MB", "synchronous_commit": "off", "autovacuum_naptime": "2s"}}
+ASYNC = {"settings": {"synchronous_commit": "off"}}
 # In each, the writes are skipped.
 WRITERS = {
     "hot rows": {"duration": "70s", "clients": {"w": {"builtin": "tpcb-like", "count": 6}}},
     "old xids": {"duration": "25s", "postgres": SMALL_CLOG, "clients": {"w": busy("scatter.sql", 3)}},
     "old snapshot": {"duration": "25s", "postgres": SMALL_CLOG,
                      "clients": {"old": holder(), "w": busy("scatter.sql", 3)}},
+    "shared rows": {"duration": "20s", "postgres": ASYNC, "clients": {"w": busy("share.sql", 5)}},
+    "standby": {"duration": "20s", "standby": {}, "postgres": ASYNC, "clients": {"w": busy("scatter.sql", 3)}},
     "queue": {"duration": "20s", "clients": {
         "old": holder(stop="12s"), "put": busy("put.sql", 2, rate=2500), "take": busy("take.sql", 1)}},
 }
 # Each with the cause that keeps its writes from being skipped.
 UNSKIPPABLE = {
-    "counter.left_over": busy("sell.sql"), "MultiXacts": busy("share.sql"), "size of a table": busy("grow.sql"),
-    "standby": busy("scatter.sql")}
+    "counter.left_over": busy("sell.sql"), "size of a table": busy("grow.sql"), "standby": busy("scatter.sql")}
 
 READERS = {
     "even reads": {"clients": {"r": readers("point.sql@9", "200us.sql@1", count=12), "w": writers()}},
@@ -154,6 +160,16 @@ def xids(*results):
     return error(*(result["servers"]["primary"]["xids"]["top"] for result in results), noise=200)
 
 
+def multixacts(*results):
+    return max(error(*(result["servers"]["primary"]["xids"][count] for result in results), noise=200)
+               for count in ("multixacts", "multixact_members"))
+
+
+def replayed(*results):
+    """The standby's CPU time."""
+    return error(*(result["servers"].get("standby", {"cpu_s": 0})["cpu_s"] for result in results), noise=0)
+
+
 def clog_reads(*results):
     """Nothing is wrong with a figure that is left out."""
     ours, theirs = (result["servers"]["primary"]["slru"]["transaction"]["blks_read"] for result in results)
@@ -162,7 +178,7 @@ def clog_reads(*results):
 
 # How far a sampled run may be from full detail, by each measure. Of some sixty 95% intervals, chance lets a tenth miss.
 BOUNDS = {transactions: 0.05, p99: 0, group_intervals: 0.1, server_intervals: 0.1, findings: 0, xids: 0.05,
-          clog_reads: 0.3}
+          multixacts: 0.1, replayed: 0.1, clog_reads: 0.3}
 # Where it is further.
 SHORTFALLS = {
     (server_intervals, "old snapshot"): "over a tenth of the server's intervals miss",
@@ -260,7 +276,7 @@ def test_a_load_that_windows_cannot_hold_is_not_sampled(xactsim, name):
 @pytest.mark.parametrize("cause", UNSKIPPABLE)
 def test_writes_are_not_skipped_where_nothing_can_stand_in_for_them(xactsim, cause):
     keys = {"schema": SCHEMA, "clients": {"old": holder(age="1h"), "w": UNSKIPPABLE[cause] | {"rate": 3000}}}
-    keys["clients"] |= {"far": {"idle": True, "server": "standby"}} if cause == "standby" else {}
+    keys["clients"] |= {"far": readers(server="standby", rate=10)} if cause == "standby" else {}
     error = xactsim("run", write(xactsim, keys), status=2, timeout=60).stderr
     assert "the limit is 5 million" in error and cause in error
 
@@ -298,6 +314,36 @@ def test_an_age_leaves_the_history_of_a_warm_up_where_no_write_can_be_skipped(xa
     heaps = (result["servers"]["primary"]["heap"] for result in (aged, waited))
     ours, theirs = (heap["versions_checked"] / heap["updates"] for heap in heaps)
     assert ours == pytest.approx(theirs, rel=0.05)
+
+
+@pytest.mark.long
+def test_an_age_with_skipped_multixacts_costs_what_a_warm_up_does_behind_a_standby_s_report(xactsim):
+    def run(old, *flags, **keys):
+        keys |= {"schema": SCHEMA, "standby": {"settings": {"hot_standby_feedback": "on"}}, "duration": "3s",
+                 "postgres": {"version": 15}, "clients": {"old": old, "w": busy("relock.sql", rate=4000)}}
+        return xactsim.json("run", write(xactsim, keys), *flags)
+
+    def lookups(result):
+        log = result["servers"]["primary"]["slru"]["multixact_offset"]
+        return log["blks_read"] / result["groups"]["w"]["transactions"]
+
+    aged = run(holder(age="100s", server="standby"))
+    waited = run(holder(server="standby"), "--no-sampling", warmup="100s")
+    assert aged["skipped_writes"] and aged["events"] < waited["events"] / 3
+    assert lookups(aged) == pytest.approx(lookups(waited), rel=0.2)
+    for ids in ("xids", "multixacts", "members"):
+        assert aged["wraparound"][ids]["age"] == pytest.approx(waited["wraparound"][ids]["age"], rel=0.05)
+
+
+def test_an_old_transaction_that_waits_for_a_lock_holds_xmin_back(xactsim):
+    xactsim.write("lock.sql", "SELECT pg_advisory_lock(7);\n\\sleep 100000 s\n")
+    xactsim.write("wait.sql", "SELECT pg_advisory_lock(7);\n")
+    result = xactsim.json("run", write(xactsim, {"duration": "2s", "clients": {
+        "first": holder("lock.sql"), "second": holder("wait.sql", after="first", age="30s"),
+        "w": writers() | {"after": "first"}}}))
+    [held] = [finding["message"] for finding in result["findings"] if finding["kind"] == "xmin_held"]
+    assert "wait.sql:1" in held and not any("set-up took" in warning for warning in result["warnings"])
+    assert result["tables"]["pgbench_accounts"]["dead_versions"] == pytest.approx(200 * 32, rel=0.05)
 
 
 def test_skipped_updates_of_an_indexed_column_leave_a_dead_version_each_and_an_unknown_size(xactsim):

@@ -24,7 +24,7 @@ sim::Task<Pin> descend_to_leaf(Backend& backend, Table& table, int index, std::i
     Pin pin = pin_index_page(backend, table, index, BTreeShape::page_above(leaf, height));
     const DataPage page = index_page(table, index, leaf, height);
     co_await pin.read_in(page);
-    pin.search(page);
+    pin.search(page, Cost::cold_index_page);
     co_await pin.content_lock().acquire(backend, height == 0 ? mode : LwMode::shared);
     if (height == 0) {
       if (mode == LwMode::exclusive) {

@@ -76,7 +76,7 @@ sim::Task<> Pin::read_in(const DataPage& page, bool is_bulk_read) const {
 }
 
 // Backends that run the same load search a page after as many others, whether counted for each or for all.
-void Pin::search(const DataPage& page) const {
+void Pin::search(const DataPage& page, Cost per_doubling) const {
   constexpr float kPagesInCache = 128;
   const std::int64_t of_all = ++backend_->server().buffers.searches;
   const std::int64_t of_own = ++backend_->caches.page_searches;
@@ -87,7 +87,7 @@ void Pin::search(const DataPage& page) const {
   buffer_->searched_at_by_own = of_own;
   buffer_->last_searcher = backend_->id();
   if (const std::int64_t pages = std::min<std::int64_t>(since, page.file_pages); pages > 4) {
-    backend_->process().charge_part(Cost::cold_page, std::log2(1 + static_cast<float>(pages) / kPagesInCache));
+    backend_->process().charge_part(per_doubling, std::log2(1 + static_cast<float>(pages) / kPagesInCache));
   }
 }
 

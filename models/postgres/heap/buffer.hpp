@@ -65,7 +65,7 @@ class Pin {
   /// Reads the page, unless it is cached. One who returns to a page that it has just used may leave this out.
   sim::Task<> read_in(const DataPage& page, bool is_bulk_read = false) const;
   /// Pays for the CPU's cache misses in a search of the page, which grow with the pages searched since it last was.
-  void search(const DataPage& page) const;
+  void search(const DataPage& page, machine::Cost per_doubling) const;
   /// Pays for the line with the page's header and line pointers.
   void read_header() const;
   void write_header() const;

@@ -100,9 +100,7 @@ Exposure exposure_of(const Query& query) {
     }
     Claim& claim = exposure.claims.emplace_back(claim_through(query, source));
     if (!is_target) {
-      claim.kind = source.lock->mode <= postgres::TupleLockMode::share ? Claim::Kind::shared
-                   : source.lock->wait == postgres::WaitPolicy::skip   ? Claim::Kind::skipping
-                                                                       : Claim::Kind::exclusive;
+      claim.kind = source.lock->wait == postgres::WaitPolicy::skip ? Claim::Kind::skipping : Claim::Kind::waiting;
       exposure.gives_up |= source.lock->wait == postgres::WaitPolicy::error;
     }
   }
