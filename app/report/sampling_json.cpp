@@ -54,9 +54,9 @@ Json sampling_json(const workload::Result& result, const postgres::ClusterConfig
   Json servers = Json::object();
   for (std::size_t index = 0; index < sampling->server_intervals.size(); ++index) {
     const workload::ServerResult& server = result.servers[index];
-    servers.set(server.name, without_guesses(server_intervals_json(server, sampling->server_intervals[index],
-                                                                   config_of(server, cluster)),
-                                             result));
+    const postgres::ServerConfig& config = config_of(server, cluster);
+    servers.set(server.name, without_guesses(server_intervals_json(server, sampling->server_intervals[index], config),
+                                             config, server.name == "standby", result));
   }
   return Json::object({{"windows", sampling->windows},
                        {"detailed_s", sampling->detailed_s},

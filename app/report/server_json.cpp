@@ -213,7 +213,8 @@ Json hottest_lwlocks_json(const workload::ServerResult& server, const postgres::
   return json;
 }
 
-Json without_guesses(Json server, const workload::Result& result) {
+Json without_guesses(Json server, const postgres::ServerConfig& config, bool is_standby,
+                     const workload::Result& result) {
   if (!result.sampling || !result.skipped_writes) {
     return server;
   }
@@ -242,8 +243,30 @@ Json without_guesses(Json server, const workload::Result& result) {
       leave_out(logs->find(name_of(kind)), {"blks_hit", "blks_read"});
     }
   }
-  if (Json* profile = server.find("profile")) {
-    profile->erase(name_of(machine::Symbol::kernel_file_io));
+  const auto erase = [&server](const char* part, std::string_view key) {
+    if (Json* parent = server.find(part)) {
+      parent->erase(key);
+    }
+  };
+  erase("profile", name_of(machine::Symbol::kernel_file_io));
+  erase("wait_events", name_of(postgres::WaitEvent::slru_write, config));
+  // Unless pages are read, a buffer's lock is taken only to write it.
+  using enum postgres::WaitEvent;
+  for (const auto& [kind, tranche] : {std::pair{subtransaction, subtrans_buffer},
+                                      {transaction, xact_buffer},
+                                      {multixact_offset, multixact_offset_buffer},
+                                      {multixact_member, multixact_member_buffer}}) {
+    if (result.servers.front().stats.of(kind).blks_read == 0) {
+      erase("lwlocks", tranche_name(tranche, config));
+    }
+  }
+  // It has replayed mostly between the windows, where locks take no time.
+  if (is_standby) {
+    erase("profile", name_of(machine::Symbol::kernel_schedule));
+    leave_out(&server, {"context_switches"});
+    if (Json* locks = server.find("lwlocks")) {
+      *locks = Json::object();
+    }
   }
   return server;
 }

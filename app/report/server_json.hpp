@@ -13,7 +13,8 @@ Json activity_json(const workload::ServerResult& server, const postgres::ServerC
 /// By tranche, the lock that took the most of its time in a run of `seconds`.
 Json hottest_lwlocks_json(const workload::ServerResult& server, const postgres::ServerConfig& config, double seconds);
 /// Takes out of either, or out of their intervals, the figures that the run's sampling can't estimate.
-Json without_guesses(Json server, const workload::Result& result);
+Json without_guesses(Json server, const postgres::ServerConfig& config, bool is_standby,
+                     const workload::Result& result);
 /// The figures of `server_json` that are estimates, each as its interval.
 Json server_intervals_json(workload::ServerResult server, const workload::ServerIntervals& intervals,
                            const postgres::ServerConfig& config);

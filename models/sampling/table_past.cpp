@@ -37,6 +37,10 @@ double PassedVersions::expected_after(double passed) {
   const double surprise = passed - mean_;
   mean_ += weight * surprise;
   variance_ = (1 - weight) * (variance_ + weight * surprise * surprise);
+  return expected_for(passed);
+}
+
+double PassedVersions::expected_for(double passed) const {
   return std::lerp(mean_, passed, variance_ > mean_ ? 1 - mean_ / variance_ : 0);
 }
 

@@ -38,6 +38,7 @@ class PassedVersions {
  public:
   /// Notes a lookup, and returns how many it was to be expected to pass.
   double expected_after(double passed);
+  double expected_for(double passed) const;
   double lookups() const { return lookups_; }
 
  private:

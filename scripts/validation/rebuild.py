@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import ranges, robustness, sampling, scores, tables
+from . import ranges, rankings, robustness, sampling, scores, tables
 from .cells import Bench, record_cells, recorded_cells
 from .data_sets import DATA_SETS
 from .lockhammer import hammerings, record_hammerings
@@ -64,27 +64,30 @@ def rescore(names: list[str]) -> None:
     scores.draw_errors(cells, RESULTS / "errors.png")
 
 
-def rebuild(study: Study) -> None:
+def rebuild(study: Study, checks_ranking: bool) -> list[list[str]]:
     print(study.name, file=sys.stderr)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / study.name
         results = study.run(folder)
         xactsim("plot", str(folder), "--out", str(RESULTS / f"{study.name}.png"))
         write_curves(results, RESULTS / f"{study.name}.csv")
-    if study.name in tables.GRIDS:
-        replace_table(f"grid: {study.name}", tables.grid(results, tables.GRIDS[study.name]))
+        if study.name in tables.GRIDS:
+            replace_table(f"grid: {study.name}", tables.grid(results, tables.GRIDS[study.name]))
+        return rankings.check(study.name, results, folder) if checks_ranking else []
 
 
 def main(names: list[str]) -> None:
-    known = list(dict.fromkeys([*(study.name for study in STUDIES), *DATA_SETS, "cells", "robustness", "sampling"]))
+    checks = ["cells", "rankings", "robustness", "sampling"]
+    known = list(dict.fromkeys([*(study.name for study in STUDIES), *DATA_SETS, *checks]))
     if not set(names) <= set(known):
         sys.exit(f"scripts/results: the studies are {', '.join(known)}")
     wanted = names or known
     if data_sets := [name for name in DATA_SETS if name in wanted or "cells" in wanted]:
         rescore(data_sets)
-    for study in STUDIES:
-        if study.name in wanted:
-            rebuild(study)
+    rows = [row for study in STUDIES if study.name in wanted or "rankings" in wanted
+            for row in rebuild(study, "rankings" in wanted)]
+    if "rankings" in wanted:
+        replace_table("rankings", rankings.ranking_table(rows))
     if "robustness" in wanted:
         changes = {name: robustness.changes(name) for name in robustness.BUILT_INS}
         replace_table("robustness", tables.robustness_table(changes))

@@ -103,8 +103,10 @@ def test_an_application_with_and_without_a_hot_row(xactsim, data):
     spread = xactsim.json("run", "imported", "--set", "clients.row_rivals.spread=16")
 
     assert well["verdict"] == "healthy" and hot["verdict"] == "unhealthy"
-    assert list(troubles(hot, observed=True)) == list(troubles(hot, observed=False)) == ["hot_rows"]
+    assert list(troubles(hot, observed=True)) == ["hot_rows"]
+    assert list(troubles(hot, observed=False)) == ["hot_rows", "multixact_source"]
     assert not differing(hot)
+    assert figures["multixacts per second"] == pytest.approx(14, rel=0.3)
     assert figures["transactions per second"] == pytest.approx(200, rel=0.15)
     assert figures["active sessions: Lock:transactionid"] == pytest.approx(4.3, rel=0.25)
     assert spread["groups"]["row_rivals"]["tps"] > 2 * hot["groups"]["row_rivals"]["tps"]

@@ -74,3 +74,41 @@ def test_only_releases_that_search_a_wait_list_collapse_under_a_crowd(xactsim):
 
     assert old_few == pytest.approx(new_few, rel=0.1)
     assert old_many < 0.6 * new_many and new_many > 0.6 * new_few
+
+
+# What each takes beside the first, with one client of PostgreSQL 15 that shares a core with its backend.
+@pytest.mark.parametrize("statement, real_share", [
+    ("SELECT v FROM big WHERE id = :id / :id", 0.87),
+    ("SELECT v FROM big WHERE id = :any", 1.27),
+    ("SELECT * FROM wide WHERE id = 1", 1.70),
+    ("SELECT note FROM noted WHERE id <= 100", 2.30)])
+def test_one_client_pays_for_cold_pages_columns_and_bytes(xactsim, statement, real_share):
+    columns = [f"c{number}" for number in range(100)]
+    xactsim.write("schema.sql", f"""
+        CREATE TABLE big (id int PRIMARY KEY, v int, filler char(84));
+        INSERT INTO big SELECT g, 0, '' FROM generate_series(1, 10000000) g;
+        CREATE TABLE small (id int PRIMARY KEY, v int, filler char(84));
+        INSERT INTO small SELECT g, 0, '' FROM generate_series(1, 100000) g;
+        CREATE TABLE wide (id int PRIMARY KEY, {" int, ".join(columns)} int);
+        INSERT INTO wide SELECT g{", g" * len(columns)} FROM generate_series(1, 4000) g;
+        CREATE TABLE noted (id int PRIMARY KEY, note text);
+        INSERT INTO noted SELECT g, repeat('c', 120) FROM generate_series(1, 100000) g;""")
+
+    def rate(text):
+        xactsim.write("q.sql", f"\\set id random(1, 100000)\n\\set any random(1, 9000000)\n{text};\n")
+        return tps([xactsim.json("run", xactsim.write("s.json", READER | {
+            "machine": {"cores": 1, "threads_per_core": 1}, "postgres": {"settings": {"shared_buffers": "4GB"}},
+            "schema": {"file": "schema.sql"}, "clients": {"c": {"script": "q.sql", "protocol": "prepared"}}}))])[0]
+
+    assert rate("SELECT v FROM small WHERE id = :id") / rate(statement) == pytest.approx(real_share, rel=0.2)
+
+
+def test_each_commit_takes_both_locks_of_commit_timestamps(xactsim):
+    def locks(setting):
+        result = xactsim.json("bench", "-N", "-c", 4, "-t", 50, "--set",
+                              f"postgres.settings.track_commit_timestamp={setting}")
+        return {name: lock["exclusive"] for name, lock in result["servers"]["primary"]["lwlocks"].items()
+                if name.startswith("CommitTs") and lock["exclusive"] > 0}
+
+    assert locks("off") == {}
+    assert locks("on") == {"CommitTs": 200, "CommitTsSLRU": pytest.approx(200, abs=1)}

@@ -115,7 +115,8 @@ def test_the_standby_collapses_behind_a_long_transaction_and_recovers(xactsim):
 @pytest.mark.parametrize("change", ["clients.holder=null", "postgres.settings.wal_level=replica"])
 def test_the_collapse_needs_both_the_long_transaction_and_logical_wal(xactsim, change):
     result = run(xactsim, "standby-collapse", *sets(change, "duration=50s", "interval=10s"))
-    assert tps_at(result, "readers", 50) > 0.95 * tps_at(result, "readers", 10)
+    # Dead versions alone cost the published run 5% in its first 20 s.
+    assert tps_at(result, "readers", 50) > 0.9 * tps_at(result, "readers", 10)
 
 
 def test_one_list_of_locks_makes_replay_fall_behind(xactsim):

@@ -40,9 +40,12 @@ sim::Task<ChainSearch> find_duplicate(Backend& backend, Table& table, int index,
     Tids fresh;
     std::ranges::set_difference(entries, checked, std::back_inserter(fresh));
     if (fresh.empty()) {
-      if (passed > 1 && !std::exchange(has_passed_skipped, true)) {
+      if (passed > 0 && !std::exchange(has_passed_skipped, true)) {
+        const sim::Instant before = backend.now();
         co_await backend.server().past->check_unique(backend, table, key, passed);
-        continue;
+        if (backend.now() > before) {
+          continue;
+        }
       }
       meter.book(1);
       co_return ChainSearch{.passed = static_cast<int>(passed)};

@@ -17,6 +17,7 @@ constexpr double kLeastPerClient = 5;
 // From the first half to the second. The first holds for latency, and for a throughput whose drift is only likely.
 constexpr double kLargeShift = 0.1;
 constexpr double kMostShift = 0.025;
+constexpr double kLeastShift = 0.005;
 /// Of the share of CPU time that goes to dead versions. While they pile up, a fall that noise still hides will grow.
 constexpr double kMostBloat = 0.003;
 
@@ -26,7 +27,7 @@ void find_drift(GroupCourse& group, bool has_bloat) {
   // Two standard errors of the halves' difference.
   constexpr double kMarginsToLikely = 1.8;
   const bool is_likely = std::abs(tps.second_half - tps.first_half) > kMarginsToLikely * tps.margin;
-  const bool suffers_bloat = has_bloat && (latency.first_half > 0 ? latency.shift() > 0 : tps.shift() < 0);
+  const bool suffers_bloat = has_bloat && (latency.first_half > 0 ? latency.shift() : -tps.shift()) > kLeastShift;
   const double shift = std::abs(tps.shift());
   if ((tps.is_certain && shift > kMostShift) || (is_likely && shift > kLargeShift) ||
       (suffers_bloat && latency.first_half == 0)) {
