@@ -10,9 +10,7 @@ from . import ranges, rankings, robustness, sampling, scores, tables
 from .cells import Bench, record_cells, recorded_cells
 from .data_sets import DATA_SETS
 from .lockhammer import hammerings, record_hammerings
-from .studies import ROOT, STUDIES, Result, Study, tps_estimate, xactsim
-
-RESULTS = ROOT / "results"
+from .studies import RESULTS, ROOT, STUDIES, Result, Study, tps_estimate, xactsim
 
 
 def replace_table(name: str, text: str) -> None:
@@ -64,7 +62,7 @@ def rescore(names: list[str]) -> None:
     scores.draw_errors(cells, RESULTS / "errors.png")
 
 
-def rebuild(study: Study, checks_ranking: bool) -> list[list[str]]:
+def rebuild(study: Study) -> None:
     print(study.name, file=sys.stderr)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / study.name
@@ -73,7 +71,15 @@ def rebuild(study: Study, checks_ranking: bool) -> list[list[str]]:
         write_curves(results, RESULTS / f"{study.name}.csv")
         if study.name in tables.GRIDS:
             replace_table(f"grid: {study.name}", tables.grid(results, tables.GRIDS[study.name]))
-        return rankings.check(study.name, results, folder) if checks_ranking else []
+
+
+def check_rankings() -> None:
+    rows: list[list[str]] = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for study in STUDIES:
+            print("ranking of", study.name, file=sys.stderr)
+            rows += rankings.check(study, Path(scratch))
+            replace_table("rankings", rankings.ranking_table(rows))
 
 
 def main(names: list[str]) -> None:
@@ -84,10 +90,11 @@ def main(names: list[str]) -> None:
     wanted = names or known
     if data_sets := [name for name in DATA_SETS if name in wanted or "cells" in wanted]:
         rescore(data_sets)
-    rows = [row for study in STUDIES if study.name in wanted or "rankings" in wanted
-            for row in rebuild(study, "rankings" in wanted)]
+    for study in STUDIES:
+        if study.name in wanted:
+            rebuild(study)
     if "rankings" in wanted:
-        replace_table("rankings", rankings.ranking_table(rows))
+        check_rankings()
     if "robustness" in wanted:
         changes = {name: robustness.changes(name) for name in robustness.BUILT_INS}
         replace_table("robustness", tables.robustness_table(changes))

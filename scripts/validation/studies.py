@@ -1,5 +1,6 @@
 """The runs behind results/."""
 
+import itertools
 import json
 import os
 import shutil
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
+RESULTS = ROOT / "results"
 PROGRAM = Path(os.environ.get("XACTSIM", ROOT / "build" / "xactsim")).resolve()
 Result = dict[str, Any]
 
@@ -39,12 +41,19 @@ class Study:
     arguments: tuple[str, ...] = ()
     new_keys: dict[str, Any] | None = None  # For a copy of the scenario, as a plot lists every --set.
 
+    @property
+    def settings(self) -> list[str]:
+        return [value for option, value in itertools.pairwise(self.arguments) if option == "--set"]
+
+    def scenario_in(self, folder: Path) -> str:
+        if not self.new_keys:
+            return self.scenario
+        copy = shutil.copytree(ROOT / "scenarios" / self.scenario, folder.with_suffix(".copy")) / "scenario.json"
+        copy.write_text(json.dumps(json.loads(copy.read_text()) | self.new_keys))
+        return str(copy)
+
     def run(self, folder: Path) -> list[Result]:
-        if self.new_keys:
-            copy = shutil.copytree(ROOT / "scenarios" / self.scenario, folder.with_suffix(".copy")) / "scenario.json"
-            copy.write_text(json.dumps(json.loads(copy.read_text()) | self.new_keys))
-            return sweep(str(copy), *self.arguments, "--out", str(folder))
-        return sweep(self.scenario, *self.arguments, "--out", str(folder))
+        return sweep(self.scenario_in(folder), *self.arguments, "--out", str(folder))
 
 
 def built_in(name: str) -> Study:
