@@ -78,7 +78,8 @@ FILES: dict[str, Files] = {
     "writers-of-2017": scenario({"builtin": "tpcb-like"}, SOKOLOV_SETTINGS, postgres={"version": "13.0"},
                                 strategy={"clog_group_update": False}, warmup="100ms", duration="150ms"),
     "feng-writers-sync": scenario({"builtin": "tpcb-like"}, FENG_SETTINGS | {
-        "shared_buffers": "32GB", "commit_siblings": 10, "track_commit_timestamp": "on"}, postgres={"version": 14}, schema={"pgbench_scale": 1000}),
+        "shared_buffers": "32GB", "commit_siblings": 10, "track_commit_timestamp": "on"},
+        postgres={"version": 14}, schema={"pgbench_scale": 1000}),
     "feng-writers-async": scenario({"builtin": "tpcb-like", "protocol": "prepared"}, FENG_SETTINGS | {
         "shared_buffers": "128GB", "fsync": "off", "synchronous_commit": "off", "wal_level": "minimal",
         "wal_writer_delay": "20ms"}, postgres={"version": 14}, schema={"pgbench_scale": 4000, "aged_free_percent": 5}),
