@@ -21,7 +21,7 @@ bool WriteSkipper::would_standby_notice() const {
   constexpr double kMostReplayLoad = 0.7;
   const postgres::ServerStats stats = cluster_.stats(postgres::Role::standby);
   const auto waited_s = [&](postgres::WaitEvent event) { return stats.wait_s[static_cast<std::size_t>(event)]; };
-  if (standby_use_ == StandbyUse::queries || waited_s(postgres::WaitEvent::lock_relation) > 0 ||
+  if (saw_lag_ || standby_use_ == StandbyUse::queries || waited_s(postgres::WaitEvent::lock_relation) > 0 ||
       (standby_use_ == StandbyUse::holds_snapshots &&
        cluster_.server(postgres::Role::standby).config.settings.hot_standby_feedback == 0)) {
     return true;
@@ -117,6 +117,9 @@ double WriteSkipper::needed_tps(std::size_t group) const {
 }
 
 void WriteSkipper::note_skipped(const Span& span, const std::vector<bool>& parked) {
+  // A burst of WAL takes no time between windows, so the lag that it leaves there is not the true one.
+  constexpr std::int64_t kMostLagBytes = 2 << 20;
+  saw_lag_ |= !history_.is_ageing() && span.servers.back().replay_lag_bytes > kMostLagBytes;
   const double length_s = sim::to_seconds(span.length);
   skipped_s_ += length_s;
   std::vector<postgres::RowCounts> skipped(owed_rows_.size());

@@ -63,6 +63,7 @@ class WriteSkipper final : public Writes {
   double xids_per_s_ = 0;
   double wal_bytes_per_s_ = 0;
   bool nests_under_overflow_ = false;
+  bool saw_lag_ = false;
   std::optional<Obstacle> unseen_growth_;
 };
 

@@ -99,8 +99,9 @@ TEST_CASE("a write that keeps its snapshot or will not wait may fail") {
              Kind::may_fail);
 }
 
-TEST_CASE("a shared row is no hazard") {
-  check_each({"SELECT 1 FROM a WHERE id = :i FOR SHARE;", "INSERT INTO child (a) VALUES (:i);"}, std::nullopt);
+TEST_CASE("a shared row is no hazard, though a foreign key's check is a branch") {
+  check_each({"SELECT 1 FROM a WHERE id = :i FOR SHARE;"}, std::nullopt);
+  check_each({"INSERT INTO child (a) VALUES (:i);"}, Kind::rare_branch);
 }
 
 TEST_CASE("a branch that has not been seen, and a loop whose length varies, may do what no window holds") {

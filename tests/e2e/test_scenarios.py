@@ -128,6 +128,11 @@ def test_one_list_of_locks_makes_replay_fall_behind(xactsim):
     assert listed["replay_lag_bytes"] > 20 * hashed["replay_lag_bytes"]
 
 
+def test_sampling_does_not_take_a_burst_of_wal_between_windows_for_lag(xactsim):
+    result = run(xactsim, "lock-replay", *sets("strategy.lock_replay=hash"))
+    assert result["servers"]["standby"]["replay_lag_bytes"] < 1.2e6  # 1.07 MB in full detail, which is one flush.
+
+
 def test_multixact_members_grow_with_the_square_of_the_sharers(xactsim):
     results = sweep(xactsim, "multixact-pileup", "--vary", "clients.sharers.count=32,128", *sets("duration=700ms"))
     few, many = (result["servers"]["primary"] for result in results)
