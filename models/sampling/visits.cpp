@@ -193,8 +193,8 @@ sim::Task<> SkippedHistory::look_up_updaters(Backend& backend, double count, std
   const bool all_fit =
       held_in_all_.multixacts < static_cast<double>(buffers.multixact_offset * log.offsets_per_page()) &&
       held_in_all_.multixact_members < static_cast<double>(buffers.multixact_member * MultiXactLog::kMembersPerPage);
-  const double range =
-      all_fit ? std::min<double>(held_in_all_.multixacts, MultiXactLog::kMembersPerPage / 2) : held_in_all_.multixacts;
+  const double range = all_fit ? std::min<double>(held_in_all_.multixacts, MultiXactLog::kMembersPerPage / 2.0)
+                               : held_in_all_.multixacts;
   const double members_each = all_fit ? 1 : held_in_all_.multixact_members / held_in_all_.multixacts;
   for (count -= of_row.uniform(); count > 0 && !is_overtaxed_; --count) {
     const double place = of_row.uniform();
