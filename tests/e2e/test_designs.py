@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from conftest import short_of
 from validation.cells import tps_at
 from validation.studies import GAIN_VARIANTS
 
@@ -19,11 +20,11 @@ def test_under_nested_savepoints_the_gain_of_minimized_is_all_from_flat_parents(
         False, True, False, False]
 
 
-def test_csn_puts_off_a_standby_s_collapse_until_its_log_outgrows_its_buffers(xactsim):
+@pytest.mark.parametrize("kept", [0.9, pytest.param(0.95, marks=short_of("dead versions on cold pages cost 6%"))])
+def test_csn_puts_off_a_standby_s_collapse_until_its_log_outgrows_its_buffers(xactsim, kept):
     small, large = xactsim.jsonl("sweep", "csn-standby", "--vary", "standby.strategy.csn.buffers=32,128",
                                  "--set", "duration=40s", "--set", "interval=10s")
-    # Dead versions alone cost the published run 5% in its first 20 s.
-    assert tps_at(large, "readers", 40) > 0.9 * tps_at(large, "readers", 10)
+    assert tps_at(large, "readers", 40) > kept * tps_at(large, "readers", 10)
     assert tps_at(small, "readers", 40) < 0.6 * tps_at(small, "readers", 10)
 
 

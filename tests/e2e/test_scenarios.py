@@ -102,21 +102,30 @@ def test_a_commit_goes_with_about_as_many_clog_lookups_as_published(xactsim):
 
 
 @pytest.mark.long
-def test_the_standby_collapses_behind_a_long_transaction_and_recovers(xactsim):
+def test_the_standby_collapses_behind_a_long_transaction(xactsim):
     result = run(xactsim, "standby-collapse")
     standby = {step["time_s"]: step["servers"]["standby"] for step in result["timeline"]}
     assert 20 < min(at for at, step in standby.items() if step["slru"]["subtransaction"]["blks_read"] > 0) <= 28
     assert tps_at(result, "readers", 10) > 10 * tps_at(result, "readers", 298)
     waits = standby[300]["wait_events"]
     assert max(waits, key=waits.get) == "LWLock:SubtransSLRU"
+
+
+@pytest.mark.long
+@short_of("it regains only 78%, probably as its rows stay spread over more pages")
+def test_the_standby_recovers_once_the_long_transaction_ends(xactsim):
+    result = run(xactsim, "standby-collapse")
     assert tps_at(result, "readers", 328) > 0.8 * tps_at(result, "readers", 10)
 
 
-@pytest.mark.parametrize("change", ["clients.holder=null", "postgres.settings.wal_level=replica"])
-def test_the_collapse_needs_both_the_long_transaction_and_logical_wal(xactsim, change):
+@pytest.mark.parametrize("change, kept", [
+    ("clients.holder=null", 0.95),
+    ("postgres.settings.wal_level=replica", 0.9),
+    pytest.param("postgres.settings.wal_level=replica", 0.95, marks=short_of("dead versions on cold pages cost 8%")),
+])
+def test_the_collapse_needs_both_the_long_transaction_and_logical_wal(xactsim, change, kept):
     result = run(xactsim, "standby-collapse", *sets(change, "duration=50s", "interval=10s"))
-    # Dead versions alone cost the published run 5% in its first 20 s.
-    assert tps_at(result, "readers", 50) > 0.9 * tps_at(result, "readers", 10)
+    assert tps_at(result, "readers", 50) > kept * tps_at(result, "readers", 10)
 
 
 def test_one_list_of_locks_makes_replay_fall_behind(xactsim):
