@@ -171,10 +171,21 @@ class Adviser {
     std::ranges::for_each(variants_, [&](Variant& variant) { judge(variant); });
     if (!options_.seeds) {
       std::ranges::stable_sort(variants_, {}, rank_of);
-      repeat(seeds_, [this](const Variant& variant) { return is_open(variant); });
-      repeat(kSeedsWhenInDoubt, &Variant::is_in_doubt);
+      repeat(seeds_, [this](const Variant& variant) { return is_open(variant) && is_worth_waiting_for(variant); });
+      repeat(kSeedsWhenInDoubt,
+             [this](const Variant& variant) { return variant.is_in_doubt && is_worth_waiting_for(variant); });
     }
     std::ranges::stable_sort(variants_, {}, rank_of);
+  }
+
+  /// Where runs are costly and a fix is known to help, more seeds go only to those that may be better still.
+  [[nodiscard]] bool is_worth_waiting_for(const Variant& variant) const {
+    constexpr double kEventsOfCostlyRound = 3e7;
+    const Variant& best = *std::ranges::min_element(variants_, {}, rank_of);
+    return static_cast<double>(result_.events * variants_.size()) < kEventsOfCostlyRound ||
+           best.judged.verdict != FixVerdict::helps ||
+           (&variant != &best && variant.harm_rank <= best.harm_rank &&
+            variant.judged.most_gain_percent >= best.judged.least_gain_percent);
   }
 
   /// Whether chance could still change its verdict, or which fix is the best.

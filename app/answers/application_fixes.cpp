@@ -55,8 +55,7 @@ class FixFinder {
 
   /// `wording` has {} for the group's name.
   void add(FixKind kind, const std::string& wording, const Group& group, std::vector<Override> overrides) {
-    Family& family = families_[wording];
-    family.fix.kind = kind;
+    Family& family = families_.try_emplace(wording, Family{{kind}}).first->second;
     family.groups.push_back(group.name);
     std::ranges::copy_if(overrides, std::back_inserter(family.fix.overrides), [&](const Override& change) {
       return std::ranges::count(family.fix.overrides, change.key, &Override::key) == 0;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "xactsim/app/study/parallel.hpp"
 #include "xactsim/app/study/watch.hpp"
 
 namespace xactsim::app {
@@ -22,7 +23,12 @@ CliffReport locate_cliff(const Scenario& scenario, const CliffOptions& options) 
       scenarios.push_back(scenario.with({{range.key, range.setting(value)}}));
       scenarios.back().experiment.seed += repeat;
     }
-    std::vector<Score> scores = score_all(scenarios, group, options.jobs);
+    std::vector<Score> scores(scenarios.size());
+    for_each_index(scenarios.size(), options.jobs, [&](std::size_t index) {
+      const auto score = [group](const workload::Result& result) { return score_of(result, group); };
+      const bool is_today = repeat == 0 && scenarios[index].document == scenario.document;
+      scores[index] = is_today ? score(today) : try_trial(scenarios[index], score);
+    });
     for (std::size_t index = 0; index < scores.size(); ++index) {
       if (!scores[index].refusal.empty() && !is_interrupted(scenario)) {
         left_out.push_back(fmt::format("{} = {} is left out{}: {}", range.key, range.setting(values[index]).text(),

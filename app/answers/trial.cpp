@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "xactsim/app/study/parallel.hpp"
 #include "xactsim/app/study/watch.hpp"
 #include "xactsim/app/text/words.hpp"
 
@@ -53,15 +52,6 @@ workload::Result run_trial(const Scenario& scenario) {
     throw workload::Interrupted{};
   }
   return result;
-}
-
-std::vector<Score> score_all(const std::vector<Scenario>& scenarios, std::size_t group, int jobs) {
-  std::vector<Score> scores(scenarios.size());
-  for_each_index(scenarios.size(), jobs, [&](std::size_t index) {
-    scores[index] =
-        try_trial(scenarios[index], [group](const workload::Result& result) { return score_of(result, group); });
-  });
-  return scores;
 }
 
 std::string run_command_line(const Scenario& scenario, const std::vector<Override>& overrides) {

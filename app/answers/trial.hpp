@@ -51,9 +51,6 @@ auto try_trial(const Scenario& scenario, Summarize summarize) {
   return summary;
 }
 
-/// Runs a trial of each scenario.
-std::vector<Score> score_all(const std::vector<Scenario>& scenarios, std::size_t group, int jobs);
-
 /// The `xactsim run` line for a scenario with these overrides.
 std::string run_command_line(const Scenario& scenario, const std::vector<Override>& overrides);
 

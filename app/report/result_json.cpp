@@ -100,9 +100,8 @@ Json timeline_json(const workload::Result& result, const postgres::ClusterConfig
     }
     Json& servers = step.set("servers", Json::object());
     for (const workload::ServerResult& server : interval.servers) {
-      const postgres::ServerConfig& config = config_of(server, cluster);
       servers.set(server.name,
-                  without_guesses(activity_json(server, config, false), config, server.name == "standby", result));
+                  without_guesses(activity_json(server, config_of(server, cluster), false), server, cluster, result));
     }
     step.set("xid_range", interval.xid_range);
     add_upkeep(step, cluster.primary, result, interval);
@@ -157,7 +156,7 @@ Json result_json(const Scenario& scenario, const workload::Result& result, const
   Json& servers = json.set("servers", Json::object());
   for (const workload::ServerResult& server : result.servers) {
     const postgres::ServerConfig& config = config_of(server, cluster);
-    servers.set(server.name, without_guesses(server_json(server, config), config, server.name == "standby", result))
+    servers.set(server.name, without_guesses(server_json(server, config), server, cluster, result))
         .set("hottest_lwlocks", hottest_lwlocks_json(server, config, result.measured_s));
   }
   add_upkeep(json, cluster.primary, result);

@@ -56,7 +56,7 @@ Json sampling_json(const workload::Result& result, const postgres::ClusterConfig
     const workload::ServerResult& server = result.servers[index];
     const postgres::ServerConfig& config = config_of(server, cluster);
     servers.set(server.name, without_guesses(server_intervals_json(server, sampling->server_intervals[index], config),
-                                             config, server.name == "standby", result));
+                                             server, cluster, result));
   }
   return Json::object({{"windows", sampling->windows},
                        {"detailed_s", sampling->detailed_s},

@@ -213,11 +213,12 @@ Json hottest_lwlocks_json(const workload::ServerResult& server, const postgres::
   return json;
 }
 
-Json without_guesses(Json server, const postgres::ServerConfig& config, bool is_standby,
+Json without_guesses(Json server, const workload::ServerResult& whose, const postgres::ClusterConfig& cluster,
                      const workload::Result& result) {
   if (!result.sampling || !result.skipped_writes) {
     return server;
   }
+  const postgres::ServerConfig& config = config_of(whose, cluster);
   const auto leave_out = [](Json* parent, std::initializer_list<const char*> keys) {
     for (const char* key : keys) {
       if (parent != nullptr && parent->find(key) != nullptr) {
@@ -261,7 +262,7 @@ Json without_guesses(Json server, const postgres::ServerConfig& config, bool is_
     }
   }
   // It has replayed mostly between the windows, where locks take no time.
-  if (is_standby) {
+  if (whose.name == "standby") {
     erase("profile", name_of(machine::Symbol::kernel_schedule));
     leave_out(&server, {"context_switches"});
     if (Json* locks = server.find("lwlocks")) {

@@ -13,7 +13,7 @@ Json activity_json(const workload::ServerResult& server, const postgres::ServerC
 /// By tranche, the lock that took the most of its time in a run of `seconds`.
 Json hottest_lwlocks_json(const workload::ServerResult& server, const postgres::ServerConfig& config, double seconds);
 /// Takes out of either, or out of their intervals, the figures that the run's sampling can't estimate.
-Json without_guesses(Json server, const postgres::ServerConfig& config, bool is_standby,
+Json without_guesses(Json server, const workload::ServerResult& whose, const postgres::ClusterConfig& cluster,
                      const workload::Result& result);
 /// The figures of `server_json` that are estimates, each as its interval.
 Json server_intervals_json(workload::ServerResult server, const workload::ServerIntervals& intervals,

@@ -34,8 +34,10 @@ SeedOutcome outcome_of_further_seed(const Scenario& scenario, const workload::Ex
 }
 
 GroupSamples samples_of(std::span<const SeedOutcome> seeds, std::size_t group) {
-  GroupSamples samples{.name = seeds.front()[group].name, .tps_margin = seeds.front()[group].tps_margin};
+  GroupSamples samples{.name = seeds.front()[group].name};
   for (const SeedOutcome& seed : seeds) {
+    samples.margin_of_batches =
+        std::hypot(samples.margin_of_batches, seed[group].tps_margin / static_cast<double>(seeds.size()));
     samples.tps.push_back(seed[group].throughput.tps);
     if (const auto& latency = seed[group].throughput.latency_ms) {
       samples.mean_ms.push_back(latency->mean);
@@ -45,16 +47,13 @@ GroupSamples samples_of(std::span<const SeedOutcome> seeds, std::size_t group) {
   return samples;
 }
 
-/// Where the processes first land differs by seed and then stays, which no batch of one run can show.
-double margin_of_one_seed(double tps, double margin_of_batches) {
-  constexpr double kBetweenSeeds = 0.015;
-  return std::hypot(margin_of_batches, kBetweenSeeds * tps);
-}
-
 Estimate tps_of(const GroupSamples& samples) {
-  return samples.tps.size() == 1
-             ? Estimate{samples.tps.front(), margin_of_one_seed(samples.tps.front(), samples.tps_margin)}
-             : estimate_mean(samples.tps);
+  // Where the processes first land differs by seed and then stays, which no batch of one run can show.
+  constexpr double kBetweenSeeds = 0.015;
+  const auto [mean, margin_of_seeds] = estimate_mean(samples.tps);
+  // A few noisy runs may agree by chance.
+  return {mean, samples.tps.size() == 1 ? std::hypot(samples.margin_of_batches, kBetweenSeeds * mean)
+                                        : std::max(samples.margin_of_batches, margin_of_seeds)};
 }
 
 /// By group.

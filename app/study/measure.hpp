@@ -21,7 +21,7 @@ struct GroupSamples {
   std::vector<double> tps;
   std::vector<double> mean_ms;
   std::vector<double> p99_ms;
-  double tps_margin = 0;  ///< From the batches of the first.
+  double margin_of_batches = 0;  ///< What the scatter within each run leaves of the mean TPS.
 };
 
 struct MeasuredRun {

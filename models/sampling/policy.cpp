@@ -61,7 +61,8 @@ Policy::Policy(Job job, std::span<const Group> groups, Writes& writes, Constrain
       writes_{writes},
       constraints_{std::move(constraints)},
       loads_(groups_.size()),
-      hazards_(groups_.size()) {
+      hazards_(groups_.size()),
+      writes_obstacle_{constraints_.writes_refusal} {
   note_change();
 }
 
@@ -143,7 +144,7 @@ std::optional<Obstacle> Policy::doubt() const {
 
 Obstacle Policy::why_writes_run() const {
   const auto hazard = std::ranges::find_if(hazards_, &std::optional<Obstacle>::has_value);
-  return constraints_.writes_refusal.value_or(hazard != hazards_.end() ? **hazard : Obstacle{Kind::writes_needed});
+  return writes_obstacle_.value_or(hazard != hazards_.end() ? **hazard : Obstacle{Kind::writes_needed});
 }
 
 std::string Policy::why_not_sampled() const {
@@ -300,9 +301,10 @@ void Policy::decide_on_writes() {
   const double steps = writers_steps_per_s_ * sim::to_seconds(job_.total);
   const bool pays = steps > kStepsOfWritesWorthSkipping && (steps > kStepsWorthSkipping || worth_skipping());
   if (!constraints_.writes_refusal && (pays || skips_writes_)) {
-    constraints_.writes_refusal = writes_.obstacle();
-    skips_writes_ = !constraints_.writes_refusal;
+    writes_obstacle_ = writes_.obstacle();
+    skips_writes_ = !writes_obstacle_;
     if (!skips_writes_ && writes_.has_skipped()) {
+      constraints_.writes_refusal = writes_obstacle_;
       ask_for_restart();
     }
   }

@@ -134,6 +134,7 @@ class Policy {
   Evidence evidence_;
   std::vector<Load> loads_;
   std::vector<std::optional<Obstacle>> hazards_;  ///< By group.
+  std::optional<Obstacle> writes_obstacle_;       ///< It may pass, as long as no write has been skipped.
   bool skips_writes_ = false;
   bool has_skipped_ = false;
   std::map<std::string, sim::Duration> time_held_;  ///< In full detail, by the text of the obstacle.

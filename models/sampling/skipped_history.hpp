@@ -32,6 +32,8 @@ class SkippedHistory final : public postgres::Past {
   /// Whether a lookup has met more versions than can be stood in for, so that the run must be repeated without
   /// skipping.
   bool is_overtaxed() const { return is_overtaxed_; }
+  /// Whether the standby was seen to lag between two windows.
+  bool has_left_standby_behind = false;
 
   /// The part of `versions_checked` that was not really checked.
   std::int64_t versions_charged() const { return versions_charged_; }

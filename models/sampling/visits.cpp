@@ -283,9 +283,9 @@ sim::Task<> SkippedHistory::check_unique(Backend& backend, const Table& table, c
   }
   // One of them is the row's own old version, and no sign of more.
   const auto others = static_cast<double>(versions_passed - 1);
-  const double expected = past->passed.expected_for(others) * skipped_per_real_held(table.id());
-  charge_versions(backend, *past, std::llround(others * skipped_per_real_held(table.id())));
-  const double updaters = under_multixacts(*past, expected);
+  const double skipped_per_real = skipped_per_real_held(table.id());
+  charge_versions(backend, *past, std::llround(others * skipped_per_real));
+  const double updaters = under_multixacts(*past, past->passed.expected_for(others) * skipped_per_real);
   return updaters > 0 && is_timed(backend) ? look_up_updaters(backend, updaters, name_of_row(table, key, {}))
                                            : sim::Task<>::ready();
 }

@@ -8,10 +8,21 @@
 #include "xactsim/postgres/server.hpp"
 
 namespace xactsim::sampling {
+namespace {
+
+bool is_standby_behind(const Span& span) {
+  constexpr std::int64_t kMostLagBytes = 2 << 20;
+  return span.servers.back().replay_lag_bytes > kMostLagBytes;
+}
+
+}  // namespace
 
 std::optional<Obstacle> standing_obstacle(const pgsql::Database& database, const SkippedHistory& history) {
   if (const std::string column = database.drifting_column(); !column.empty()) {
     return Obstacle{Obstacle::Kind::drifting_column, column};
+  }
+  if (history.has_left_standby_behind) {
+    return Obstacle{Obstacle::Kind::standby};
   }
   return history.is_overtaxed() ? std::optional{Obstacle{Obstacle::Kind::old_xids}} : std::nullopt;
 }
@@ -21,7 +32,7 @@ bool WriteSkipper::would_standby_notice() const {
   constexpr double kMostReplayLoad = 0.7;
   const postgres::ServerStats stats = cluster_.stats(postgres::Role::standby);
   const auto waited_s = [&](postgres::WaitEvent event) { return stats.wait_s[static_cast<std::size_t>(event)]; };
-  if (saw_lag_ || standby_use_ == StandbyUse::queries || waited_s(postgres::WaitEvent::lock_relation) > 0 ||
+  if (standby_use_ == StandbyUse::queries || waited_s(postgres::WaitEvent::lock_relation) > 0 ||
       (standby_use_ == StandbyUse::holds_snapshots &&
        cluster_.server(postgres::Role::standby).config.settings.hot_standby_feedback == 0)) {
     return true;
@@ -29,7 +40,8 @@ bool WriteSkipper::would_standby_notice() const {
   const double replay_s = stats.busy_s() - stats.cpu_s[static_cast<std::size_t>(machine::Symbol::kernel_schedule)];
   // It has caught up by time zero.
   return !history_.is_ageing() &&
-         replay_s * wal_bytes_per_s_ > kMostReplayLoad * static_cast<double>(server_.stats.wal_bytes);
+         ((is_standby_behind_ && !has_skipped()) ||
+          replay_s * wal_bytes_per_s_ > kMostReplayLoad * static_cast<double>(server_.stats.wal_bytes));
 }
 
 std::optional<Obstacle> WriteSkipper::obstacle() const {
@@ -50,6 +62,7 @@ std::optional<Obstacle> WriteSkipper::obstacle() const {
 
 void WriteSkipper::note_detail(const Span& span) {
   history_.note(0, {});
+  is_standby_behind_ = is_standby_behind(span);
   // Behind an old transaction they would look up the parents of skipped subxids, which have none.
   const postgres::ServerStats& stats = span.servers.front().stats;
   if (stats.subxids > 0 && stats.snapshots_overflowed > 0 && !server_.proc_array.running().empty()) {
@@ -118,8 +131,7 @@ double WriteSkipper::needed_tps(std::size_t group) const {
 
 void WriteSkipper::note_skipped(const Span& span, const std::vector<bool>& parked) {
   // A burst of WAL takes no time between windows, so the lag that it leaves there is not the true one.
-  constexpr std::int64_t kMostLagBytes = 2 << 20;
-  saw_lag_ |= !history_.is_ageing() && span.servers.back().replay_lag_bytes > kMostLagBytes;
+  history_.has_left_standby_behind |= !history_.is_ageing() && is_standby_behind(span);
   const double length_s = sim::to_seconds(span.length);
   skipped_s_ += length_s;
   std::vector<postgres::RowCounts> skipped(owed_rows_.size());

@@ -15,24 +15,20 @@ namespace xactsim::sampling {
 /// An obstacle to skipping writes that shows in the state of the run, whenever it arose.
 std::optional<Obstacle> standing_obstacle(const pgsql::Database& database, const SkippedHistory& history);
 
-/// The most that any client does on the standby.
+/// The most that any client does on the standby, or will do.
 enum class StandbyUse : std::uint8_t { none, holds_snapshots, queries };
 
 class WriteSkipper final : public Writes {
  public:
-  WriteSkipper(const postgres::Cluster& cluster, const pgsql::Database& database, SkippedHistory& history,
-               StandbyUse standby_use)
-      : cluster_{cluster},
-        server_{cluster.server(postgres::Role::primary)},
-        database_{database},
-        history_{history},
-        standby_use_{standby_use} {}
+  WriteSkipper(const postgres::Cluster& cluster, const pgsql::Database& database, SkippedHistory& history)
+      : cluster_{cluster}, server_{cluster.server(postgres::Role::primary)}, database_{database}, history_{history} {}
 
   [[nodiscard]] std::optional<Obstacle> obstacle() const override;
   [[nodiscard]] bool has_skipped() const override { return history_.has_skipped(); }
   void learn_from(const Span& window, std::span<const Load> loads) override;
   [[nodiscard]] double needed_tps(std::size_t group) const override;
 
+  void note_standby_use(StandbyUse use) { standby_use_ = use; }
   /// Takes each stretch of full detail.
   void note_detail(const Span& span);
   /// Books what the `parked` groups did not do in a stretch that has just been skipped.
@@ -54,7 +50,7 @@ class WriteSkipper final : public Writes {
   Server& server_;
   const pgsql::Database& database_;
   SkippedHistory& history_;
-  StandbyUse standby_use_;
+  StandbyUse standby_use_ = StandbyUse::none;
   std::vector<Pace> paces_;  ///< By group.
   /// By table: the rows that it should have gained and has not, as the paces lag behind a load that changes.
   std::vector<double> owed_rows_ = std::vector<double>(database_.catalog().size());
@@ -63,7 +59,7 @@ class WriteSkipper final : public Writes {
   double xids_per_s_ = 0;
   double wal_bytes_per_s_ = 0;
   bool nests_under_overflow_ = false;
-  bool saw_lag_ = false;
+  bool is_standby_behind_ = false;
   std::optional<Obstacle> unseen_growth_;
 };
 

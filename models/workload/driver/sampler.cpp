@@ -50,7 +50,7 @@ sampling::StandbyUse standby_use(Testbed& testbed) {
   using enum sampling::StandbyUse;
   sampling::StandbyUse use = none;
   for (const ClientGroup& group : testbed.groups()) {
-    if (group.config().server == Target::kStandby && !group.config().idle) {
+    if (group.config().server == Target::kStandby && !group.config().idle && !group.done()) {
       use = std::max(use, group.config().transactions == 1 && group.plan().sleeps ? holds_snapshots : queries);
     }
   }
@@ -61,7 +61,7 @@ sampling::StandbyUse standby_use(Testbed& testbed) {
 
 Sampler::Sampler(Testbed& testbed, sampling::Job job, sampling::Constraints constraints)
     : testbed_{testbed},
-      writes_{testbed.cluster(), testbed.database(), testbed.history(), standby_use(testbed)},
+      writes_{testbed.cluster(), testbed.database(), testbed.history()},
       groups_{sampled_groups(testbed)},
       policy_{job, groups_, writes_, std::move(constraints)},
       audit_{testbed.groups().size()},
@@ -90,6 +90,7 @@ void Sampler::inform_policy() {
   for (std::size_t index = 0; index < groups_.size(); ++index) {
     bring_up_to_date(groups_[index], testbed_.groups()[index]);
   }
+  writes_.note_standby_use(standby_use(testbed_));
   policy_.observe(testbed_.now() - start_);
 }
 
