@@ -89,6 +89,8 @@ std::int64_t Cluster::take_max_replay_lag_bytes() { return recovery_ ? recovery_
 
 sim::Task<> Cluster::catch_up_standby() { return recovery_ ? recovery_->catch_up() : sim::Task<>::ready(); }
 
+bool Cluster::is_replay_held_up() const { return recovery_ && recovery_->is_held_up(); }
+
 sim::Task<> Cluster::skip_xids_to(Xid target) {
   co_await catch_up_standby();
   const std::array servers{standby_.get(), primary_.get()};

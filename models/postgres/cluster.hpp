@@ -47,6 +47,7 @@ class Cluster {
 
   /// Ends when the standby, if there is one, has replayed all that the primary has logged so far.
   sim::Task<> catch_up_standby();
+  bool is_replay_held_up() const;
   /// While no transaction is open: makes `target` the next xid on both servers.
   sim::Task<> skip_xids_to(Xid target);
   /// For the background processes, the standby's startup process among them.

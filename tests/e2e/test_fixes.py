@@ -115,6 +115,25 @@ def test_a_larger_wal_ends_forced_checkpoints(xactsim: Xactsim) -> None:
     assert not fix["gives_up"] and "forced_checkpoints" not in [one["kind"] for one in findings]
 
 
+def test_a_fix_gives_up_the_same_for_several_groups_as_for_one(xactsim: Xactsim) -> None:
+    group = {"sql": "\\set id random(1, 2)\nUPDATE item SET n = n + 1 WHERE id = :id;", "count": 16}
+    advice = xactsim.json("advise", scenario(xactsim, ITEMS, {"one": group, "two": group}, duration="200ms"),
+                          "--seeds", 2)
+    for kind in ("spread_hot_rows", "fewer_connections"):
+        fixes = [fix for fix in advice["fixes"] if fix["kind"] == kind]
+        assert any("one and two" in fix["fix"] for fix in fixes)
+        assert len({fix["gives_up"] for fix in fixes}) == 1
+
+
+@pytest.mark.long
+def test_costly_fixes_that_cannot_win_keep_one_seed(xactsim: Xactsim) -> None:
+    settings = ("postgres.version=15", "load=20", "duration=20s", "variant=report_on_replica")
+    best, *others = xactsim.json("advise", DATA / "verdicts" / "payout", *(f"--set={one}" for one in settings))["fixes"]
+
+    assert (best["kind"], best["verdict"]) == ("drop_savepoints", "helps")
+    assert {fix["seeds"] for fix in others if fix["verdict"] == "unclear"} == {1}
+
+
 def test_only_the_indexes_that_no_plan_searches_are_dropped_from_all_partitions(xactsim: Xactsim) -> None:
     sql = "\\set id random(0, 5)\nINSERT INTO event VALUES (:id, :id, 1);\nSELECT b FROM event WHERE a = -1;"
     path = scenario(xactsim, PARTITIONED, {"app": {"sql": sql}}, duration="50ms")

@@ -1,6 +1,7 @@
 """What a user sees of the machine model."""
 
 import pytest
+from inline_scenario import fill, run
 
 INSERTERS = {"machine": {"profile": "xeon-2s"}, "postgres": {"version": 17}, "schema": {"file": "schema.sql"},
              "clients": {"c": {"script": "insert.sql", "count": 256, "protocol": "prepared"}},
@@ -101,6 +102,23 @@ def test_one_client_pays_for_cold_pages_columns_and_bytes(xactsim, statement, re
             "schema": {"file": "schema.sql"}, "clients": {"c": {"script": "q.sql", "protocol": "prepared"}}}))])[0]
 
     assert rate("SELECT v FROM small WHERE id = :id") / rate(statement) == pytest.approx(real_share, rel=0.2)
+
+
+# How much longer a read took there behind an old snapshot, after so many updates of so many rows.
+@pytest.mark.parametrize("rows, updates, real_share", [(10000, 100000, 1.17), (1000, 60000, 2.04), (100, 30000, 3.75)])
+def test_one_client_pays_for_dead_versions_on_cold_pages(xactsim, rows, updates, real_share):
+    def rate(count):
+        draw = {"protocol": "prepared", "sql": f"\\set id random(1, {rows})\n"}
+        groups = {
+            "old": {"sql": "BEGIN ISOLATION LEVEL REPEATABLE READ;\nSELECT 1;\n\\sleep 1000 s", "transactions": 1},
+            "w": draw | {"sql": draw["sql"] + "UPDATE t SET n = n + 1 WHERE id = :id;", "transactions": count,
+                         "after": "old"},
+            "r": draw | {"sql": draw["sql"] + "SELECT n FROM t WHERE id = :id;", "after": "w"}}
+        schema = "CREATE TABLE t (id int PRIMARY KEY, n int NOT NULL, pad char(80));\n" + fill(10000)
+        return run(xactsim, schema, groups, settings={"synchronous_commit": "off", "autovacuum": "off"},
+                   machine={"cores": 1, "threads_per_core": 1}, warmup="1s", duration="200ms")["groups"]["r"]["tps"]
+
+    assert rate(1) / rate(updates) == pytest.approx(real_share, rel=0.2)
 
 
 def test_each_commit_takes_both_locks_of_commit_timestamps(xactsim):

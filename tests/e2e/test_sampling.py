@@ -335,6 +335,31 @@ def test_an_age_with_skipped_multixacts_costs_what_a_warm_up_does_behind_a_stand
         assert aged["wraparound"][ids]["age"] == pytest.approx(waited["wraparound"][ids]["age"], rel=0.05)
 
 
+def test_writes_are_skipped_only_once_replay_has_cancelled_a_standby_s_report(xactsim):
+    def run(*flags):
+        clients = {"old": holder(age="40s", server="standby"), "w": busy("scatter.sql", rate=5000)}
+        standby = {"settings": {"max_standby_streaming_delay": "1s"}}
+        return xactsim.json("run", write(xactsim, {"standby": standby, "duration": "1s", "clients": clients}), *flags)
+
+    skipped, whole = run(), run("--no-sampling")
+    assert skipped["skipped_writes"] and skipped["events"] < whole["events"] / 2
+    assert skipped["warnings"] == whole["warnings"] and "fail before time zero" in whole["warnings"][0]
+    assert skipped["wraparound"]["xids"]["age"] == pytest.approx(whole["wraparound"]["xids"]["age"], rel=0.05)
+
+
+@pytest.mark.parametrize("delay", ["30s", "-1"])
+def test_an_old_report_that_holds_replay_up_is_still_there_at_time_zero(xactsim, delay):
+    def run(old, **keys):
+        keys |= {"standby": {"settings": {"max_standby_streaming_delay": delay}}, "duration": "1s",
+                 "clients": {"old": old, "w": writers(rate=1000)}}
+        result = xactsim.json("run", write(xactsim, keys), timeout=20)
+        assert not result["warnings"] and not result["skipped_writes"]
+        return result["servers"]["standby"]["replay_lag_bytes"]
+
+    waited = run(holder(server="standby"), warmup="10s")
+    assert waited > 1e6 and run(holder(age="10s", server="standby")) == pytest.approx(waited, rel=0.1)
+
+
 def test_an_old_transaction_that_waits_for_a_lock_holds_xmin_back(xactsim):
     xactsim.write("lock.sql", "SELECT pg_advisory_lock(7);\n\\sleep 100000 s\n")
     xactsim.write("wait.sql", "SELECT pg_advisory_lock(7);\n")

@@ -1,6 +1,8 @@
 """A figure is of a steady state or says that it is not, and a noisy one is repeated over seeds."""
 
 import json
+import math
+import statistics
 
 import pytest
 
@@ -63,11 +65,26 @@ def test_a_run_in_which_a_group_starts_is_not_steady_and_in_no_doubt(xactsim):
 def test_a_sweep_repeats_just_its_noisy_points(xactsim):
     quiet, noisy = (result["statistics"] for result in xactsim.jsonl("sweep", stalls(xactsim), "--vary", "odds=1,1000"))
     assert quiet["seeds"] == 1 and noisy["seeds"] == 8
-    for statistics in (quiet, noisy):
-        tps = statistics["groups"]["app"]["tps"]
-        assert len(tps["values"]) == statistics["seeds"] and tps["low"] <= tps["mean"] <= tps["high"]
+    for point in (quiet, noisy):
+        tps = point["groups"]["app"]["tps"]
+        assert len(tps["values"]) == point["seeds"] and tps["low"] <= tps["mean"] <= tps["high"]
     tps = quiet["groups"]["app"]["tps"]
     assert 1.015 * tps["mean"] < tps["high"] < 1.025 * tps["mean"]
+
+
+def test_noisy_seeds_that_happen_to_agree_keep_the_band_of_their_own_batches(xactsim):
+    def estimate(seed, seeds):
+        result = xactsim.json("run", stalls(xactsim), "--set", "odds=1000", "--set", f"seed={seed}", "--seeds", seeds)
+        tps = result["statistics"]["groups"]["app"]["tps"]
+        return tps["mean"], tps["high"] - tps["mean"]
+
+    means, margins = zip(*(estimate(seed, 1) for seed in range(1, 41)))
+    first = min(range(len(means) - 2), key=lambda at: statistics.stdev(means[at:at + 3]))
+    of_seeds = 4.303 * statistics.stdev(means[first:first + 3]) / math.sqrt(3)
+    of_batches = math.hypot(*margins[first:first + 3]) / 3
+
+    assert of_seeds < 0.8 * of_batches
+    assert estimate(first + 1, 3)[1] == pytest.approx(of_batches, rel=0.02)
 
 
 def test_seeds_on_the_command_line_take_the_place_of_the_scenarios_precision(xactsim):

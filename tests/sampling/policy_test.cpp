@@ -135,6 +135,17 @@ TEST_CASE("a transaction that outlasts its window restarts the run with windows 
   CHECK_FALSE(again.policy.restart());
 }
 
+TEST_CASE("an obstacle to skipping writes may pass") {
+  Run run{busy_group(true)};
+  run.writes.in_the_way = {Kind::standby};
+  run.go_to(10s);
+  CHECK_FALSE(run.writes.skipped);
+  run.writes.in_the_way.reset();
+  run.go_to(60s);
+  CHECK(run.writes.skipped);
+  CHECK_FALSE(run.policy.restart());
+}
+
 TEST_CASE("writers are parked unless something is in the way, which restarts the run if it comes late") {
   Run run{busy_group(true)};
   run.go_to(10s);

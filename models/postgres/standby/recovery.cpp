@@ -97,6 +97,11 @@ sim::Task<> Recovery::run_feedback() {
   }
 }
 
+bool Recovery::is_held_up() const {
+  const WaitEvent event = startup_.wait_event();
+  return event == WaitEvent::recovery_conflict_snapshot || event == WaitEvent::lock_relation;
+}
+
 /// max_standby_streaming_delay counts from when the record arrived.
 sim::Instant Recovery::end_of_patience() const {
   const std::chrono::milliseconds patience{standby_.config.settings.max_standby_streaming_delay_ms};

@@ -20,6 +20,8 @@ class Recovery final : private WalReceiver {
   std::int64_t take_max_lag_bytes() { return std::exchange(max_lag_bytes_, lag_bytes()); }
   /// Ends when all that the primary has logged so far is replayed.
   sim::Task<> catch_up();
+  /// Whether it waits for a query's snapshot or lock.
+  bool is_held_up() const;
 
  private:
   struct Delivery {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "xactsim/postgres/server.hpp"
 #include "xactsim/workload/driver/watchdog.hpp"
@@ -13,10 +14,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-sim::Task<> stop_when_caught_up(Testbed& testbed, std::shared_ptr<bool> caught_up) {
+sim::Task<> stop_when_caught_up(Testbed& testbed, std::shared_ptr<bool> is_awaited) {
   co_await testbed.cluster().catch_up_standby();
-  *caught_up = true;
-  testbed.simulator().stop();
+  if (std::exchange(*is_awaited, false)) {
+    testbed.simulator().stop();
+  }
 }
 
 class SetUp {
@@ -110,16 +112,18 @@ class SetUp {
     if (!testbed_.cluster().has_standby()) {
       return;
     }
-    const auto caught_up = std::make_shared<bool>(false);
+    const auto is_awaited = std::make_shared<bool>(true);
     const sim::Instant deadline = testbed_.now() + 1h;
-    testbed_.simulator().spawn(stop_when_caught_up(testbed_, caught_up));
-    while (!*caught_up) {
+    testbed_.simulator().spawn(stop_when_caught_up(testbed_, is_awaited));
+    // To wait for an old query would make it older than its age, and might get it cancelled.
+    while (*is_awaited && !(has_aged_ && testbed_.cluster().is_replay_held_up())) {
       if (testbed_.now() >= deadline) {
         throw sim::InputError{
             "set-up never ends: the standby has not caught up in an hour; a query there blocks replay"};
       }
-      testbed_.run_until_stopped(deadline);
+      testbed_.run_until_stopped(has_aged_ ? testbed_.now() + 10ms : deadline);
     }
+    *is_awaited = false;
   }
 
   /// The load that is there at time zero has been there all along.
@@ -164,6 +168,7 @@ class SetUp {
       }
     }
     set_ageing(false);
+    has_aged_ = true;
     return std::nullopt;
   }
 
@@ -191,6 +196,7 @@ class SetUp {
   const std::vector<Part>& parts_;
   const sampling::Constraints& constraints_;
   Span so_far_;
+  bool has_aged_ = false;
   std::vector<std::string> warnings_;
 };
 
