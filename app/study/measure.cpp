@@ -67,14 +67,22 @@ Judged all_but_set_up(const workload::Result& result) {
   return judged;
 }
 
-/// The throughput of a group that only holds something open, or that keeps its rate, says nothing of the server.
+/// The throughput of a group that only holds something open, that keeps its rate, or that mostly sleeps beside a far
+/// busier one, says nothing of the server.
 Judged limited_by_server(const workload::Result& result, const workload::Experiment& experiment) {
+  constexpr double kSmallShare = 0.05;
+  double most_tps = 0;
+  for (const workload::GroupResult& group : result.groups) {
+    most_tps = std::max(most_tps, group.throughput.tps);
+  }
   Judged judged = all_but_set_up(result);
   for (std::size_t index = 0; index < judged.size(); ++index) {
     const workload::GroupResult& group = result.groups[index];
     const std::optional<double>& rate = experiment.groups[index].rate;
     const bool keeps_rate = rate && group.throughput.tps + 2 * group.tps_margin >= *rate;
-    judged[index] = judged[index] && !keeps_rate && group.throughput.transactions > group.clients;
+    const bool is_bystander =
+        group.paused_s > group.clients * result.measured_s / 2 && group.throughput.tps < kSmallShare * most_tps;
+    judged[index] = judged[index] && !keeps_rate && !is_bystander && group.throughput.transactions > group.clients;
   }
   return judged;
 }

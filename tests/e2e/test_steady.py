@@ -72,6 +72,14 @@ def test_a_sweep_repeats_just_its_noisy_points(xactsim):
     assert 1.015 * tps["mean"] < tps["high"] < 1.025 * tps["mean"]
 
 
+def test_a_noisy_sleeper_beside_a_busy_group_calls_for_no_more_seeds(xactsim):
+    busy = json.dumps({"script": xactsim.write("b.sql", "/* xactsim: cpu=200us */ SELECT 1;").name})
+    xactsim.write("slow.sql", "\\set ms random(1, 200)\n\\sleep :ms ms\n")
+    alone = ("run", stalls(xactsim), "--set", "clients.app.script=slow.sql")
+    assert xactsim.json(*alone)["statistics"]["seeds"] == 8
+    assert xactsim.json(*alone, "--set", f"clients.busy={busy}")["statistics"]["seeds"] == 1
+
+
 def test_noisy_seeds_that_happen_to_agree_keep_the_band_of_their_own_batches(xactsim):
     def estimate(seed, seeds):
         result = xactsim.json("run", stalls(xactsim), "--set", "odds=1000", "--set", f"seed={seed}", "--seeds", seeds)
