@@ -34,6 +34,9 @@ constexpr int kPeriodInWindows = 90;
 /// Where writes are skipped, the windows are this far apart at least, and further if they would take more steps.
 constexpr double kLeastWindowsInWritersPeriod = 30;
 constexpr double kStepsInWritersWindows = 1.5e7;
+/// A lighter load gets this much full detail, but no fewer steps than these.
+constexpr double kSecondsInWritersWindows = 5;
+constexpr double kLeastStepsInWritersWindows = 2e6;
 constexpr double kStepsInWindowsToAge = 1e6;
 /// Writes of fewer steps are run for real.
 constexpr double kStepsOfWritesWorthSkipping = 5e6;
@@ -90,7 +93,9 @@ sim::Duration Policy::period() const {
     usual = std::min(usual, std::max({elapsed_, 3 * window_, kShortestPeriod}));
   }
   if (skips_writes_) {
-    const double budget = job_.is_measured ? kStepsInWritersWindows : kStepsInWindowsToAge;
+    const double budget = job_.is_measured ? std::clamp(kSecondsInWritersWindows * steps_per_s_,
+                                                        kLeastStepsInWritersWindows, kStepsInWritersWindows)
+                                           : kStepsInWindowsToAge;
     // Fresh tables change fastest at first.
     const sim::Duration wanted =
         std::min(times(window_, std::min(steps_per_s_ * sim::to_seconds(job_.total) / budget, 1e5)), elapsed_);

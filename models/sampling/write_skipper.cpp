@@ -38,10 +38,11 @@ bool WriteSkipper::would_standby_notice() const {
     return true;
   }
   const double replay_s = stats.busy_s() - stats.cpu_s[static_cast<std::size_t>(machine::Symbol::kernel_schedule)];
+  // By xids and not by bytes, which whole pages multiply after a checkpoint at no such cost.
+  const auto real_xids = static_cast<double>(server_.stats.top_xids + server_.stats.subxids);
   // It has caught up by time zero.
   return !history_.is_ageing() &&
-         ((is_standby_behind_ && !has_skipped()) ||
-          replay_s * wal_bytes_per_s_ > kMostReplayLoad * static_cast<double>(server_.stats.wal_bytes));
+         ((is_standby_behind_ && !has_skipped()) || replay_s * xids_per_s_ > kMostReplayLoad * real_xids);
 }
 
 std::optional<Obstacle> WriteSkipper::obstacle() const {
@@ -94,7 +95,6 @@ void WriteSkipper::learn_from(const Span& window, std::span<const Load> loads) {
   }
   const postgres::ServerStats& stats = window.servers.front().stats;
   xids_per_s_ = static_cast<double>(stats.top_xids + stats.subxids) * expected / std::max(seen, 1.0);
-  wal_bytes_per_s_ = static_cast<double>(stats.wal_bytes) * expected / std::max(seen, 1.0);
 }
 
 bool WriteSkipper::size_matters(postgres::TableId table, double growth) const {

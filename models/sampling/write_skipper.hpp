@@ -57,7 +57,6 @@ class WriteSkipper final : public Writes {
   double gap_s_ = 1;      ///< The time that was skipped between the last two windows.
   double skipped_s_ = 0;  ///< Since the last.
   double xids_per_s_ = 0;
-  double wal_bytes_per_s_ = 0;
   bool nests_under_overflow_ = false;
   bool is_standby_behind_ = false;
   std::optional<Obstacle> unseen_growth_;

@@ -335,6 +335,13 @@ def test_an_age_with_skipped_multixacts_costs_what_a_warm_up_does_behind_a_stand
         assert aged["wraparound"][ids]["age"] == pytest.approx(waited["wraparound"][ids]["age"], rel=0.05)
 
 
+def test_a_checkpoint_does_not_end_the_skipping_of_writes_that_a_standby_replays(xactsim):
+    result = xactsim.json("run", write(xactsim, {"schema": {"pgbench_scale": 10}, "standby": {}, "duration": "10min",
+                                                 "clients": {"w": {"builtin": "simple-update", "count": 8}}}), timeout=30)
+    assert result["skipped_writes"] and result["sampling"]["detailed_s"] < 7
+    assert result["servers"]["primary"]["checkpoints"]["num_requested"] >= 2
+
+
 def test_writes_are_skipped_only_once_replay_has_cancelled_a_standby_s_report(xactsim):
     def run(*flags):
         clients = {"old": holder(age="40s", server="standby"), "w": busy("scatter.sql", rate=5000)}
