@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <ostream>
 #include <utility>
 
 #include "xactsim/app/report/figure.hpp"
-#include "xactsim/app/text/table.hpp"
 
 namespace xactsim::app {
 namespace {
@@ -134,38 +134,55 @@ Json text_row(const Json& result) {
   return row;
 }
 
-/// A header of every key that any row has, then the rows.
-std::vector<Row> as_table(const std::vector<Json>& objects, const std::string& absent) {
-  Row header;
-  for (const Json& object : objects) {
-    auto next = header.begin();
-    for (const auto& member : object.members()) {
-      const auto known = std::find(next, header.end(), member.key);
-      if (known != header.end()) {
-        next = known + 1;
-      } else if (std::find(header.begin(), next, member.key) == next) {
-        next = header.insert(next, member.key) + 1;
+}  // namespace
+
+void SweepOutput::Cells::add(const Json& object) {
+  Row keys;
+  Row cells;
+  for (const auto& [key, value] : object.members()) {
+    keys.push_back(key);
+    cells.push_back(value.is_null() ? absent : value.text());
+  }
+  const auto [layout, is_new] = layouts.insert(std::move(keys));
+  rows.emplace_back(&*layout, std::move(cells));
+  if (!is_new) {
+    return;
+  }
+  auto next = header.begin();
+  for (const std::string& key : *layout) {
+    const auto known = std::find(next, header.end(), key);
+    if (known != header.end()) {
+      next = known + 1;
+    } else if (std::find(header.begin(), next, key) == next) {
+      next = header.insert(next, key) + 1;
+    }
+  }
+}
+
+std::vector<Row> SweepOutput::Cells::table() const {
+  std::map<std::string_view, std::size_t> places;
+  for (const std::string& key : header) {
+    places.emplace(key, places.size());
+  }
+  std::vector<Row> table{header};
+  for (const auto& [keys, cells] : rows) {
+    Row& row = table.emplace_back(header.size(), absent);
+    for (std::size_t index = 0; index < cells.size(); ++index) {
+      if (const auto place = places.find((*keys)[index]); place != places.end()) {
+        row[place->second] = cells[index];
       }
     }
   }
-  std::vector<Row> rows{header};
-  for (const Json& object : objects) {
-    Row& row = rows.emplace_back();
-    for (const std::string& key : header) {
-      row.push_back(object[key].is_null() ? absent : object[key].text());
-    }
-  }
-  return rows;
+  return table;
 }
 
-}  // namespace
-
 void SweepOutput::add(const Json& result) {
-  csv_rows_.push_back(csv_row(result));
+  csv_cells_.add(csv_row(result));
+  has_unsteady_ = has_unsteady_ || result["steady"] == false;
   if (format_ == "jsonl") {
     out_ << result.dump() << '\n' << std::flush;
   } else if (format_ == "text") {
-    text_rows_.push_back(text_row(result));
+    text_cells_.add(text_row(result));
   }
   // The table has no room for the reason, and the points mostly share it.
   if (result["verdict"] == "inconclusive" && !std::exchange(has_given_doubt_, true)) {
@@ -183,14 +200,14 @@ void SweepOutput::add(const Json& result) {
 }
 
 void SweepOutput::finish() {
-  if (std::ranges::none_of(text_rows_, [](const Json& row) { return row["steady"] == "no"; })) {
-    std::ranges::for_each(text_rows_, [](Json& row) { row.erase("steady"); });
+  if (!has_unsteady_) {
+    std::erase(text_cells_.header, "steady");
   }
   if (size() > 0 && format_ != "jsonl") {
-    out_ << (format_ == "csv" ? csv() : text_table(as_table(text_rows_, "-"))) << std::flush;
+    out_ << (format_ == "csv" ? csv() : text_table(text_cells_.table())) << std::flush;
   }
 }
 
-std::string SweepOutput::csv() const { return csv_table(as_table(csv_rows_, "")); }
+std::string SweepOutput::csv() const { return csv_table(csv_cells_.table()); }
 
 }  // namespace xactsim::app

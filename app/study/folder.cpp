@@ -165,9 +165,9 @@ std::optional<Json> SweepFolder::load(std::size_t index) const {
     return std::nullopt;
   }
   try {
-    // Only xactsim writes these, and guessing their encoding would take longer than parsing them.
+    // Only xactsim writes these.
     const fs::path file = point_file(index);
-    Json result = checked_result(Json::parse(read_bytes(file, kMaxResultBytes), file.string()));
+    Json result = checked_result(Json::parse_dump(read_bytes(file, kMaxResultBytes), file.string()));
     // The points of 0.1.0 have no fingerprint.
     const bool is_ours = result["point"] == plan_.point_at(index) && model_of(result) == model_of(manifest_) &&
                          (manifest_["model_version"].is_null() || result["fingerprint"] == manifest_["fingerprint"]);

@@ -59,6 +59,8 @@ class Json {
 
   /// Allows comments and trailing commas, and refuses a key that appears twice. Throws sim::InputError.
   static Json parse(std::string_view text, const std::string& file, int first_line = 1);
+  /// Faster, for what `dump` wrote: it must be strict JSON, and its values remember only the file.
+  static Json parse_dump(std::string_view text, const std::string& file);
   /// On one line, or indented by two spaces. Neither ends in a newline.
   std::string dump() const;
   std::string pretty() const;

@@ -89,6 +89,13 @@ class Json::Builder final : public nlohmann::json_sax<Plain> {
     return std::move(root_);
   }
 
+  static Json build_from_dump(std::string_view text, const sim::SourceLocation& file) {
+    Builder builder{"", file};
+    builder.common_origin_ = std::make_shared<const Origin>(Origin{file, ""});
+    Plain::sax_parse(text, &builder);
+    return std::move(builder.root_);
+  }
+
   bool null() override { return add(Json{}); }
   bool boolean(bool value) override { return add(value); }
   bool number_integer(std::int64_t value) override { return add(value); }
@@ -107,10 +114,12 @@ class Json::Builder final : public nlohmann::json_sax<Plain> {
   }
 
   bool key(std::string& name) override {
-    advance();
-    if (const Json* earlier = open_.back()->find(name)) {
-      throw sim::InputError{where_, fmt::format("duplicate key \"{}\", first given on line {}; keep one of them", name,
-                                                earlier->origin().where.line)};
+    if (!common_origin_) {
+      advance();
+      if (const Json* earlier = open_.back()->find(name)) {
+        throw sim::InputError{where_, fmt::format("duplicate key \"{}\", first given on line {}; keep one of them",
+                                                  name, earlier->origin().where.line)};
+      }
     }
     if (open_.back()->members().size() >= kMaxJsonKeys) {
       throw sim::InputError{where_, fmt::format("more than the limit of {} keys in one object", kMaxJsonKeys)};
@@ -148,7 +157,9 @@ class Json::Builder final : public nlohmann::json_sax<Plain> {
     constexpr std::size_t kLongestPath = 200;
     constexpr std::size_t kMaxValues = 4'000'000;
     Json* parent = open_.empty() ? nullptr : open_.back();
-    if (parent != nullptr && parent->is_object()) {
+    if (common_origin_) {
+      value.origin_ = common_origin_;
+    } else if (parent != nullptr && parent->is_object()) {
       const std::string& above = parent->origin_->path;
       const std::string path = above.empty() ? key_ : above + "." + key_;
       value.origin_ = std::make_shared<const Origin>(Origin{where_, path.substr(0, kLongestPath)});
@@ -159,9 +170,10 @@ class Json::Builder final : public nlohmann::json_sax<Plain> {
       value.origin_ = same_line ? parent->items().back().origin_
                                 : std::make_shared<const Origin>(Origin{where_, parent ? parent->origin_->path : ""});
     }
-    Json& added = parent == nullptr     ? (root_ = std::move(value))
-                  : parent->is_object() ? parent->set(key_, std::move(value))
-                                        : parent->push_back(std::move(value));
+    Json& added = parent == nullptr ? (root_ = std::move(value))
+                  : parent->is_object()
+                      ? std::get<Object>(parent->value_).emplace_back(Member{std::move(key_), std::move(value)}).value
+                      : parent->push_back(std::move(value));
     if (added.is_object() || added.is_array()) {
       open_.push_back(&added);
     }
@@ -182,10 +194,15 @@ class Json::Builder final : public nlohmann::json_sax<Plain> {
   Json root_;
   std::vector<Json*> open_;
   std::string key_;
+  std::shared_ptr<const Origin> common_origin_;
 };
 
 Json Json::parse(std::string_view text, const std::string& file, int first_line) {
   return Builder{text, {file, first_line}}.build();
+}
+
+Json Json::parse_dump(std::string_view text, const std::string& file) {
+  return Builder::build_from_dump(text, {file, 1});
 }
 
 std::string Json::dump() const { return to_plain(*this).dump(-1, ' ', false, Plain::error_handler_t::replace); }
