@@ -110,7 +110,9 @@ class Calibration {
   void note_crowding(const Crowding& crowding) {
     const std::string source = "one client's SELECTs to ever more backends in turn";
     measured(Cost::cold_slowdown, 1 + crowding.extra_ns / costs_.simple_select_ns(), source);
+    // The probe sees all levels as one, so a smaller inner cache would add misses that it did not find.
     measured(Cost::cached_backends_per_core, crowding.cached_backends, source);
+    measured(Cost::inner_cache_backends, crowding.cached_backends, source);
   }
 
   std::vector<CostInForce> costs() const {

@@ -96,7 +96,7 @@ def main(names: list[str]) -> None:
     if "rankings" in wanted:
         check_rankings()
     if "robustness" in wanted:
-        changes = {name: robustness.changes(name) for name in robustness.BUILT_INS}
+        changes = {name: robustness.changes(name) for name in sorted(robustness.SHORTENED)}
         replace_table("robustness", tables.robustness_table(changes))
     if "sampling" in wanted:
         replace_table("sampling", sampling.compare())

@@ -3,21 +3,19 @@
 import itertools
 import json
 
-from .studies import ROOT, sweep
+from .studies import sweep
 
 BRIEFLY = ("warmup=2ms", "duration=10ms")
-# Each at its own default point. Some are shortened, as there are some fifty runs of each.
+# Each at its own default point, and shortened, as there are some fifty runs of each. Those whose trouble takes long to
+# build up are left out.
 SHORTENED: dict[str, tuple[str, ...]] = {
     "subxid-overflow": BRIEFLY, "subxid-overflow-idle": (*BRIEFLY, "later_xids=1"), "snapshot-scalability": BRIEFLY,
     "xip-search": ("duration=60ms",), "exception-loop": ("clients.loop.transactions=20",),
     "standby-collapse": ("clients.holder.age=40s", "warmup=10ms", "duration=20ms", "interval=null"),
-    "queue-behind-report": ("duration=500ms", "interval=null"),
-    "clog-thrash": ("duration=10s", "interval=null"),
     "lock-replay": ("duration=1s", "interval=null"), "slru-buffers": ("warmup=10ms", "duration=20ms"),
     "csn-tpcb": ("duration=80ms",), "lock-manager": ("duration=40ms",),
     "savepoint-writers": ("duration=200ms",), "clog-group-update": ("warmup=20ms", "duration=40ms"),
     "zipfian-update": ("warmup=50ms", "duration=100ms"), "multixact-pileup": ("warmup=100ms", "duration=200ms")}
-BUILT_INS = sorted(path.parent.name for path in (ROOT / "scenarios").glob("*/scenario.json"))
 
 
 def hardware_costs(costs: dict[str, float]) -> dict[str, float]:
@@ -28,7 +26,7 @@ def hardware_costs(costs: dict[str, float]) -> dict[str, float]:
 
 def changes(scenario: str) -> dict[str, float]:
     """The TPS of the scenario's last group under each changed cost, over its TPS as it is."""
-    words = [f"--set={setting}" for setting in SHORTENED.get(scenario, ())] + ["--seeds=1"]
+    words = [f"--set={setting}" for setting in SHORTENED[scenario]] + ["--seeds=1"]
     [base] = sweep(scenario, *words, "--vary", "seed=1")
     costs = hardware_costs(base["scenario"]["machine"]["costs"])
     variants = {f"{name} x{factor}": {f"machine.costs.{name}": value * factor}

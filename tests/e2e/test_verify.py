@@ -144,6 +144,7 @@ def test_a_calibrated_profile_drives_a_throughput_comparison(xactsim):
     alone = xactsim.jsonl("sweep", "scenario.json", "--vary", "clients.readers.count=1,4")
 
     assert {profile["costs"][name]["basis"] for name in ("atomic_ns", "plan_ns", "cold_slowdown")} == {"measured"}
+    assert profile["costs"]["inner_cache_backends"] == profile["costs"]["cached_backends_per_core"]
     for point, result in zip(points, alone, strict=True):
         tps = result["groups"]["readers"]["tps"]
         assert point["simulated_tps"] == pytest.approx(tps)

@@ -1,0 +1,10 @@
+CREATE TABLE account (id int PRIMARY KEY, owner int, balance bigint, touched int);
+INSERT INTO account SELECT g, g % 5000, 1000, g FROM generate_series(1, 200000) AS g;
+CREATE INDEX ON account (owner);
+CREATE INDEX ON account (touched);
+CREATE TABLE transfer (id bigserial PRIMARY KEY, source int, target int, amount int);
+CREATE TABLE hit (page int PRIMARY KEY, n bigint);
+CREATE TABLE event (id bigserial PRIMARY KEY, kind int, note text);
+CREATE INDEX ON event (kind);
+CREATE TABLE session (id int PRIMARY KEY, token int);
+INSERT INTO session SELECT g, 0 FROM generate_series(1, 100000) AS g;
