@@ -171,21 +171,25 @@ class Adviser {
     std::ranges::for_each(variants_, [&](Variant& variant) { judge(variant); });
     if (!options_.seeds) {
       std::ranges::stable_sort(variants_, {}, rank_of);
-      repeat(seeds_, [this](const Variant& variant) { return is_open(variant) && is_worth_waiting_for(variant); });
-      repeat(kSeedsWhenInDoubt,
-             [this](const Variant& variant) { return variant.is_in_doubt && is_worth_waiting_for(variant); });
+      repeat(seeds_,
+             [this](const Variant& variant) { return is_open(variant) && (!may_stop() || promises_more(variant)); });
+      if (!may_stop()) {
+        repeat(kSeedsWhenInDoubt, &Variant::is_in_doubt);
+      }
     }
     std::ranges::stable_sort(variants_, {}, rank_of);
   }
 
-  /// Where runs are costly and a fix is known to help, more seeds go only to those that may be better still.
-  [[nodiscard]] bool is_worth_waiting_for(const Variant& variant) const {
+  /// Whether runs are costly, and a fix is known to help.
+  [[nodiscard]] bool may_stop() const {
     constexpr double kEventsOfCostlyRound = 3e7;
-    const Variant& best = *std::ranges::min_element(variants_, {}, rank_of);
-    return static_cast<double>(result_.events * variants_.size()) < kEventsOfCostlyRound ||
-           best.judged.verdict != FixVerdict::helps ||
-           (&variant != &best && variant.harm_rank <= best.harm_rank &&
-            variant.judged.most_gain_percent >= best.judged.least_gain_percent);
+    return static_cast<double>(result_.events) * static_cast<double>(variants_.size()) > kEventsOfCostlyRound &&
+           std::ranges::any_of(variants_, [](const Variant& one) { return one.judged.verdict == FixVerdict::helps; });
+  }
+
+  /// Whether its first seed showed a large gain, which it has yet to prove.
+  static bool promises_more(const Variant& variant) {
+    return variant.judged.verdict == FixVerdict::unclear && variant.judged.gain_percent > 100 * (kLargeGain - 1);
   }
 
   /// Whether chance could still change its verdict, or which fix is the best.

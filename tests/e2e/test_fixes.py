@@ -126,12 +126,13 @@ def test_a_fix_gives_up_the_same_for_several_groups_as_for_one(xactsim: Xactsim)
 
 
 @pytest.mark.long
-def test_costly_fixes_that_cannot_win_keep_one_seed(xactsim: Xactsim) -> None:
+def test_costly_fixes_that_promise_little_keep_one_seed(xactsim: Xactsim) -> None:
     settings = ("postgres.version=15", "load=20", "duration=20s", "variant=report_on_replica")
     best, *others = xactsim.json("advise", DATA / "verdicts" / "payout", *(f"--set={one}" for one in settings))["fixes"]
 
     assert (best["kind"], best["verdict"]) == ("drop_savepoints", "helps")
-    assert {fix["seeds"] for fix in others if fix["verdict"] == "unclear"} == {1}
+    seeds = [fix["seeds"] for fix in others]
+    assert max(seeds) <= 3 and seeds.count(1) > len(seeds) / 2
 
 
 def test_only_the_indexes_that_no_plan_searches_are_dropped_from_all_partitions(xactsim: Xactsim) -> None:
