@@ -336,8 +336,9 @@ def test_an_age_with_skipped_multixacts_costs_what_a_warm_up_does_behind_a_stand
 
 
 def test_a_checkpoint_does_not_end_the_skipping_of_writes_that_a_standby_replays(xactsim):
-    result = xactsim.json("run", write(xactsim, {"schema": {"pgbench_scale": 10}, "standby": {}, "duration": "10min",
-                                                 "clients": {"w": {"builtin": "simple-update", "count": 8}}}), timeout=30)
+    path = write(xactsim, {"schema": {"pgbench_scale": 10}, "standby": {}, "duration": "10min",
+                           "clients": {"w": {"builtin": "simple-update", "count": 8}}})
+    result = xactsim.json("run", path, timeout=30)
     assert result["skipped_writes"] and result["sampling"]["detailed_s"] < 7
     assert result["servers"]["primary"]["checkpoints"]["num_requested"] >= 2
 
