@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "xactsim/app/findings/group_time.hpp"
 #include "xactsim/app/report/result_json.hpp"
 #include "xactsim/app/study/parallel.hpp"
 #include "xactsim/app/study/statistics.hpp"
@@ -81,7 +82,7 @@ Judged limited_by_server(const workload::Result& result, const workload::Experim
     const std::optional<double>& rate = experiment.groups[index].rate;
     const bool keeps_rate = rate && group.throughput.tps + 2 * group.tps_margin >= *rate;
     const bool is_bystander =
-        group.paused_s > group.clients * result.measured_s / 2 && group.throughput.tps < kSmallShare * most_tps;
+        GroupTime{experiment, result, index}.share_in_server < 0.5 && group.throughput.tps < kSmallShare * most_tps;
     judged[index] = judged[index] && !keeps_rate && !is_bystander && group.throughput.transactions > group.clients;
   }
   return judged;

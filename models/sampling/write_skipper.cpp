@@ -10,6 +10,8 @@
 namespace xactsim::sampling {
 namespace {
 
+double xids_in(const postgres::ServerStats& stats) { return static_cast<double>(stats.top_xids + stats.subxids); }
+
 bool is_standby_behind(const Span& span) {
   constexpr std::int64_t kMostLagBytes = 2 << 20;
   return span.servers.back().replay_lag_bytes > kMostLagBytes;
@@ -39,10 +41,9 @@ bool WriteSkipper::would_standby_notice() const {
   }
   const double replay_s = stats.busy_s() - stats.cpu_s[static_cast<std::size_t>(machine::Symbol::kernel_schedule)];
   // By xids and not by bytes, which whole pages multiply after a checkpoint at no such cost.
-  const auto real_xids = static_cast<double>(server_.stats.top_xids + server_.stats.subxids);
+  const bool is_near_limit = replay_s * xids_per_s_ > kMostReplayLoad * xids_in(server_.stats);
   // It has caught up by time zero.
-  return !history_.is_ageing() &&
-         ((is_standby_behind_ && !has_skipped()) || replay_s * xids_per_s_ > kMostReplayLoad * real_xids);
+  return !history_.is_ageing() && ((is_standby_behind_ && !has_skipped()) || is_near_limit);
 }
 
 std::optional<Obstacle> WriteSkipper::obstacle() const {
@@ -94,7 +95,7 @@ void WriteSkipper::learn_from(const Span& window, std::span<const Load> loads) {
     seen += tally.rows.empty() ? 0 : tally.ended();
   }
   const postgres::ServerStats& stats = window.servers.front().stats;
-  xids_per_s_ = static_cast<double>(stats.top_xids + stats.subxids) * expected / std::max(seen, 1.0);
+  xids_per_s_ = xids_in(stats) * expected / std::max(seen, 1.0);
 }
 
 bool WriteSkipper::size_matters(postgres::TableId table, double growth) const {
@@ -158,10 +159,9 @@ void WriteSkipper::note_skipped(const Span& span, const std::vector<bool>& parke
     }
   }
   const postgres::ServerStats& stats = span.servers.front().stats;
-  const double xids = std::max(xids_per_s_ * length_s - static_cast<double>(stats.top_xids + stats.subxids), 0.0);
+  const double xids = std::max(xids_per_s_ * length_s - xids_in(stats), 0.0);
   history_.note(xids, skipped);
-  const auto real_xids = static_cast<double>(server_.stats.top_xids + server_.stats.subxids);
-  server_.checkpointer.note_unsimulated(xids / std::max(real_xids, 1.0), std::max(gap_s_, skipped_s_));
+  server_.checkpointer.note_unsimulated(xids / std::max(xids_in(server_.stats), 1.0), std::max(gap_s_, skipped_s_));
 }
 
 }  // namespace xactsim::sampling

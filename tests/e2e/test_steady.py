@@ -86,12 +86,12 @@ def test_noisy_seeds_that_happen_to_agree_keep_the_band_of_their_own_batches(xac
         tps = result["statistics"]["groups"]["app"]["tps"]
         return tps["mean"], tps["high"] - tps["mean"]
 
-    means, margins = zip(*(estimate(seed, 1) for seed in range(1, 41)))
+    means, margins = zip(*(estimate(seed, 1) for seed in range(1, 121)))
     first = min(range(len(means) - 2), key=lambda at: statistics.stdev(means[at:at + 3]))
     of_seeds = 4.303 * statistics.stdev(means[first:first + 3]) / math.sqrt(3)
     of_batches = math.hypot(*margins[first:first + 3]) / 3
 
-    assert of_seeds < 0.8 * of_batches
+    assert of_seeds < of_batches / 2
     assert estimate(first + 1, 3)[1] == pytest.approx(of_batches, rel=0.02)
 
 
