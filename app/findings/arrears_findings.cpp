@@ -78,7 +78,8 @@ void find_member_use(Examination& exam) {
   constexpr double kMemberSpace = 0x1p32;
   const double per_s =
       static_cast<double>(exam.result.servers.front().stats.multixact_members) / exam.result.measured_s;
-  if (per_s > 0 && !postgres::version_of(exam.experiment.cluster.primary.version).has_wide_multixact_offsets) {
+  if (exam.makes_multixacts() &&
+      !postgres::version_of(exam.experiment.cluster.primary.version).has_wide_multixact_offsets) {
     const double hours = kMemberSpace / per_s / 3600;
     exam.add(hours < 24 ? Severity::warning : Severity::info, FindingKind::multixact_members,
              fmt::format(

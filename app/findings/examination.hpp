@@ -40,6 +40,12 @@ class Examination {
     return cite(site.where) + (is_called ? ", reached from " + site.caller.text() + "," : "");
   }
 
+  /// Whether they are more than the few that chance collisions make.
+  [[nodiscard]] bool makes_multixacts() const {
+    const postgres::ServerStats& stats = result.servers.front().stats;
+    return stats.multixacts >= 100 || 20 * stats.multixacts > stats.top_xids;
+  }
+
   /// The site with the most of something; null if none has any.
   template <typename Amount>
   [[nodiscard]] const pgsql::Site* site_with_most(Amount amount) const {

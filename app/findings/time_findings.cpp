@@ -210,7 +210,7 @@ void find_open_savepoints(Examination& exam) {
 void find_multixact_source(Examination& exam) {
   const Site* site = exam.site_with_most(&Site::multixact_members);
   const postgres::ServerStats& stats = exam.result.servers.front().stats;
-  if (site == nullptr || stats.multixacts == 0) {
+  if (site == nullptr || !exam.makes_multixacts()) {
     return;
   }
   std::string how = "it locks or writes a row that others have locked too";

@@ -203,6 +203,7 @@ constexpr std::array<CostInfo, kCostCount> kCosts{{
     {Cost::killed_entry, "killed_entry_ns", software, Symbol::index,
      "each index entry stepped over as known to be dead"},
     {Cost::index_insert, "index_insert_ns", software, Symbol::index, "adding an index entry, descent included"},
+    {Cost::index_append, "index_append_ns", software, Symbol::index, "the same on the index's last leaf"},
     {Cost::buffer_lookup, "buffer_lookup_ns", software, Symbol::buffer_pin, "finding a cached data page"},
     {Cost::cold_index_page, "cold_index_page_ns", software, Symbol::index,
      "the CPU's cache misses in the search of an index page, for each doubling of the pages in use beyond 1 MB"},
@@ -211,7 +212,8 @@ constexpr std::array<CostInfo, kCostCount> kCosts{{
     {Cost::buffer_miss, "buffer_miss_ns", software, Symbol::data_file_io,
      "taking a shared buffer, and reading a data page into it from the kernel's cache"},
     {Cost::tuple_check, "tuple_check_ns", software, Symbol::visibility, "reading one row version's header"},
-    {Cost::heap_write, "heap_write_ns", software, Symbol::heap_write, "forming and placing a row version"},
+    {Cost::heap_write, "heap_write_ns", software, Symbol::heap_write, "replacing a row version with a new one"},
+    {Cost::heap_insert, "heap_insert_ns", software, Symbol::heap_write, "forming and placing a new row"},
     {Cost::heap_lock, "heap_lock_ns", software, Symbol::heap_write, "marking a row version locked or deleted"},
     {Cost::prune_tuple, "prune_tuple_ns", software, Symbol::heap_prune, "each row version on a page being pruned"},
     {Cost::buffer_scan, "buffer_scan_ns", software, Symbol::buffer_pin,
@@ -220,7 +222,9 @@ constexpr std::array<CostInfo, kCostCount> kCosts{{
      "dropping each page that is cut off from the buffers and the file"},
     {Cost::wal_record, "wal_record_ns", software, Symbol::wal_insert, "assembling a WAL record"},
     {Cost::wal_copy, "wal_copy_ns", software, Symbol::wal_insert,
-     "giving it a place and copying it there, under an insertion lock"},
+     "giving a statement's first record a place and copying it there, under an insertion lock"},
+    {Cost::wal_copy_again, "wal_copy_again_ns", software, Symbol::wal_insert,
+     "the same for each further record, which finds the CPU's caches warm"},
     {Cost::wal_kilobyte, "wal_kilobyte_ns", software, Symbol::wal_insert, "each kB of a WAL record"},
     {Cost::slru_slot, "slru_slot_ns", software, Symbol::slru, "each buffer compared while searching an SLRU"},
     {Cost::slru_hash_lookup, "slru_hash_lookup_ns", software, Symbol::slru,
@@ -273,7 +277,8 @@ bool has_footprint(Cost cost) {
                               Cost::plan_upper_node, Cost::plan_index,      Cost::plan_partition, Cost::bind,
                               Cost::executor_start,  Cost::partition_start, Cost::utility,        Cost::transaction,
                               Cost::index_descent,   Cost::index_insert,    Cost::heap_write,     Cost::heap_lock,
-                              Cost::wal_record,      Cost::latch_sleep,     Cost::latch_wake};
+                              Cost::wal_record,      Cost::latch_sleep,     Cost::latch_wake,     Cost::index_append,
+                              Cost::heap_insert};
   return std::ranges::find(kSteps, cost) != kSteps.end();
 }
 

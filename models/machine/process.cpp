@@ -10,6 +10,17 @@ Process::Process(Machine& machine)
 
 void Process::charge_time(Symbol symbol, sim::Duration work) { spend(symbol, scaled(work, slowdown())); }
 
+void Process::set_fast_forward(bool on) {
+  if (std::exchange(fast_forward_, on) == on) {
+    return;
+  }
+  if (on) {
+    thread_in_detail_ = thread_;
+  } else if (!on_thread_ && thread_in_detail_ != Scheduler::kNoThread) {
+    thread_ = thread_in_detail_;
+  }
+}
+
 void Process::draw_speed() {
   // A real speed lasts about so long. Keeping it for over a few pieces of work would only make short runs noisy.
   constexpr double kSpellS = 0.2;

@@ -168,7 +168,8 @@ class Process : private sim::Event {
 
   /// In fast-forward, shared accesses neither wait nor contend: the same logic runs, with far fewer events.
   /// Work still moves the process's clock, and sleeps are still real.
-  void set_fast_forward(bool on) { fast_forward_ = on; }
+  /// Afterwards it wakes where it was before, as the stretch did not show the scheduler the true load.
+  void set_fast_forward(bool on);
   bool fast_forward() const { return fast_forward_; }
   /// Whether it may touch what nobody else wants without a `sync`, as its clock is not far ahead.
   bool may_run_ahead() const { return !perturbed_ && clock_ < simulator_.now() + std::chrono::microseconds{50}; }
@@ -280,6 +281,7 @@ class Process : private sim::Event {
   sim::Duration misses_due_{};  ///< What the coming steps will take longer, until the caches are warm again.
   sim::Duration kernel_misses_{};
   int thread_ = Scheduler::kNoThread;  ///< The one that it has, or last had.
+  int thread_in_detail_ = Scheduler::kNoThread;
   int core_ = 0;
   bool on_thread_ = false;
   bool fast_forward_ = false;

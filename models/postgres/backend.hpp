@@ -52,6 +52,7 @@ struct LocalCaches {
   std::vector<MultiXactId> multixacts;  ///< Most recently used last.
   std::vector<BufferDesc*> pins;
   std::int64_t page_searches = 0;
+  bool statement_has_logged = false;
   std::size_t wal_insert_lock = 0;
   std::vector<std::pair<std::uint32_t, BlockNumber>> insert_targets;  ///< By table id.
   int spins_per_delay = 100;
@@ -119,6 +120,7 @@ class Backend {
 
   /// Starts the statement timeout's clock.
   void begin_statement() {
+    caches.statement_has_logged = false;
     const bool timed = settings.statement_timeout > sim::Duration::zero();
     statement_deadline_ = timed ? now() + settings.statement_timeout : sim::Instant::never();
   }
@@ -172,6 +174,7 @@ class Backend {
   std::int64_t versions_passed = 0;
   std::int64_t new_versions_passed = 0;  ///< Of those, the ones whose writer its snapshot takes as running.
   sim::Duration xid_lookup_time{};
+  std::int64_t blks_read = 0;  ///< Its own part of the server's count.
 
  private:
   void read_catalogs_for(LockTag relation);

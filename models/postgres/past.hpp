@@ -35,10 +35,11 @@ struct PastToVacuum {
   double real_removable = 0;
 };
 
-/// What an index scan has done on its way to the next row.
+/// What an index scan has done on its way to the next row, or a search for duplicates in all.
 struct IndexStep {
   std::int64_t versions_passed = 0;
   sim::Duration cpu_before{};
+  std::int64_t blks_read_before = 0;
   bool is_empty_end = false;  ///< It had found rows before, and now finds no more.
   const Key* key = nullptr;
   Tid among_equals{};  ///< Which of the key's rows it is, unless there is only one.
@@ -82,15 +83,16 @@ class Past {
                                  IndexStep /*step*/) {
     return sim::Task<>::ready();
   }
-  /// After a search for duplicates has passed so many real versions.
-  virtual sim::Task<> check_unique(Backend& /*backend*/, const Table& /*table*/, const Key& /*key*/,
-                                   std::int64_t /*versions_passed*/) {
+  /// After a search for duplicates that has passed real versions.
+  virtual sim::Task<> check_unique(Backend& /*backend*/, const Table& /*table*/, IndexStep /*step*/) {
     return sim::Task<>::ready();
   }
   /// A vacuum has come to this share of the pages beyond the real ones.
   virtual sim::Task<> vacuum_pages(Backend& /*backend*/, const Table& /*table*/, double /*share*/) {
     return sim::Task<>::ready();
   }
+  /// How many leaves each real one of the table's indexes stands for.
+  virtual double leaves_per_real_leaf(const Table& /*table*/) { return 1; }
   /// How many killed index entries lie where there are `real` ones.
   virtual double killed_entries(const Table& /*table*/, double real) { return real; }
   /// Whether a search for one row may try its latest version first, because nobody counts the backend's time.

@@ -103,7 +103,10 @@ PastInTable SkippedHistory::left_in(const Table& table) {
     return {};
   }
   PastInTable left{past->all.growth(), past->dead_versions(table), past->added_pages};
-  left.knows_index_pages = past->all.inserted + past->all.reindexed < 1;
+  // A leaf is built with a tenth of it free, so not many rows need to move before the leaves split.
+  constexpr double kMostMoved = 0.03;
+  left.knows_index_pages = past->all.inserted + past->all.reindexed < 1 &&
+                           past->all.moved <= kMostMoved * static_cast<double>(table.def().row_count());
   if (past->all.superseded() + past->removable < 1) {
     return left;
   }
@@ -171,6 +174,18 @@ void SkippedHistory::end_vacuum(const Table& table, const PastToVacuum& work, bo
     past->real_removable -= work.real_removable;
     past->slots_taken = std::max(past->slots_taken - work.removable, std::max(past->all.growth(), 0.0));
   }
+}
+
+// Only the entries of held versions count, since a full leaf gets rid of the other dead ones.
+double SkippedHistory::leaves_per_real_leaf(const Table& table) {
+  // More would be the versions of a few hot rows, which lookups pay for as they pass them.
+  constexpr double kMost = 16;
+  if (table.id() >= tables_.size()) {
+    return 1;
+  }
+  const TableStats& real = server_.table_stats[table.id()];
+  const double entries = static_cast<double>(table.def().row_count()) + real.rows.growth() + real.dead;
+  return std::clamp(1 + tables_[table.id()].held.not_hot / std::max(entries, 1.0), 1.0, kMost);
 }
 
 double SkippedHistory::killed_entries(const Table& table, double real) {

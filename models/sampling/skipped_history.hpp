@@ -33,7 +33,8 @@ class SkippedHistory final : public postgres::Past {
   /// skipping.
   bool is_overtaxed() const { return is_overtaxed_; }
   /// Whether the standby was seen to lag between two windows.
-  bool has_left_standby_behind = false;
+  bool has_left_standby_behind() const { return has_left_standby_behind_; }
+  void note_standby_lag() { has_left_standby_behind_ |= !is_ageing_; }
 
   /// The part of `versions_checked` that was not really checked.
   std::int64_t versions_charged() const { return versions_charged_; }
@@ -56,9 +57,9 @@ class SkippedHistory final : public postgres::Past {
   sim::Task<> scan_heap(Backend& backend, const Table& table, const Snapshot& snapshot) override;
   sim::Task<> scan_index(Backend& backend, const Table& table, const Snapshot& snapshot,
                          postgres::IndexStep step) override;
-  sim::Task<> check_unique(Backend& backend, const Table& table, const postgres::Key& key,
-                           std::int64_t versions_passed) override;
+  sim::Task<> check_unique(Backend& backend, const Table& table, postgres::IndexStep step) override;
   sim::Task<> vacuum_pages(Backend& backend, const Table& table, double share) override;
+  double leaves_per_real_leaf(const Table& table) override;
   double killed_entries(const Table& table, double real) override;
   bool may_try_latest_first(Backend& backend) const override;
 
@@ -98,7 +99,8 @@ class SkippedHistory final : public postgres::Past {
   /// Nobody hints such a version, so each visit finds its updater and asks how that ended. `row` decides which they
   /// are.
   sim::Task<> look_up_updaters(Backend& backend, double count, std::uint64_t row);
-  void charge_versions(Backend& backend, const TablePast& past, std::int64_t count);
+  sim::Task<> pass_in_check(Backend& backend, const Table& table, TablePast& past, postgres::IndexStep step);
+  sim::Task<> charge_versions(Backend& backend, const Lookups& lookups, std::int64_t count);
 
   Server& server_;
   sim::Random random_;
@@ -110,6 +112,7 @@ class SkippedHistory final : public postgres::Past {
   std::int64_t versions_charged_ = 0;
   bool is_overtaxed_ = false;
   bool is_ageing_ = false;
+  bool has_left_standby_behind_ = false;
 };
 
 }  // namespace xactsim::sampling

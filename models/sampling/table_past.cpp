@@ -37,27 +37,23 @@ double PassedVersions::expected_after(double passed) {
   const double surprise = passed - mean_;
   mean_ += weight * surprise;
   variance_ = (1 - weight) * (variance_ + weight * surprise * surprise);
-  return expected_for(passed);
-}
-
-double PassedVersions::expected_for(double passed) const {
   return std::lerp(mean_, passed, variance_ > mean_ ? 1 - mean_ / variance_ : 0);
 }
 
-void PassingTime::note(double versions, double time_s) {
+void CostOfVersion::note(double versions, double cost) {
   constexpr double kRemembered = 1000;
   const double weight = 1 / std::min(++weight_, kRemembered);
   const double more_versions = versions - versions_;
-  const double more_time_s = time_s - time_s_;
+  const double more_cost = cost - cost_;
   versions_ += weight * more_versions;
-  time_s_ += weight * more_time_s;
+  cost_ += weight * more_cost;
   variance_ = (1 - weight) * (variance_ + weight * more_versions * more_versions);
-  covariance_ = (1 - weight) * (covariance_ + weight * more_versions * more_time_s);
+  covariance_ = (1 - weight) * (covariance_ + weight * more_versions * more_cost);
 }
 
-std::optional<double> PassingTime::seconds() const {
+std::optional<double> CostOfVersion::value() const {
   // Where the lookups hardly differ, the version that each found counts as one more.
-  return weight_ > 0 ? std::optional{std::max(covariance_ + time_s_ / (versions_ + 1), 0.0) / (variance_ + 1)}
+  return weight_ > 0 ? std::optional{std::max(covariance_ + cost_ / (versions_ + 1), 0.0) / (variance_ + 1)}
                      : std::nullopt;
 }
 

@@ -38,7 +38,6 @@ class PassedVersions {
  public:
   /// Notes a lookup, and returns how many it was to be expected to pass.
   double expected_after(double passed);
-  double expected_for(double passed) const;
   double lookups() const { return lookups_; }
 
  private:
@@ -47,19 +46,26 @@ class PassedVersions {
   double variance_ = 0;
 };
 
-/// What it takes to pass one more version: the slope of recent lookups' CPU time over the versions that they passed.
-class PassingTime {
+/// What it takes to pass one more version: the slope of what recent lookups took over the versions that they passed.
+class CostOfVersion {
  public:
-  void note(double versions, double time_s);
-  /// Empty until a lookup has been timed.
-  std::optional<double> seconds() const;
+  void note(double versions, double cost);
+  /// Empty until a lookup has been noted.
+  std::optional<double> value() const;
 
  private:
   double weight_ = 0;
   double versions_ = 0;  ///< These two are means.
-  double time_s_ = 0;
+  double cost_ = 0;
   double variance_ = 0;
   double covariance_ = 0;
+};
+
+/// What the real lookups of one kind have met.
+struct Lookups {
+  PassedVersions passed;
+  CostOfVersion time_s;  ///< Of those that found all their pages in the buffers.
+  CostOfVersion blks_read;
 };
 
 /// What has really been done to one of a table's initial pages.
@@ -92,9 +98,9 @@ struct TablePast {
   UpdateSpread spread;
   double cold_visits = 0;  ///< To pages that have never been pruned.
   double cold_updates = 0;
-  PassedVersions passed;
-  PassingTime passing;
-  double most_held = 0;  ///< Of superseded versions, real ones too.
+  Lookups scans;
+  Lookups unique_checks;  ///< They mostly come to pages that a scan has just read.
+  double most_held = 0;   ///< Of superseded versions, real ones too.
 
   double dead_versions(const Table& table) const;
 };

@@ -32,6 +32,15 @@ std::uint64_t name_of_row(const Table& table, const Key& key, Tid among_equals) 
   return name;
 }
 
+void note_costs(Backend& backend, const IndexStep& step, Lookups& lookups) {
+  const auto versions = static_cast<double>(step.versions_passed);
+  const std::int64_t blks_read = backend.blks_read - step.blks_read_before;
+  lookups.blks_read.note(versions, static_cast<double>(blks_read));
+  if (blks_read == 0) {
+    lookups.time_s.note(versions, sim::to_seconds(backend.process().cpu_time() - step.cpu_before));
+  }
+}
+
 }  // namespace
 
 double SkippedHistory::updates_per_cold_page(const Table& table, double skipped_updates) const {
@@ -204,7 +213,8 @@ sim::Task<> SkippedHistory::look_up_updaters(Backend& backend, double count, std
   }
 }
 
-void SkippedHistory::charge_versions(Backend& backend, const TablePast& past, std::int64_t count) {
+sim::Task<> SkippedHistory::charge_versions(Backend& backend, const Lookups& lookups, std::int64_t count) {
+  server_.stats.blks_hit += count;
   server_.stats.versions_checked += count;
   versions_charged_ += count;
   backend.versions_passed += count;
@@ -221,10 +231,16 @@ void SkippedHistory::charge_versions(Backend& backend, const TablePast& past, st
   for (const auto& [symbol, cost, times] : kSteps) {
     usual_s += times * sim::to_seconds(server_.machine.time_of(cost));
   }
-  const double scale = static_cast<double>(count) * past.passing.seconds().value_or(usual_s) / usual_s;
+  const double scale = static_cast<double>(count) * lookups.time_s.value().value_or(usual_s) / usual_s;
   for (const auto& [symbol, cost, times] : kSteps) {
     backend.process().charge_again(symbol,
                                    sim::from_seconds(scale * times * sim::to_seconds(server_.machine.time_of(cost))));
+  }
+  const double chance_of_miss =
+      backend.process().fast_forward() ? 0 : std::min(lookups.blks_read.value().value_or(0), 1.0);
+  for (auto misses = static_cast<std::int64_t>(chance_of_miss * static_cast<double>(count) + random_.uniform());
+       misses > 0; --misses) {
+    co_await server_.shared_buffers.miss_unkept_page(backend);
   }
 }
 
@@ -249,18 +265,17 @@ sim::Task<> SkippedHistory::pass_versions(Backend& backend, const Table& table, 
   }
   const bool looks_up = looks_up_versions(snapshot);
   if (step.versions_passed > 0 && !looks_up && under_multixacts(*past, 1) == 0 && !backend.process().fast_forward()) {
-    past->passing.note(static_cast<double>(step.versions_passed),
-                       sim::to_seconds(backend.process().cpu_time() - step.cpu_before));
+    note_costs(backend, step, past->scans);
   }
   const double expected =
-      past->passed.expected_after(static_cast<double>(step.versions_passed)) * skipped_per_real_held(table.id());
+      past->scans.passed.expected_after(static_cast<double>(step.versions_passed)) * skipped_per_real_held(table.id());
   const std::int64_t count = random_.poisson(expected);
-  charge_versions(backend, *past, count);
+  co_await charge_versions(backend, past->scans, count);
   if (const double updaters = under_multixacts(*past, expected); updaters > 0 && is_timed(backend)) {
     co_await look_up_updaters(backend, updaters, name_of_row(table, *step.key, step.among_equals));
   }
   // Of a row with no real past, the last update may not be hinted yet.
-  const double is_next = server_.table_stats[table.id()].rows.superseded() / past->passed.lookups();
+  const double is_next = server_.table_stats[table.id()].rows.superseded() / past->scans.passed.lookups();
   if (count > 0 && step.versions_passed == 0 && random_.uniform() < is_next) {
     // A vacuum hints the versions that it may not remove, too.
     const double age_xids = held_xids_ * random_.uniform() / static_cast<double>(count);
@@ -275,19 +290,23 @@ sim::Task<> SkippedHistory::pass_versions(Backend& backend, const Table& table, 
   backend.check_for_interrupts();
 }
 
-sim::Task<> SkippedHistory::check_unique(Backend& backend, const Table& table, const Key& key,
-                                         std::int64_t versions_passed) {
-  const TablePast* past = !backend.is_parked && may_hold_versions() ? past_of(table) : nullptr;
-  if (past == nullptr) {
-    return sim::Task<>::ready();
-  }
+sim::Task<> SkippedHistory::check_unique(Backend& backend, const Table& table, IndexStep step) {
+  TablePast* past = !backend.is_parked && may_hold_versions() ? past_of(table) : nullptr;
+  return past != nullptr ? pass_in_check(backend, table, *past, step) : sim::Task<>::ready();
+}
+
+sim::Task<> SkippedHistory::pass_in_check(Backend& backend, const Table& table, TablePast& past, IndexStep step) {
   // One of them is the row's own old version, and no sign of more.
-  const auto others = static_cast<double>(versions_passed - 1);
-  const double skipped_per_real = skipped_per_real_held(table.id());
-  charge_versions(backend, *past, std::llround(others * skipped_per_real));
-  const double updaters = under_multixacts(*past, past->passed.expected_for(others) * skipped_per_real);
-  return updaters > 0 && is_timed(backend) ? look_up_updaters(backend, updaters, name_of_row(table, key, {}))
-                                           : sim::Task<>::ready();
+  --step.versions_passed;
+  if (under_multixacts(past, 1) == 0 && !backend.process().fast_forward()) {
+    note_costs(backend, step, past.unique_checks);
+  }
+  const double expected = past.unique_checks.passed.expected_after(static_cast<double>(step.versions_passed)) *
+                          skipped_per_real_held(table.id());
+  co_await charge_versions(backend, past.unique_checks, random_.poisson(expected));
+  if (const double updaters = under_multixacts(past, expected); updaters > 0 && is_timed(backend)) {
+    co_await look_up_updaters(backend, updaters, name_of_row(table, *step.key, {}));
+  }
 }
 
 sim::Task<> SkippedHistory::vacuum_pages(Backend& backend, const Table& table, double share) {

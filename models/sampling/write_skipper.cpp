@@ -23,7 +23,7 @@ std::optional<Obstacle> standing_obstacle(const pgsql::Database& database, const
   if (const std::string column = database.drifting_column(); !column.empty()) {
     return Obstacle{Obstacle::Kind::drifting_column, column};
   }
-  if (history.has_left_standby_behind) {
+  if (history.has_left_standby_behind()) {
     return Obstacle{Obstacle::Kind::standby};
   }
   return history.is_overtaxed() ? std::optional{Obstacle{Obstacle::Kind::old_xids}} : std::nullopt;
@@ -132,7 +132,9 @@ double WriteSkipper::needed_tps(std::size_t group) const {
 
 void WriteSkipper::note_skipped(const Span& span, const std::vector<bool>& parked) {
   // A burst of WAL takes no time between windows, so the lag that it leaves there is not the true one.
-  history_.has_left_standby_behind |= !history_.is_ageing() && is_standby_behind(span);
+  if (is_standby_behind(span)) {
+    history_.note_standby_lag();
+  }
   const double length_s = sim::to_seconds(span.length);
   skipped_s_ += length_s;
   std::vector<postgres::RowCounts> skipped(owed_rows_.size());

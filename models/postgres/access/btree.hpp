@@ -21,7 +21,7 @@ inline DataPage heap_page(const Table& table, BlockNumber block) {
   return {table.id(), page_tag(table.id(), 0), block, table.block_count()};
 }
 /// The one that is `height` levels above a leaf.
-DataPage index_page(Table& table, int index, std::int64_t leaf, int height = 0);
+DataPage index_page(const Backend& backend, Table& table, int index, std::int64_t leaf, int height = 0);
 
 /// Models _bt_insert_parent(), for the leaf that a split has made.
 sim::Task<> link_new_leaf(Backend& backend, Table& table, int index, std::int64_t leaf);

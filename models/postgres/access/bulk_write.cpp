@@ -138,7 +138,7 @@ sim::Task<std::int64_t> Scan::write_untouched(RangeWrite write) {
     backend_.charge(Cost::index_insert, rows.moved * std::ssize(table_.indexes()));
     backend_.charge(Cost::page_extend, added_pages);
     backend_.charge(Cost::wal_record, table_.is_logged() ? records : 0);
-    backend_.charge(Cost::wal_copy, table_.is_logged() ? records : 0);
+    backend_.charge(Cost::wal_copy_again, table_.is_logged() ? records : 0);
     total += rows.all;
     if (write.kind != RangeWrite::Kind::lock && is_serializable_on(backend_, table_)) {
       co_await backend_.server().predicate_locks->check_pages(backend_, table_.id(), stretch.first, stretch.end);

@@ -32,7 +32,7 @@ sim::Task<ChainSearch> find_duplicate(Backend& backend, Table& table, int index,
   bool passes_one = check == Check::for_second;
   bool has_passed_skipped = false;
   Tids checked;
-  std::int64_t passed = 0;
+  IndexStep step{.cpu_before = backend.process().cpu_time(), .blks_read_before = backend.blks_read, .key = &key};
   const VersionMeter meter{backend};
   DoomedEntries doomed{table, index, table.indexes()[index].shape().clock()};
   for (Tids entries;;) {
@@ -40,15 +40,15 @@ sim::Task<ChainSearch> find_duplicate(Backend& backend, Table& table, int index,
     Tids fresh;
     std::ranges::set_difference(entries, checked, std::back_inserter(fresh));
     if (fresh.empty()) {
-      if (passed > 0 && !std::exchange(has_passed_skipped, true)) {
+      if (step.versions_passed > 0 && !std::exchange(has_passed_skipped, true)) {
         const sim::Instant before = backend.now();
-        co_await backend.server().past->check_unique(backend, table, key, passed);
+        co_await backend.server().past->check_unique(backend, table, step);
         if (backend.now() > before) {
           continue;
         }
       }
       meter.book(1);
-      co_return ChainSearch{.passed = static_cast<int>(passed)};
+      co_return ChainSearch{.passed = static_cast<int>(step.versions_passed)};
     }
     if (check == Check::latest_only && fresh.size() > 2) {
       fresh.erase(fresh.begin(), fresh.end() - 2);
@@ -62,7 +62,7 @@ sim::Task<ChainSearch> find_duplicate(Backend& backend, Table& table, int index,
       co_await pin.read_in(heap_page(table, entry.block));
       co_await prune_on_access(backend, table, entry.block, pin);
       const ChainSearch search = co_await search_hot_chain(backend, table, entry, pin, nullptr);
-      passed += search.passed;
+      step.versions_passed += search.passed;
       // Vacuum may have given the line pointer to another row since the entry was read.
       if (search.found && !table.indexes()[index].surely_holds(table.values(*search.found), key)) {
         continue;
@@ -104,8 +104,8 @@ sim::Task<ChainSearch> insert_entry(Backend& backend, Table& table, int number, 
                                     bool is_unchanged) {
   Index& index = table.indexes()[number];
   BTreeShape& shape = index.shape();
-  backend.charge(Cost::index_insert);
   std::int64_t locked = shape.leaf_of(key, tid);
+  backend.charge(shape.is_last(locked) ? Cost::index_append : Cost::index_insert);
   Pin leaf = co_await descend_to_leaf(backend, table, number, locked, LwMode::exclusive);
   // It may have split meanwhile.
   while (shape.leaf_of(key, tid) != locked) {

@@ -113,7 +113,7 @@ class PageImages {
 
   std::uint64_t add_leaf(int index, const BTreeShape::Leaf& leaf) {
     const bool is_new_root = leaf.bytes == table_.indexes()[index].shape().layout().entry_bytes();
-    add(index_page(table_, index, leaf.number), is_new_root ? 0 : leaf.bytes);
+    add(index_page(backend_, table_, index, leaf.number), is_new_root ? 0 : leaf.bytes);
     return bytes_;
   }
 

@@ -51,7 +51,7 @@ sim::Task<std::optional<Tid>> insert_row(Backend& backend, Table& table, Values 
     co_await check_for_conflict_in(backend, {table.id()}, &target, nullptr);
   }
   const Tid tid = table.next_free_tid(target.block);
-  backend.charge(Cost::heap_write);
+  backend.charge(Cost::heap_insert);
   observe_creation(backend, table, tid);
   ++backend.transaction().row_counts(table.id()).inserted;
   HeapChange change = NewVersion{tid, header_by(xid, backend.transaction().command_id()), false, values};

@@ -298,7 +298,7 @@ sim::Task<bool> Scan::next_in_index() {
   const bool may_span_leaves =
       table_.def().indexes[index_].is_btree() && !is_reversed_ && !(shape.is_as_built() && seeks_one_row());
   Past& past = *backend_.server().past;
-  IndexStep step{.cpu_before = backend_.process().cpu_time()};
+  IndexStep step{.cpu_before = backend_.process().cpu_time(), .blks_read_before = backend_.blks_read};
   bool found = false;
   while (!found && (position_ < batch_.size() || (is_serializable ? refill_and_lock() : refill_from_index()))) {
     if (position_ == batch_.size()) {

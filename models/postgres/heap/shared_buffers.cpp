@@ -141,6 +141,14 @@ sim::Task<> SharedBuffers::read_in_bulk(Backend& backend, const DataPage& page, 
   return miss(backend, buffer, {.tag = random_()}, true, is_on_disk ? 1 / machine::Disk::kPagesPerOperation : 0);
 }
 
+sim::Task<> SharedBuffers::miss_unkept_page(Backend& backend) {
+  BufferDesc buffer{.tag = random_()};
+  const ServerStats& stats = server_.stats;
+  const bool is_on_disk =
+      random_.uniform() * static_cast<double>(stats.blks_read) < static_cast<double>(stats.blks_from_disk);
+  co_await miss(backend, buffer, evict_for({.tag = buffer.tag}), true, is_on_disk ? 1 : 0);
+}
+
 sim::Task<> SharedBuffers::wait_for_page(Backend& backend, const BufferDesc& buffer) {
   if (LwLock& lock = server_.buffers.mapping_lock(buffer.tag); lock.is_held()) {
     --lock.stats(backend).shared;  // The pin has counted it.
@@ -169,6 +177,7 @@ sim::Task<> SharedBuffers::miss(Backend& backend, BufferDesc& buffer, Slot victi
     co_return;
   }
   ++server_.stats.blks_read;
+  ++backend.blks_read;
   --server_.stats.blks_hit;  // As which the pin has counted it.
   backend.begin_wait(WaitEvent::data_file_read);
   backend.charge(Cost::buffer_miss);

@@ -19,6 +19,8 @@ class SharedBuffers {
 
   /// A bulk read goes through a ring of its own, and so evicts nothing.
   sim::Task<> read(Backend& backend, const DataPage& page, BufferDesc& buffer, bool is_bulk_read);
+  /// A miss of a page that the model does not keep. It goes to disk as often as the others have.
+  sim::Task<> miss_unkept_page(Backend& backend);
   void mark_dirty(Backend& backend, const DataPage& page, Lsn lsn);
   /// A checkpoint writes at most so many pages, as the rest are evicted before it comes to them.
   double most_dirty_pages() const;

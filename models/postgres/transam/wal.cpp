@@ -51,7 +51,7 @@ sim::Task<Lsn> Wal::insert(Backend& backend, std::uint64_t bytes, WalPayload pay
   if (end - unlocked_bytes > written_ + buffer_bytes_) {
     co_await make_room(backend, end - unlocked_bytes);
   }
-  backend.charge(Cost::wal_copy);
+  backend.charge(std::exchange(backend.caches.statement_has_logged, true) ? Cost::wal_copy_again : Cost::wal_copy);
   process.store(end_line_, Symbol::wal_insert);
   const sim::Duration per_byte = server_.machine.time_of(Cost::wal_kilobyte) / 1024;
   process.charge_time(Symbol::wal_insert, per_byte * (bytes - unlocked_bytes));
