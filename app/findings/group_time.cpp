@@ -72,6 +72,10 @@ GroupTime::GroupTime(const workload::Experiment& experiment, const workload::Res
   is_failing = !how_rate_is_missed(experiment, result, group).empty() || done.failures.contains("lock_timeout") ||
                done.failures.contains("statement_timeout");
   is_limited_by_server = is_failing || !experiment.groups[group].rate;
+  is_one_off = !is_failing && done.clients == 1 && experiment.groups[group].transactions == 1 &&
+               std::ranges::any_of(result.groups, [](const workload::GroupResult& other) {
+                 return other.throughput.transactions > other.clients;
+               });
 }
 
 double GroupTime::share(Cause cause) const {

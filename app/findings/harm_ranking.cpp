@@ -49,7 +49,8 @@ Damage damage_of(const Finding& finding, const Examination& exam) {
   Damage worst{Harm::risk};
   const std::optional<Cause> cause = finding.trouble().cause;
   for (const GroupTime& time : exam.group_times) {
-    if (cause && time.is_limited_by_server && time.share(*cause) >= kHarmfulShare && bears_on(finding, time)) {
+    if (cause && time.is_limited_by_server && !time.is_one_off && time.share(*cause) >= kHarmfulShare &&
+        bears_on(finding, time)) {
       worst = std::max(worst, Damage{time.is_failing ? Harm::failing : Harm::slowed, time.share(*cause)});
     }
   }

@@ -284,10 +284,25 @@ void find_held_up_group(Examination& exam, const GroupTime& time) {
   }
 }
 
+/// One session that waits through the whole run may outweigh a light load, to which its wait is nothing.
+workload::ServerResult without_waits_of_one_offs(const Examination& exam, workload::ServerResult server) {
+  for (const GroupTime& time : exam.group_times) {
+    const workload::BackendTime& own = time.group.backend_time;
+    if (time.is_one_off && time.server.name == server.name && own.length_s > 0) {
+      std::ranges::transform(server.stats.wait_s, own.wait_s, server.stats.wait_s.begin(),
+                             [&](double all_s, double own_s) {
+                               return std::max(all_s - own_s * exam.result.measured_s / own.length_s, 0.0);
+                             });
+    }
+  }
+  return server;
+}
+
 }  // namespace
 
 void find_bottlenecks(Examination& exam) {
-  for (const workload::ServerResult& server : exam.result.servers) {
+  for (const workload::ServerResult& whole : exam.result.servers) {
+    const workload::ServerResult server = without_waits_of_one_offs(exam, whole);
     const TimeByCause time = time_by_cause(server.stats);
     const double sessions = sessions_of(server, exam.result);
     if (server.stats.snapshots == 0 && sessions < kLeastSessions) {

@@ -192,6 +192,8 @@ constexpr std::array<CostInfo, kCostCount> kCosts{{
      "the private part of ending a subtransaction"},
     {Cost::subxact_level, "subxact_level_ns", software, Symbol::subtransaction,
      "each open subtransaction that is passed while a backend looks for an xid among its own"},
+    {Cost::subxact_level_near, "subxact_level_near_ns", software, Symbol::subtransaction,
+     "the same while at most 128 are open, which stay in the CPU's first cache"},
     {Cost::page_extend, "page_extend_ns", hardware, Symbol::kernel_file_io,
      "adding 8 kB to a file, and freeing a buffer for it"},
     {Cost::lock_table, "lock_table_ns", software, Symbol::lock_manager,

@@ -137,6 +137,7 @@ enum class Cost : std::uint8_t {
   subxact_notify,
   subxact_end,
   subxact_level,
+  subxact_level_near,
   page_extend,
   lock_table,
   // Tables.

@@ -64,7 +64,7 @@ class Past {
   virtual PastToVacuum begin_vacuum(const Table& /*table*/, bool /*is_aggressive*/) { return {}; }
   virtual void end_vacuum(const Table& /*table*/, const PastToVacuum& /*work*/, bool /*cleaned_indexes*/) {}
 
-  virtual void note_insert(Table& /*table*/, const Values& /*values*/) {}
+  virtual void note_insert(const Backend& /*backend*/, Table& /*table*/, const Values& /*values*/) {}
   /// Before the room for the new version is looked for.
   virtual void note_update(Table& /*table*/, BlockNumber /*block*/, Xid /*updater*/) {}
   virtual void note_prune(const Table& /*table*/, BlockNumber /*block*/) {}

@@ -47,7 +47,7 @@ class SkippedHistory final : public postgres::Past {
   postgres::PastInTable left_in(const Table& table) override;
   postgres::PastToVacuum begin_vacuum(const Table& table, bool is_aggressive) override;
   void end_vacuum(const Table& table, const postgres::PastToVacuum& work, bool cleaned_indexes) override;
-  void note_insert(Table& table, const postgres::Values& values) override;
+  void note_insert(const Backend& backend, Table& table, const postgres::Values& values) override;
   /// The page may turn out to have room, left by a row that has moved off it.
   void note_update(Table& table, BlockNumber block, Xid updater) override;
   void note_prune(const Table& table, BlockNumber block) override;

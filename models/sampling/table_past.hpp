@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <unordered_map>
 
@@ -93,6 +94,7 @@ struct TablePast {
   /// key, and an insertion whose unique key may be taken.
   std::int64_t searches = 0;
   std::int64_t scattered_keys = 0;
+  std::map<std::pair<int, int>, postgres::Datum> last_keys;  ///< That were inserted, by backend and column.
 
   std::unordered_map<BlockNumber, PagePast> pages;
   UpdateSpread spread;

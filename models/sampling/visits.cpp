@@ -51,16 +51,23 @@ double SkippedHistory::updates_per_cold_page(const Table& table, double skipped_
              : 0;
 }
 
-void SkippedHistory::note_insert(Table& table, const Values& values) {
-  const auto is_scattered = [&](Index& index) {
-    const int column = index.def().columns.empty() ? -1 : index.def().columns.front();
-    const Datum& key = column < 0 ? Datum{} : values[column];
-    return index.def().unique && key.is_number() &&
-           !index.shape().is_last(index.shape().leaf_of({key}, postgres::kLastTid));
-  };
-  if (table.id() < tables_.size() && std::ranges::any_of(table.indexes(), is_scattered)) {
-    ++tables_[table.id()].scattered_keys;
+// Keys that a session takes from its cache of a sequence lag behind the others', but they rise, and so are new.
+void SkippedHistory::note_insert(const Backend& backend, Table& table, const Values& values) {
+  if (table.id() >= tables_.size()) {
+    return;
   }
+  TablePast& past = tables_[table.id()];
+  bool is_scattered = false;
+  for (Index& index : table.indexes()) {
+    const int column = index.def().columns.empty() ? -1 : index.def().columns.front();
+    if (index.def().unique && column >= 0 && values[column].is_number()) {
+      const Datum& key = values[column];
+      const Datum before = std::exchange(past.last_keys[{backend.id(), column}], key);
+      is_scattered |= (before.is_null() || compare(key, before) <= 0) &&
+                      !index.shape().is_last(index.shape().leaf_of({key}, postgres::kLastTid));
+    }
+  }
+  past.scattered_keys += is_scattered ? 1 : 0;
 }
 
 void SkippedHistory::note_search(const Table& table) {

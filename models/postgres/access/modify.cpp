@@ -58,7 +58,7 @@ sim::Task<std::optional<Tid>> insert_row(Backend& backend, Table& table, Values 
   co_await change_table(backend, table, std::move(change));
   co_await target.pin.content_lock().release(backend);
 
-  backend.server().past->note_insert(table, values);
+  backend.server().past->note_insert(backend, table, values);
   const bool indexed = co_await insert_index_entries(backend, table, tid, values, speculative);
   if (indexed) {
     observe_addition(backend, table, values);

@@ -15,6 +15,9 @@ namespace {
 constexpr double kHeatKeptS = 10e-6;
 constexpr double kHeatForgottenS = 3e-6;
 
+/// Without a division, as it is paid at every release.
+double seconds_in(sim::Duration span) { return static_cast<double>(span.count()) * 1e-12; }
+
 void tell_observer(Backend& backend, const LwLock& lock, LwLockUse use) {
   if (Observer* observer = backend.server().observer) {
     observer->lwlock_used(backend, lock, use);
@@ -135,7 +138,7 @@ void LwLock::hand_in_heat(Backend& backend) {
 void LwLock::note_wait(Backend& backend) {
   if (const sim::Instant now = backend.now();
       now != backend.lwlock_request.waits_since && !backend.process().fast_forward()) {
-    const double waited_s = sim::to_seconds(now - std::exchange(backend.lwlock_request.waits_since, now));
+    const double waited_s = seconds_in(now - std::exchange(backend.lwlock_request.waits_since, now));
     stats(backend).waited_s += waited_s;
     heat_s_ += waited_s;
   }
@@ -182,7 +185,7 @@ sim::Task<> LwLock::let_go(Backend& backend) {
   // Booked at every release, as a shared lock may never come free.
   const sim::Instant since = std::exchange(held_since_, std::max(held_since_, backend.now()));
   if (!backend.process().fast_forward()) {
-    const double held_s = sim::to_seconds(held_since_ - since);
+    const double held_s = seconds_in(held_since_ - since);
     stats(backend).held_s += held_s;
     heat_s_ += held_s;
   }

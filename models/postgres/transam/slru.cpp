@@ -133,7 +133,7 @@ sim::Task<bool> Slru::read_under_lock(Backend& backend, SlruPage page) {
   // Some of a lookup's work is outside the lock. How much varies, or backends would fall into a lock step.
   machine::Process& process = backend.process();
   const sim::Duration work = process.machine().time_of(Cost::slru_entry);
-  const sim::Duration outside = sim::from_seconds(sim::to_seconds(work) * process.machine().random().uniform());
+  const auto outside = std::chrono::duration_cast<sim::Duration>(work * process.machine().random().uniform());
   process.charge_time(Symbol::slru, outside);
   co_await lock.acquire(backend, LwMode::shared);
   if (hit(backend, page)) {

@@ -49,7 +49,8 @@ bool Transaction::search_open_levels(Xid xid) const {
 
 void Transaction::pay_for_levels(std::int64_t count) const {
   const sim::Duration before = backend_.process().cpu_time();
-  backend_.charge(Cost::subxact_level, count);
+  constexpr std::size_t kLevelsInCache = 128;
+  backend_.charge(levels_.size() <= kLevelsInCache ? Cost::subxact_level_near : Cost::subxact_level, count);
   const double seconds = sim::to_seconds(backend_.process().cpu_time() - before);
   backend_.server().stats.savepoint_search_s += seconds;
   backend_.blame->savepoint_search_s += seconds;

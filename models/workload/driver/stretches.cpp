@@ -24,16 +24,19 @@ constexpr Enough kEnoughOfReads{4e4, 8};
 constexpr double kEnoughTransactions = 300;
 /// The share of the budget that may go on making a steady stretch better.
 constexpr double kShareToRefine = 0.25;
+/// A stretch is at most this many times as long as all before it.
+constexpr double kMostTimesWarmup = 4;
 constexpr double kSmallestShiftToFollow = 0.005;
 constexpr double kSmallestBloatToFollow = 0.0005;
 
-bool could_be_better(const GroupCourse& group, const Group& config, double precision, Enough enough) {
-  const auto is_rough = [precision](const tally::Trend& trend) {
-    return trend.margin > precision / 2 * trend.mean() ||
-           (trend.goes_on && std::abs(trend.shift()) > kSmallestShiftToFollow);
-  };
-  return group.transactions < std::max(kEnoughTransactions, enough.per_client * config.count) ||
-         (!config.rate && is_rough(group.tps)) || is_rough(group.latency_ms);
+/// How many times as long the stretch should have been to hold enough of the group's transactions.
+double shortage_of(const GroupCourse& group, const Group& config, Enough enough) {
+  return std::max(kEnoughTransactions, enough.per_client * config.count) / std::max(group.transactions, 1.0);
+}
+
+bool is_rough(const tally::Trend& trend, double precision) {
+  return trend.margin > precision / 2 * trend.mean() ||
+         (trend.goes_on && std::abs(trend.shift()) > kSmallestShiftToFollow);
 }
 
 /// A run that went on would no longer be beside the long transaction that it is about.
@@ -50,14 +53,21 @@ sim::Duration time_until_holder_wakes(Testbed& testbed) {
   return left;
 }
 
-/// As long as all before it, as far as the limits allow.
-sim::Duration affordable(Testbed& testbed, const Span& since_zero, const Span& last) {
+/// As long as all before it or, where that is cheap, `wanted` times the last, as far as the limits allow.
+sim::Duration affordable(Testbed& testbed, const Span& since_zero, const Span& last, double wanted = 0) {
   const Experiment& experiment = testbed.experiment();
-  const double budget_s = std::max(experiment.most_steps - since_zero.steps, 0.0) / std::max(last.steps, 1.0) *
-                          sim::to_seconds(last.length);
+  const auto times_last_within = [&](double steps) {
+    return std::max(steps - since_zero.steps, 0.0) / std::max(last.steps, 1.0);
+  };
+  const double last_s = sim::to_seconds(last.length);
+  const double before_s = sim::to_seconds(since_zero.length);
+  const double wanted_s =
+      last_s * std::min(std::ceil(wanted), std::floor(times_last_within(kShareToRefine * experiment.most_steps)));
+  const double length_s = std::min(std::clamp(wanted_s, before_s, kMostTimesWarmup * before_s),
+                                   last_s * times_last_within(experiment.most_steps));
   const sim::Duration length =
-      std::min({sim::from_seconds(std::min(budget_s, sim::to_seconds(since_zero.length))),
-                kLongestSinceZero + experiment.warmup - since_zero.length, time_until_holder_wakes(testbed)});
+      std::min({sim::from_seconds(length_s), kLongestSinceZero + experiment.warmup - since_zero.length,
+                time_until_holder_wakes(testbed)});
   return experiment.interval && length / kMaxIntervals > *experiment.interval ? *experiment.interval * kMaxIntervals
                                                                               : length;
 }
@@ -82,15 +92,22 @@ std::optional<sim::Duration> next_stretch(Testbed& testbed, const Span& since_ze
   for (std::size_t index = 0; index < course.groups.size(); ++index) {
     enough = course.groups[index].is_judged && testbed.groups()[index].plan().writes ? kEnoughWithWrites : enough;
   }
-  bool may_refine = last.steps < enough.steps || course.bloat > kSmallestBloatToFollow;
+  double shortage = enough.steps / std::max(last.steps, 1.0);
+  bool may_refine = course.bloat > kSmallestBloatToFollow;
   for (std::size_t index = 0; index < course.groups.size(); ++index) {
     const GroupCourse& group = course.groups[index];
-    may_refine |=
-        group.carries_weight && could_be_better(group, experiment.groups[index], experiment.precision, enough);
+    const Group& config = experiment.groups[index];
+    if (group.carries_weight) {
+      shortage = std::max(shortage, shortage_of(group, config, enough));
+      may_refine |= (!config.rate && is_rough(group.tps, experiment.precision)) ||
+                    is_rough(group.latency_ms, experiment.precision);
+    }
   }
+  may_refine |= shortage > 1;
   const bool will_do =
       course.is_steady() && (!may_refine || since_zero.steps + 2 * last.steps > kShareToRefine * experiment.most_steps);
-  const sim::Duration length = affordable(testbed, since_zero, last);
+  constexpr double kMarginForChance = 1.1;
+  const sim::Duration length = affordable(testbed, since_zero, last, kMarginForChance * shortage);
   // One that is shorter but later says more of a load that has yet to settle.
   const bool has_drift =
       std::ranges::any_of(course.groups, [](const GroupCourse& group) { return group.drift.has_value(); });
