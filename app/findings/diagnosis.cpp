@@ -119,6 +119,7 @@ Diagnosis diagnose(const Scenario& scenario, const workload::Result& result) {
   }
   find_arrears(exam);
   find_storage_troubles(exam);
+  find_held_up_one_offs(exam);
   rank_by_harm(exam);
 
   Diagnosis diagnosis{std::move(exam.found), compare_with_observed(observed, scenario.experiment, result)};

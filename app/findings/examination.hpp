@@ -60,6 +60,7 @@ class Examination {
 };
 
 void find_bottlenecks(Examination& exam);
+void find_held_up_one_offs(Examination& exam);
 void find_costly_statements(Examination& exam);
 void find_overflows(Examination& exam);
 void find_arrears(Examination& exam);

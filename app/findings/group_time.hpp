@@ -26,7 +26,7 @@ struct GroupTime {
   double share_in_server = 1;
   bool is_failing = false;            ///< It does not keep its rate, or times out.
   bool is_limited_by_server = false;  ///< And not by a rate that it keeps.
-  bool is_one_off;                    ///< It is one transaction beside a load.
+  bool is_one_off = false;            ///< It is one transaction beside a load.
 };
 
 std::vector<GroupTime> times_of_groups(const workload::Experiment& experiment, const workload::Result& result);

@@ -317,7 +317,17 @@ void find_bottlenecks(Examination& exam) {
                    server, cause);
   }
   for (const GroupTime& time : exam.group_times) {
-    find_held_up_group(exam, time);
+    if (!time.is_one_off) {
+      find_held_up_group(exam, time);
+    }
+  }
+}
+
+void find_held_up_one_offs(Examination& exam) {
+  for (const GroupTime& time : exam.group_times) {
+    if (time.is_one_off) {
+      find_held_up_group(exam, time);
+    }
   }
 }
 

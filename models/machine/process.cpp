@@ -35,7 +35,7 @@ void Process::draw_speed() {
 void Process::charge_about(Cost cost) { charge_share(cost, 1, 0.5 + machine_.random().uniform()); }
 
 sim::Duration Process::with_misses(const Machine::Price& price, std::int64_t times, sim::Duration time) {
-  // A step that is repeated, as for each partition, runs the same code on mostly the same memory.
+  // A step for several things at once, as for each partition, runs the same code on mostly the same memory.
   constexpr double kRepeatedShare = 0.3;
   statement_size_ += price.footprint * (1 + kRepeatedShare * static_cast<double>(times - 1));
   statement_work_ += time;
@@ -45,6 +45,7 @@ sim::Duration Process::with_misses(const Machine::Price& price, std::int64_t tim
 }
 
 void Process::end_statement() {
+  steps_taken_ = {};
   const double weight = footprint_.size > 0 ? 0.25 : 1;
   footprint_.size += weight * (std::exchange(statement_size_, 0) - footprint_.size);
   usual_work_ += scaled(std::exchange(statement_work_, {}) - usual_work_, weight);

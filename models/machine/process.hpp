@@ -76,8 +76,14 @@ class Process : private sim::Event {
   /// Private work: `times` units of a named cost, or a given time on an idle core.
   void charge(Cost cost, std::int64_t times = 1) { charge_to(price_of(cost).symbol, cost, times); }
   void charge_to(Symbol symbol, Cost cost, std::int64_t times = 1) {
-    if (times != 0) {
-      work_on(symbol, cost, times, time_of(cost) * times);
+    if (times == 0) {
+      return;
+    }
+    // A step that the statement has taken before, as for an earlier row, finds its code and memory in the caches.
+    if (price_of(cost).footprint > 0 && !std::exchange(steps_taken_[static_cast<std::size_t>(cost)], true)) {
+      spend(symbol, with_misses(price_of(cost), times, time_of(cost) * times));
+    } else {
+      spend(symbol, time_of(cost) * times);
     }
   }
   void charge_time(Symbol symbol, sim::Duration work);
@@ -188,10 +194,9 @@ class Process : private sim::Event {
   }
   double ending_share() const { return machine_.config().costs[Cost::ending_share]; }
   void charge_share(Cost cost, std::int64_t times, double share) {
-    work_on(price_of(cost).symbol, cost, times, scaled(time_of(cost) * times, share));
-  }
-  void work_on(Symbol symbol, Cost cost, std::int64_t times, sim::Duration time) {
-    spend(symbol, price_of(cost).footprint > 0 && times > 0 ? with_misses(price_of(cost), times, time) : time);
+    const Machine::Price& price = price_of(cost);
+    const sim::Duration time = scaled(time_of(cost) * times, share);
+    spend(price.symbol, price.footprint > 0 && times > 0 ? with_misses(price, times, time) : time);
   }
   sim::Duration with_misses(const Machine::Price& price, std::int64_t times, sim::Duration time);
   void spend(Symbol symbol, sim::Duration time) {
@@ -275,6 +280,7 @@ class Process : private sim::Event {
   double own_slowdown_ = 1;
   sim::Duration cpu_at_draw_{};
   Footprint footprint_;
+  std::array<bool, kCostCount> steps_taken_{};  ///< By the present statement.
   double statement_size_ = 0;
   sim::Duration statement_work_{};
   sim::Duration usual_work_{};  ///< Of a statement's steps with a footprint.

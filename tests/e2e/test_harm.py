@@ -118,3 +118,26 @@ def test_uncommitted_rows_are_not_called_dead(case):
     assert heap["dead_versions_passed"] == 0 and heap["new_versions_passed"] > 3000
     assert [finding["kind"] for finding in result["findings"][:2]] == ["bottleneck", "new_versions"]
     assert not any("dead" in finding["message"] for finding in result["findings"])
+
+
+def test_one_waiter_beside_a_light_load_comes_after_the_dead_versions_that_it_keeps(xactsim):
+    xactsim.write("lock.sql", "SELECT pg_advisory_lock(7);\n\\sleep 1000 s\n")
+    xactsim.write("wait.sql", "SELECT pg_advisory_lock(7);\n")
+    xactsim.write("bump.sql", "UPDATE pgbench_tellers SET tbalance = tbalance + 1;\n")
+    result = run(xactsim, "10s", first={"script": "lock.sql", "transactions": 1},
+                 second={"script": "wait.sql", "transactions": 1, "after": "first"},
+                 load={"script": "bump.sql", "rate": 300, "after": "first"})
+    troubles = [finding["message"] for finding in result["findings"] if finding["severity"] != "info"]
+    assert "dead row versions" in troubles[0] and "the time of second goes to waiting" in troubles[-1]
+    assert result["harm"] == "risk"
+
+
+@pytest.mark.parametrize("odds, is_named", [(1, True), (200, False)])
+def test_a_few_chance_multixacts_get_no_finding(xactsim, odds, is_named):
+    xactsim.write("a.sql", "BEGIN;\nSELECT 1 FROM pgbench_branches FOR UPDATE;\n"
+                           f"\\if random(1, {odds}) = 1\nSAVEPOINT s;\n\\endif\n"
+                           "UPDATE pgbench_branches SET bbalance = 1;\nCOMMIT;\n")
+    result = run(xactsim, "1s", app={"script": "a.sql"})
+    kinds = {finding["kind"] for finding in result["findings"]}
+    assert result["servers"]["primary"]["xids"]["multixacts"] > 0
+    assert ("multixact_source" in kinds) == ("multixact_members" in kinds) == is_named

@@ -130,3 +130,32 @@ def test_each_commit_takes_both_locks_of_commit_timestamps(xactsim):
 
     assert locks("off") == {}
     assert locks("on") == {"CommitTs": 200, "CommitTsSLRU": pytest.approx(200, abs=1)}
+
+
+def one_core_us(xactsim, schema, script, count=1):
+    """The time of a transaction."""
+    xactsim.write("schema.sql", schema)
+    xactsim.write("a.sql", script)
+    return 1e6 / xactsim.json("run", xactsim.write("s.json", {
+        "machine": {"cores": 1, "threads_per_core": 1}, "schema": {"file": "schema.sql"},
+        "postgres": {"version": 15, "settings": {"synchronous_commit": "off"}}, "warmup": "200ms", "duration": "300ms",
+        "clients": {"c": {"script": "a.sql", "protocol": "prepared", "count": count}}}))["groups"]["c"]["tps"]
+
+
+INSERT = "INSERT INTO t (v) SELECT g FROM generate_series(1, {}) g;"
+KEYED = "CREATE TABLE t (id serial PRIMARY KEY, v int);"
+
+
+# The times of 1, 10 and 100 rows on PostgreSQL 15.
+@pytest.mark.parametrize("schema, real_us", [("CREATE TABLE t (v int);", (18.5, 21.1, 45.3)),
+                                             (KEYED, (19.9, 28.5, 114.3))])
+def test_further_rows_of_an_insert_add_what_they_do_on_a_real_server(xactsim, schema, real_us):
+    times = [one_core_us(xactsim, schema, INSERT.format(rows)) for rows in (1, 10, 100)]
+    assert [time / times[0] for time in times] == pytest.approx([time / real_us[0] for time in real_us], rel=0.3)
+
+
+def test_further_rows_do_not_make_a_crowd_of_backends_colder(xactsim):
+    """Among 16, a real server took 5 us longer for ten rows, and 4.5 for a SELECT of one."""
+    one, ten = (one_core_us(xactsim, KEYED, INSERT.format(rows), 64) - one_core_us(xactsim, KEYED, INSERT.format(rows), 2)
+                for rows in (1, 10))
+    assert 0 < ten < 1.5 * one

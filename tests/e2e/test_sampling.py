@@ -246,6 +246,7 @@ def test_skipped_writes_leave_the_tables_of_real_ones(both, name):
         # The sizes of these two small, hot tables can't be estimated.
         if given["size_bytes"] is not None or table not in ("pgbench_branches", "pgbench_tellers"):
             assert given["size_bytes"] == pytest.approx(figures["size_bytes"], rel=0.1, abs=2 ** 20)
+        assert given["index_bytes"] in (None, pytest.approx(figures["index_bytes"], rel=0.1, abs=2 ** 20))
         assert given["dead_versions"] in (None, pytest.approx(figures["dead_versions"], rel=0.1, abs=100))
     if name == "old snapshot":
         assert sampled["tables"]["pgbench_accounts"]["dead_versions"]
@@ -257,6 +258,14 @@ def test_rare_events_happen_between_windows_as_often_as_in_full_detail(seed):
     assert sampled["sampling"] and any(sampling.rare_events(whole))
     assert all(sampling.events_agree(sampled, whole))
     assert sampling.troubles(sampled) == sampling.troubles(whole)
+
+
+def test_inserts_of_cached_sequence_values_are_skipped(xactsim):
+    result = xactsim.json("run", write(xactsim, {
+        "schema": SCHEMA | {"sequence_cache": 100}, "postgres": ASYNC, "duration": "1s",
+        "clients": {"old": holder(age="10min"), "put": busy("put.sql", 80, rate=5000)}}), timeout=20)
+    assert result["events"] < 600 * 5000
+    assert result["tables"]["job"]["live_rows"] == pytest.approx(601 * 5000, rel=0.02)
 
 
 def test_a_purge_finds_all_the_rows_that_a_busy_group_has_added(xactsim):

@@ -110,3 +110,9 @@ def test_a_precision_is_a_share_or_a_percentage(xactsim, typed):
 @pytest.mark.parametrize("typed", [5, 0, "100%", "tight"])
 def test_any_other_precision_is_refused(xactsim, typed):
     assert 'such as 0.05 or "5%"' in xactsim("run", stalls(xactsim, precision=typed), status=2).stderr
+
+
+def test_a_stretch_with_far_too_few_transactions_is_followed_by_one_with_enough(xactsim):
+    result = xactsim.json("run", "subxid-overflow", "--set", "nsubx=320", "--seeds", 1)
+    assert result["steady"] and result["groups"]["readers"]["transactions"] >= 8 * 64
+    assert result["measured_s"] > 2 * result["warmup_s"]
