@@ -210,7 +210,7 @@ void find_open_savepoints(Examination& exam) {
 void find_multixact_source(Examination& exam) {
   const Site* site = exam.site_with_most(&Site::multixact_members);
   const postgres::ServerStats& stats = exam.result.servers.front().stats;
-  if (site == nullptr || !exam.makes_multixacts()) {
+  if (site == nullptr || stats.multixacts == 0) {
     return;
   }
   std::string how = "it locks or writes a row that others have locked too";
@@ -228,6 +228,9 @@ void find_multixact_source(Examination& exam) {
       stats.multixacts >= 100 && kTransactionsPerHabitualMultixact * stats.multixacts >= stats.top_xids;
   const Severity severity =
       std::min(severity_of(exam, FindingKind::multixact_source), is_habit ? Severity::warning : Severity::info);
+  if (severity == Severity::info && !exam.makes_multixacts()) {
+    return;
+  }
   Examination::locate(
       exam.add(
           severity, FindingKind::multixact_source,

@@ -178,7 +178,7 @@ def sokolov() -> DataSet:
                 "clients.clients.builtin": script, "schema.pgbench_scale": int(size)}
             curves.append(Curve(name if build == "master" else f"{name}, {build}", "writers-of-2017", settings,
                                 {x: 1000 * y for x, y in table[build].items()}, name, waits_for_disk=True))
-    return DataSet("lwlock-numa", curves, sized_by_pace=False)
+    return DataSet("lwlock-numa", curves, sized_by_pace=False, seeds=3)
 
 
 def feng(commit: str) -> DataSet:

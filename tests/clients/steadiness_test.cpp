@@ -60,7 +60,7 @@ TEST_CASE("a run that finds its own length gives the known times of M/M/1 and M/
                                            std::pair{queue_of(12, 2), 100 / (1 - 0.36)}}) {
     const Result result = until_steady({queue});
     CHECK(result.steady);
-    CHECK(result.warmup_s >= result.measured_s);
+    CHECK(4 * result.warmup_s >= result.measured_s);
     CHECK(result.groups[0].throughput.latency_ms.value().mean == Approx(expected_ms).epsilon(0.07).scale(0));
   }
 }

@@ -123,10 +123,10 @@ def test_uncommitted_rows_are_not_called_dead(case):
 def test_one_waiter_beside_a_light_load_comes_after_the_dead_versions_that_it_keeps(xactsim):
     xactsim.write("lock.sql", "SELECT pg_advisory_lock(7);\n\\sleep 1000 s\n")
     xactsim.write("wait.sql", "SELECT pg_advisory_lock(7);\n")
-    xactsim.write("bump.sql", "UPDATE pgbench_tellers SET tbalance = tbalance + 1;\n")
+    xactsim.write("bump.sql", "UPDATE pgbench_accounts SET abalance = abalance + 1 WHERE aid <= 100;\n")
     result = run(xactsim, "10s", first={"script": "lock.sql", "transactions": 1},
                  second={"script": "wait.sql", "transactions": 1, "after": "first"},
-                 load={"script": "bump.sql", "rate": 300, "after": "first"})
+                 load={"script": "bump.sql", "rate": 40, "after": "first"})
     troubles = [finding["message"] for finding in result["findings"] if finding["severity"] != "info"]
     assert "dead row versions" in troubles[0] and "the time of second goes to waiting" in troubles[-1]
     assert result["harm"] == "risk"

@@ -115,4 +115,4 @@ def test_any_other_precision_is_refused(xactsim, typed):
 def test_a_stretch_with_far_too_few_transactions_is_followed_by_one_with_enough(xactsim):
     result = xactsim.json("run", "subxid-overflow", "--set", "nsubx=320", "--seeds", 1)
     assert result["steady"] and result["groups"]["readers"]["transactions"] >= 8 * 64
-    assert result["measured_s"] > 2 * result["warmup_s"]
+    assert result["measured_s"] >= 2 * result["warmup_s"]

@@ -182,8 +182,9 @@ class Adjuster {
       plan.rows_per_read = std::clamp(plan.rows_per_read * more, 1.0, 100.0);
     }
     if (plan.child_share > 0 && observed_.multixacts_per_s) {
-      plan.child_share =
-          std::min(plan.child_share * factor(*observed_.multixacts_per_s, per_s(stats_.multixacts), 10), 1.0);
+      const double wanted = *observed_.multixacts_per_s;
+      const double by_chance = 2 * std::sqrt(wanted / result_.measured_s);
+      plan.child_share = std::min(plan.child_share * factor(wanted, per_s(stats_.multixacts), by_chance), 1.0);
     }
   }
 

@@ -134,7 +134,12 @@ sim::Task<std::int64_t> Scan::write_untouched(RangeWrite write) {
     const BlockNumber added_pages = table_.block_count() - moved_to;
     co_await logging;
     backend_.charge(write.kind == RangeWrite::Kind::update ? Cost::heap_write : Cost::heap_lock, rows.all);
-    backend_.charge(Cost::buffer_lookup, rows.all + rows.moved * pins_to_move_row(table_));
+    // Finding a page, pinning and locking it, and letting go of both.
+    constexpr int kAtomicsPerPin = 5;
+    const std::int64_t pins = rows.all + rows.moved * pins_to_move_row(table_);
+    backend_.charge(Cost::buffer_lookup, pins);
+    backend_.charge(Cost::atomic, kAtomicsPerPin * pins);
+    backend_.charge(Cost::tuple_check, rows.all);
     backend_.charge(Cost::index_insert, rows.moved * std::ssize(table_.indexes()));
     backend_.charge(Cost::page_extend, added_pages);
     backend_.charge(Cost::wal_record, table_.is_logged() ? records : 0);

@@ -121,6 +121,13 @@ std::optional<Span> Measurement::advance(sim::Instant limit) {
   if (sampler_ && !tracing_) {
     return sampler_->advance(limit);
   }
+  // Only the last stage is judged, which may be a small part of the run and still needs all its batches.
+  constexpr int kSlicesIfStaged = 500;
+  const auto is_staged = [](const Group& group) { return group.stop || group.start > sim::Duration::zero(); };
+  if (experiment_.duration && std::ranges::any_of(experiment_.groups, is_staged)) {
+    limit = std::min(limit, testbed_.now() + std::max<sim::Duration>(*experiment_.duration / kSlicesIfStaged,
+                                                                     std::chrono::milliseconds{1}));
+  }
   if (!counts_transactions(experiment_)) {
     testbed_.run_to(limit);
   }
