@@ -91,6 +91,8 @@ class Past {
   virtual sim::Task<> vacuum_pages(Backend& /*backend*/, const Table& /*table*/, double /*share*/) {
     return sim::Task<>::ready();
   }
+  /// How many pages the table has beyond its real ones.
+  virtual BlockNumber added_pages(const Table& /*table*/) const { return 0; }
   /// How many leaves each real one of the table's indexes stands for.
   virtual double leaves_per_real_leaf(const Table& /*table*/) { return 1; }
   /// How many killed index entries lie where there are `real` ones.

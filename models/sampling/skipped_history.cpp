@@ -176,6 +176,10 @@ void SkippedHistory::end_vacuum(const Table& table, const PastToVacuum& work, bo
   }
 }
 
+BlockNumber SkippedHistory::added_pages(const Table& table) const {
+  return table.id() < tables_.size() ? static_cast<BlockNumber>(tables_[table.id()].added_pages) : 0;
+}
+
 // Only the entries of held versions count, since a full leaf gets rid of the other dead ones.
 double SkippedHistory::leaves_per_real_leaf(const Table& table) {
   // More would be the versions of a few hot rows, which lookups pay for as they pass them.

@@ -59,6 +59,7 @@ class SkippedHistory final : public postgres::Past {
                          postgres::IndexStep step) override;
   sim::Task<> check_unique(Backend& backend, const Table& table, postgres::IndexStep step) override;
   sim::Task<> vacuum_pages(Backend& backend, const Table& table, double share) override;
+  BlockNumber added_pages(const Table& table) const override;
   double leaves_per_real_leaf(const Table& table) override;
   double killed_entries(const Table& table, double real) override;
   bool may_try_latest_first(Backend& backend) const override;

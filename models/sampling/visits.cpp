@@ -277,6 +277,9 @@ sim::Task<> SkippedHistory::pass_versions(Backend& backend, const Table& table, 
   const double expected =
       past->scans.passed.expected_after(static_cast<double>(step.versions_passed)) * skipped_per_real_held(table.id());
   const std::int64_t count = random_.poisson(expected);
+  // Their pages push the real ones out of the CPU's caches.
+  server_.buffers.searches += count;
+  backend.caches.page_searches += count;
   co_await charge_versions(backend, past->scans, count);
   if (const double updaters = under_multixacts(*past, expected); updaters > 0 && is_timed(backend)) {
     co_await look_up_updaters(backend, updaters, name_of_row(table, *step.key, step.among_equals));

@@ -71,8 +71,8 @@ WRITERS = {
                      "clients": {"old": holder(), "w": busy("scatter.sql", 3)}},
     "shared rows": {"duration": "20s", "postgres": ASYNC, "clients": {"w": busy("share.sql", 5)}},
     "standby": {"duration": "20s", "standby": {}, "postgres": ASYNC, "clients": {"w": busy("scatter.sql", 3)}},
-    "queue": {"duration": "20s", "clients": {
-        "old": holder(stop="12s"), "put": busy("put.sql", 2, rate=2500), "take": busy("take.sql", 1)}},
+    "queue": {"duration": "150s", "clients": {
+        "old": holder(stop="30s"), "put": busy("put.sql", 2, rate=2500), "take": busy("take.sql", 1)}},
 }
 # Each with the cause that keeps its writes from being skipped.
 UNSKIPPABLE = {

@@ -316,7 +316,9 @@ sim::Task<bool> Scan::next_in_index() {
       pin_ = Pin{backend_, table_.id(), entry.block};
       co_await pin_.read_in(heap_page(table_, entry.block));
       if (!is_next) {
-        pin_.search(heap_page(table_, entry.block), Cost::cold_heap_page);
+        DataPage page = heap_page(table_, entry.block);
+        page.file_pages += past.added_pages(table_);
+        pin_.search(page, Cost::cold_heap_page);
       }
       co_await prune_on_access(backend_, table_, entry.block, pin_, only_reads);
     }
