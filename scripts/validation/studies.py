@@ -82,6 +82,8 @@ def gain_of_minimized(name: str, scenario: str, axis: dict[str, list[int]]) -> S
         "variants": GAIN_VARIANTS, "sweep": axis | {"variant": list(GAIN_VARIANTS)}})
 
 
+# Without the note of the scenario's own plot.
+BY_CLIENTS = {"x": "clients.clients.count", "x_label": "clients"}
 STUDIES = [
     built_in("subxid-overflow"),
     gain_of_minimized("minimized-gain", "subxid-overflow", {"nsubx": [48, 64, 65, 66, 80, 96, 128]}),
@@ -91,13 +93,13 @@ STUDIES = [
     Study("zipfian-update-search", "zipfian-update",
           ("--vary", "clients.clients.count=32,256,1000", "--vary", "strategy.xip_search=linear,simd,hash,sort")),
     Study("zipfian-update-skew", "zipfian-update",
-          ("--vary", "clients.clients.count=8,32,64,128,512", "--vary", "skew=1.001,1.2,1.5",
-           "--set", "published=null")),
+          ("--vary", "clients.clients.count=8,32,64,128,512", "--vary", "skew=1.001,1.2,1.5"),
+          {"published": None, "plot": BY_CLIENTS | {"log_x": True}}),
     built_in("xip-search"),
     built_in("csn-tpcb"),
     Study("csn-tpcb-tweaks", "csn-tpcb",
-          ("--set", f"variants={json.dumps(TWEAK_VARIANTS)}", "--vary", "clients.clients.count=50,250",
-           "--vary", "variant=" + ",".join(TWEAK_VARIANTS))),
+          ("--vary", "clients.clients.count=50,250", "--vary", "variant=" + ",".join(TWEAK_VARIANTS)),
+          {"variants": TWEAK_VARIANTS, "sweep": None, "plot": BY_CLIENTS}),
     built_in("clog-group-update"),
     built_in("exception-loop"),
     built_in("savepoint-writers"),

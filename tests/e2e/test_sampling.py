@@ -78,14 +78,21 @@ WRITERS = {
 UNSKIPPABLE = {
     "counter.left_over": busy("sell.sql"), "size of a table": busy("grow.sql"), "standby": busy("scatter.sql")}
 
+
+def periodic_overflow(count):
+    return {"parameters": {"hold": 300}, "clients": {
+        "r": readers("range.sql", count=count), "batch": {"script": "batch.sql"}, "w": writers()}}
+
+
 READERS = {
+    # Writers that wait so much are sampled only where full detail would take minutes.
+    "periodic overflow": periodic_overflow(6),
     "even reads": {"clients": {"r": readers("point.sql@9", "200us.sql@1", count=12), "w": writers()}},
     "slow reads": {"clients": {"r": readers("point.sql@999", "10ms.sql@1", count=8), "w": writers()}},
 }
 UNSAMPLED = {
     "rare timeout": {"clients": {"r": readers("point.sql@99999", "1s.sql@1", statement_timeout="500ms")}},
-    "periodic overflow": {"parameters": {"hold": 300}, "clients": {
-        "r": readers("range.sql"), "batch": {"script": "batch.sql"}, "w": writers()}},
+    "lighter periodic overflow": periodic_overflow(3),
     "deadlocks": {"postgres": {"settings": {"deadlock_timeout": "100ms"}},
                   "clients": {"r": readers(), "w": {"script": "pair.sql", "count": 8}}},
     "standby conflict": {"standby": {"settings": {"max_standby_streaming_delay": "1ms"}}, "clients": {
@@ -107,10 +114,10 @@ def random_mix(seed):
     return {"machine": {"cores": draw.choice([8, 32])}, "parameters": {"hold": 5}, "clients": clients}
 
 
-# Seed 3 draws the mix of seed 1. In those of 0, 2 and 6, the writers spend much of their time behind the batch.
+# Seed 3 draws the mix of seed 1. In those of 2 and 6, the writers spend much of their time behind the batch.
 SAMPLED = (READERS | {name: {"schema": SCHEMA} | keys for name, keys in WRITERS.items()}
-           | {f"mix {seed}": random_mix(seed) for seed in (1, 4, 5)})
-UNSAMPLED |= {f"mix {seed}": random_mix(seed) for seed in (0, 2, 6)}
+           | {f"mix {seed}": random_mix(seed) for seed in (0, 1, 4, 5)})
+UNSAMPLED |= {f"mix {seed}": random_mix(seed) for seed in (2, 6)}
 QUICK = {"even reads", "old xids", "deadlocks"}
 
 
@@ -182,7 +189,9 @@ BOUNDS = {transactions: 0.05, p99: 0, group_intervals: 0.1, server_intervals: 0.
 # Where it is further.
 SHORTFALLS = {
     (server_intervals, "old snapshot"): "over a tenth of the server's intervals miss",
-    (findings, "queue"): "the two runs' lists of findings differ in two places"}
+    (findings, "old snapshot"): "data pages take 26% of the time in full detail, and just under the 25% of a finding",
+    (group_intervals, "mix 1"): "in full detail this seed's batch does 48 TPS, where other seeds' do 53 to 55",
+    (server_intervals, "periodic overflow"): "a quarter miss, as few windows see the burst after the batch's commit"}
 
 
 @pytest.fixture(scope="module")
@@ -225,12 +234,12 @@ def test_a_sampled_run_is_close_to_full_detail(both, measure, name):
 
 @pytest.mark.long
 def test_a_shortfall_has_not_grown(both):
-    assert server_intervals(*both("old snapshot")) <= 0.45
+    assert server_intervals(*both("old snapshot")) <= 0.25
+    assert server_intervals(*both("periodic overflow")) <= 0.35
+    assert group_intervals(*both("mix 1")) <= 0.2
 
 
-@pytest.mark.parametrize("name", [
-    *(long_if(name not in QUICK, name) for name in WRITERS if name != "queue"),
-    pytest.param("queue", marks=[pytest.mark.long, short_of("the backlog is 6% too long")])])
+@pytest.mark.parametrize("name", [long_if(name not in QUICK, name) for name in WRITERS])
 def test_skipped_writes_leave_the_rows_of_real_ones(both, name):
     sampled, whole = both(name)
     for table, figures in whole["tables"].items():
