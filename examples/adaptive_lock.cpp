@@ -20,7 +20,6 @@ class AdaptiveLock final : public LwLockAlgorithm {
         spared_sleeps_{server.declared_counter("spared_sleeps")} {}
 
   sim::Task<bool> wait(Backend& backend, LwLock& lock, LwMode mode, LwMode queue_as) override {
-    ++refusals_;
     const int patience = std::min(lock.design_state.get<Patience>().spins, most_spins_);
     SpinDelay spin{backend, lock};
     for (int turn = 0; turn < patience && !lock.is_grantable(mode); ++turn) {
@@ -32,10 +31,11 @@ class AdaptiveLock final : public LwLockAlgorithm {
     }
     // It lies on the lock's cache line, so a change costs a move of that.
     int& spins = lock.design_state.get<Patience>().spins;
-    if (const int learnt = std::clamp(acquired ? 2 * spins : spins / 2, 1, most_spins_); learnt != spins) {
+    if (const int learnt = std::clamp(acquired ? 2 * spins : spins - 1, 1, most_spins_); learnt != spins) {
       spins = learnt;
       backend.process().store(lock.line(), Symbol::lwlock_attempt);
     }
+    ++refusals_;
     if (acquired) {
       ++spared_sleeps_;
       co_return true;
@@ -45,7 +45,7 @@ class AdaptiveLock final : public LwLockAlgorithm {
 
  private:
   struct Patience {
-    int spins = 4;
+    int spins = 64;
   };
 
   int most_spins_;
@@ -60,7 +60,7 @@ int main(int argc, char** argv) {
   registry.add(
       {.name = "adaptive",
        .summary = "a waiter spins before it queues, for longer where that has paid",
-       .switches = {{"most_spins", "the longest that a waiter spins, in looks at the lock", false, 16, 1, 1000}},
+       .switches = {{"most_spins", "the longest that a waiter spins, in looks at the lock", false, 64, 1, 1000}},
        .declares = {.counters = {"refusals", "spared_sleeps"},
                     .ratios = {{"spared_share", "spared_sleeps", "refusals"}}},
        .lwlock_algorithm = [](Server& server, WaitEvent /*tranche*/) {

@@ -68,8 +68,6 @@ CASES = {
     "deep SQL expression": (script(lambda: "SELECT " + "(" * MIB + "1" + ")" * MIB + ";"), "a.sql:1"),
     "long SQL expression": (script(lambda: "SELECT 1" + "+1" * MIB + ";"), "a.sql:1"),
     "deep subqueries": (script(lambda: "SELECT " + "(SELECT " * 2000 + "1" + ")" * 2000 + ";"), "a.sql:1"),
-    "expressions that multiply": (script(lambda: "SELECT " + "(" * 40 + "true" + " BETWEEN false AND true)" * 40),
-                                  "a.sql:1"),
     "columns that multiply": (script(lambda: "SELECT a + a AS a FROM (" * 30 + "SELECT tid AS a FROM pgbench_tellers"
                                      + ") AS s" * 30), "a.sql:1"),
     "deep blocks": (script(lambda: "DO $$" + " BEGIN" * 5000 + " NULL;" + " END;" * 5000 + "$$;"), "a.sql:1"),
@@ -94,8 +92,7 @@ CASES = {
         "h.sql": "SELECT pg_advisory_lock(1);\n\\sleep 1000 s\n", "a.sql": "SELECT pg_advisory_lock(1);"}, "a.sql"),
 }
 # These take seconds to reach their limits.
-SLOW = {"endless recursive query", "endless scan", "expressions that multiply", "a sort of one row too many",
-        "views that multiply", "many values"}
+SLOW = {"endless recursive query", "endless scan", "a sort of one row too many", "views that multiply", "many values"}
 
 
 @pytest.mark.parametrize("name", [long_if(name in SLOW, name) for name in CASES])
@@ -106,3 +103,9 @@ def test_it_is_refused_with_its_cause(xactsim, name):
     message = xactsim("run", "s.json", status=2, preexec_fn=capped).stderr
     assert part_of_message in message.replace(",", "")
     assert "alloc" not in message and "out of memory" not in message and len(message) < 1000
+
+
+def test_nested_betweens_do_not_multiply(xactsim):
+    for file, content in script(lambda: "SELECT " + "(" * 40 + "true" + " BETWEEN false AND true)" * 40)().items():
+        xactsim.write(file, content)
+    assert xactsim.json("run", "s.json", preexec_fn=capped, timeout=10)["groups"]["a"]["transactions"] == 1

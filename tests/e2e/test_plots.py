@@ -126,6 +126,7 @@ def test_a_report_opens_with_the_verdict_the_cause_the_fix_and_any_mismatch(xact
         return (xactsim.folder / "r.html").read_text().split("<body>")[1].split("<nav>")[0]
 
     opening = top()
-    assert all(words in opening for words in ("Unhealthy", "members run out", "backfill.sql:4", "Best fix", "spread"))
+    assert all(words in opening for words in (
+        "Unhealthy", "members run out", "backfill.sql:4", "Best fix", "drop the foreign key"))
     opening = top("--set", 'observed={"tps": 5}')
     assert "Inconclusive" in opening and "differs from the real server" in opening

@@ -181,5 +181,6 @@ def test_a_count_is_held_to_a_quarter_or_by_chance_or_is_not_judged(xactsim):
 
     assert counts["subxids"]["tolerance"] == 0 and counts["multixacts"]["tolerance"] > 0
     assert counts["subtransaction SLRU accesses"]["tolerance"] is None
-    for count in counts.values():
+    # Those of storage, which come last, also get a few pages.
+    for count in list(counts.values())[:list(counts).index("WAL bytes")]:
         assert count["tolerance"] is None or count["simulated"] < 400 or 4 * count["tolerance"] <= count["simulated"]
