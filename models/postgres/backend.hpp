@@ -17,6 +17,7 @@
 namespace xactsim::postgres {
 
 class Server;
+class Table;
 struct BufferDesc;
 using machine::Cost;
 using machine::Symbol;
@@ -53,6 +54,7 @@ struct LocalCaches {
   std::vector<BufferDesc*> pins;
   std::int64_t page_searches = 0;
   bool statement_has_logged = false;
+  const Table* statement_indexed = nullptr;  ///< To whose indexes the statement has last added.
   std::size_t wal_insert_lock = 0;
   std::vector<std::pair<std::uint32_t, BlockNumber>> insert_targets;  ///< By table id.
   int spins_per_delay = 100;
@@ -121,6 +123,7 @@ class Backend {
   /// Starts the statement timeout's clock.
   void begin_statement() {
     caches.statement_has_logged = false;
+    caches.statement_indexed = nullptr;
     const bool timed = settings.statement_timeout > sim::Duration::zero();
     statement_deadline_ = timed ? now() + settings.statement_timeout : sim::Instant::never();
   }

@@ -154,8 +154,26 @@ def test_further_rows_of_an_insert_add_what_they_do_on_a_real_server(xactsim, sc
     assert [time / times[0] for time in times] == pytest.approx([time / real_us[0] for time in real_us], rel=0.3)
 
 
+# The times of 1 and 25 rows on PostgreSQL 15.
+@pytest.mark.parametrize("key, real_us", [(":r % 50", (27.5, 59.8)), (":r % 5000", (30.0, 93.1)),
+                                          ("(:r::bigint * (g + 7919) * 104729) % 1000000007", (30.4, 85.7))])
+def test_further_rows_find_their_indexes_warm(xactsim, key, real_us):
+    one, many = (one_core_us(xactsim, "CREATE TABLE t (k bigint, v int); CREATE INDEX ON t (k);",
+                             "\\set r random(1, 1000000)\n"
+                             f"INSERT INTO t SELECT {key}, g FROM generate_series(1, {rows}) g;")
+                 for rows in (1, 25))
+    assert many / one == pytest.approx(real_us[1] / real_us[0], rel=0.25)
+
+
+def test_further_indexes_cost_as_much_as_the_first(xactsim):
+    """With none and with nine, PostgreSQL 15 took 24.8 and 43.4 us."""
+    none, nine = (one_core_us(xactsim, "CREATE TABLE t (k int);" + "CREATE INDEX ON t (k);" * indexes,
+                              "\\set r random(1, 1000000)\nINSERT INTO t VALUES (:r);") for indexes in (0, 9))
+    assert nine / none == pytest.approx(43.4 / 24.8, rel=0.1)
+
+
 def test_further_rows_do_not_make_a_crowd_of_backends_colder(xactsim):
     """Among 16, a real server took 5 us longer for ten rows, and 4.5 for a SELECT of one."""
-    one, ten = (one_core_us(xactsim, KEYED, INSERT.format(rows), 64) - one_core_us(xactsim, KEYED, INSERT.format(rows), 2)
-                for rows in (1, 10))
+    one, ten = (one_core_us(xactsim, KEYED, script, 64) - one_core_us(xactsim, KEYED, script, 2)
+                for script in (INSERT.format(1), INSERT.format(10)))
     assert 0 < ten < 1.5 * one

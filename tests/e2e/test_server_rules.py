@@ -147,3 +147,33 @@ def test_more_clients_than_max_connections_get_a_warning(xactsim):
     def warns(count):
         return any("max_connections" in line for line in bench(xactsim, "SELECT 1;", "-c", count, "-t", 1)["warnings"])
     assert not warns(100) and warns(101)
+
+
+# Of tables with 1,000, 10,000 and 100,000 rows, in how many pg_prepared_statements showed only custom plans on 15.
+@pytest.mark.parametrize("statement, replanned", [
+    ("SELECT pad FROM t WHERE id BETWEEN :a AND :b", 1),
+    ("SELECT pad FROM t WHERE id BETWEEN 290 AND :a", 1),
+    ("SELECT pad FROM t WHERE id BETWEEN :a AND :b ORDER BY n LIMIT 20", 1),
+    ("UPDATE t SET n = n + 1 WHERE id >= :a AND id < :a + 5", 1),
+    ("SELECT pad FROM t WHERE id < :few", 3),
+    ("SELECT pad FROM t ORDER BY id LIMIT :few", 2),
+    ("SELECT pad FROM t WHERE id > :a ORDER BY id LIMIT :few", 2),
+    ("SELECT pad FROM t WHERE id > :a ORDER BY id LIMIT 20", 0),
+    ("SELECT pad FROM t WHERE id = :a LIMIT :few", 0),
+    ("SELECT pad FROM t WHERE c = :few AND id BETWEEN :a AND :b", 0),
+    ("SELECT pad FROM t WHERE id IN (:a, :b)", 0),
+    ("SELECT min(id) FROM t WHERE id > :a", 0),
+    ("SELECT EXISTS (SELECT 1 FROM t WHERE id > :a)", 0)])
+def test_a_prepared_statement_is_replanned_where_a_real_one_is(xactsim, statement, replanned):
+    def is_replanned(rows):
+        schema = f"""CREATE TABLE t (id int PRIMARY KEY, c int, n int, pad char(80));
+INSERT INTO t SELECT g, g % {rows // 20}, 0, '' FROM generate_series(1, {rows}) g;
+CREATE INDEX ON t (c, id);"""
+        chosen, generic, custom = (
+            clients(bench(xactsim, statement + ";", "-M", "prepared", "-t", 100, "-Da=300", "-Db=310", "-Dfew=10",
+                          f"--set=postgres.settings.plan_cache_mode={mode}", schema=schema))["tps"]
+            for mode in ("auto", "force_generic_plan", "force_custom_plan"))
+        assert custom < generic
+        return abs(chosen - custom) < abs(chosen - generic)
+
+    assert [is_replanned(rows) for rows in (1000, 10000, 100000)] == [False] * (3 - replanned) + [True] * replanned

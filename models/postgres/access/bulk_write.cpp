@@ -140,7 +140,7 @@ sim::Task<std::int64_t> Scan::write_untouched(RangeWrite write) {
     backend_.charge(Cost::buffer_lookup, pins);
     backend_.charge(Cost::atomic, kAtomicsPerPin * pins);
     backend_.charge(Cost::tuple_check, rows.all);
-    backend_.charge(Cost::index_insert, rows.moved * std::ssize(table_.indexes()));
+    backend_.charge(Cost::index_append, rows.moved * std::ssize(table_.indexes()));
     backend_.charge(Cost::page_extend, added_pages);
     backend_.charge(Cost::wal_record, table_.is_logged() ? records : 0);
     backend_.charge(Cost::wal_copy_again, table_.is_logged() ? records : 0);

@@ -101,11 +101,11 @@ sim::Task<std::optional<Tid>> look_up_key(Backend& backend, Table& table, int in
 
 /// Models _bt_doinsert(). Returns the row in the way, if there is one, and then adds nothing.
 sim::Task<ChainSearch> insert_entry(Backend& backend, Table& table, int number, Tid tid, const Key& key,
-                                    bool is_unchanged) {
+                                    bool is_unchanged, bool is_further_row) {
   Index& index = table.indexes()[number];
   BTreeShape& shape = index.shape();
   std::int64_t locked = shape.leaf_of(key, tid);
-  backend.charge(shape.is_last(locked) ? Cost::index_append : Cost::index_insert);
+  backend.charge(is_further_row || shape.is_last(locked) ? Cost::index_append : Cost::index_insert);
   Pin leaf = co_await descend_to_leaf(backend, table, number, locked, LwMode::exclusive);
   // It may have split meanwhile.
   while (shape.leaf_of(key, tid) != locked) {
@@ -156,6 +156,7 @@ SqlError duplicate_key_error(const Table& table, int index) {
 
 sim::Task<bool> insert_index_entries(Backend& backend, Table& table, Tid tid, const Values& values, bool speculative,
                                      const Values* before, bool only_summaries) {
+  const bool is_further_row = std::exchange(backend.caches.statement_indexed, &table) == &table;
   for (int number = 0; number < std::ssize(table.indexes()); ++number) {
     Index& index = table.indexes()[number];
     if ((only_summaries && !index.def().summarizes()) || !index.holds(values)) {
@@ -167,11 +168,11 @@ sim::Task<bool> insert_index_entries(Backend& backend, Table& table, Tid tid, co
     if (index.def().summarizes() && index.summaries().covers(tid.block, key[0])) {
       backend.charge(Cost::index_descent);
     } else {
-      search = co_await insert_entry(backend, table, number, tid, key, is_unchanged);
+      search = co_await insert_entry(backend, table, number, tid, key, is_unchanged, is_further_row);
     }
     while (search.depends_on != kInvalidXid && !speculative) {
       co_await xact_lock_table_wait(backend, search.depends_on);
-      search = co_await insert_entry(backend, table, number, tid, key, is_unchanged);
+      search = co_await insert_entry(backend, table, number, tid, key, is_unchanged, is_further_row);
     }
     // A duplicate that a SERIALIZABLE transaction has looked for in vain is reported as the conflict that it is.
     if (is_serializable_on(backend, table)) {

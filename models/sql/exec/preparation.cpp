@@ -75,7 +75,7 @@ void add_scan_locks(Frame& frame, const Source& source, Plan plan, LockList& loc
 }
 
 /// Models choose_custom_plan(): five plans for the parameters given, and then the generic one. That is kept, and used
-/// from then on unless the parameters prune partitions.
+/// from then on unless it seems to cost more than a custom one with its planning.
 Plan next_cached_plan(Frame& frame, const QueryStatement& statement) {
   constexpr int kCustomPlans = 5;
   const postgres::PlanCacheMode mode = frame.backend.settings.plan_cache_mode;
@@ -85,7 +85,7 @@ Plan next_cached_plan(Frame& frame, const QueryStatement& statement) {
   if (made <= custom_plans) {
     return made++ < custom_plans ? Plan::kCustom : Plan::kGeneric;
   }
-  return chooses && statement.prunes_by_parameters ? Plan::kCustom : Plan::kKept;
+  return chooses && statement.prefers_custom_plan ? Plan::kCustom : Plan::kKept;
 }
 
 void charge_preparation(postgres::Backend& backend, const QueryStatement& statement, bool parses, bool plans,
@@ -159,7 +159,7 @@ Task<> prepare_statement(Frame& frame, const QueryStatement& statement, Preparat
                     : statement.scans.empty() ? Plan::kKept
                                               : next_cached_plan(frame, statement);
   // A session's early plans take their locks. Their time is left out, as a short run stands for a long one.
-  const bool plans = always_plans || (plan == Plan::kCustom && statement.prunes_by_parameters);
+  const bool plans = always_plans || (plan == Plan::kCustom && statement.prefers_custom_plan);
   LockList locks;
   PlanWork work;
   for (const std::size_t view : statement.views) {

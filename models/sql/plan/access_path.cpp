@@ -189,19 +189,6 @@ void collect_key_columns(const Table& table, std::set<int>& columns) {
   }
 }
 
-KeyFilter::Known when_known(const Context& context, const Expr& expr) {
-  using enum KeyFilter::Known;
-  KeyFilter::Known known =
-      expr.waits || expr.op == Op::kClock || (expr.op == Op::kSlot && expr.slot >= context.first_statement_slot)
-          ? kWhileRunning
-      : expr.op == Op::kSlot || expr.op == Op::kVariable ? kWithParameters
-                                                         : kAlways;
-  for (const Expr& argument : expr.arguments) {
-    known = std::max(known, when_known(context, argument));
-  }
-  return known;
-}
-
 AccessChoice through_arms(const Level& level, const Relation& relation, const Expr& disjunction) {
   AccessChoice choice{.rank = AccessChoice::kUniqueList};
   for (const Expr& arm : disjunction.arguments) {
@@ -325,6 +312,19 @@ std::uint64_t relations_in(const Level& level, const Expr& expr) {
     relations |= relations_in(level, argument);
   }
   return relations;
+}
+
+KeyFilter::Known when_known(const Context& context, const Expr& expr) {
+  using enum KeyFilter::Known;
+  KeyFilter::Known known =
+      expr.waits || expr.op == Op::kClock || (expr.op == Op::kSlot && expr.slot >= context.first_statement_slot)
+          ? kWhileRunning
+      : expr.op == Op::kSlot || expr.op == Op::kVariable ? kWithParameters
+                                                         : kAlways;
+  for (const Expr& argument : expr.arguments) {
+    known = std::max(known, when_known(context, argument));
+  }
+  return known;
 }
 
 AccessChoice choose_access(const Level& level, const Relation& relation, std::span<const Expr* const> conditions) {

@@ -13,6 +13,7 @@ namespace xactsim::pgsql {
 PureFunction mirrored(PureFunction function);
 /// One bit for each relation of the level that an expression reads.
 std::uint64_t relations_in(const Level& level, const Expr& expr);
+KeyFilter::Known when_known(const Context& context, const Expr& expr);
 
 struct AccessChoice {
   enum Rank : std::uint8_t { kSequential, kAssumed, kOpenRange, kClosedRange, kEqualPrefix, kUniqueList, kUnique };

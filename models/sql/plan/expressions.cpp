@@ -260,6 +260,7 @@ Expr plan_sublink(Context& context, const Node& node) {
                 : kind == "EXISTS_SUBLINK" ? Op::kExists
                 : kind == "ARRAY_SUBLINK"  ? Op::kArrayQuery
                                            : Op::kScalarQuery;
+  query.is_in_exists = op == Op::kExists;
   Expr expr = compound(op, std::move(dependencies));
   expr.query = &query;
   expr.slot = context.add_slots();

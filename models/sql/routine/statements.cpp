@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "xactsim/sql/parse/lexer.hpp"
+#include "xactsim/sql/plan/generic_plan.hpp"
 #include "xactsim/sql/plan/planner.hpp"
 #include "xactsim/sql/routine/exposures.hpp"
 #include "xactsim/sql/routine/routines.hpp"
@@ -254,9 +255,7 @@ QueryStatement plan_query_statement(Context& context, const Node& node) {
       if (source.table != nullptr && !source.table->private_name) {
         statement.scans.push_back(&source);
       }
-      statement.prunes_by_parameters =
-          statement.prunes_by_parameters ||
-          std::ranges::count(source.key_filters, KeyFilter::Known::kWithParameters, &KeyFilter::known) > 0;
+      statement.prefers_custom_plan |= prefers_custom_plan(context, *query, source);
     }
   }
   // A subquery that skips locked rows picks those that the statement then writes. Its triggers come last.

@@ -213,7 +213,8 @@ struct Query {
   bool locks_rows = false;
   bool is_plain_range = false;     ///< Nothing needs its rows one by one, so many may be written at once.
   bool first_row_decides = false;  ///< min() or max() of a column that an index gives in order.
-  bool streams_windows = false;    ///< Its rows come in the order of its windows, which look only at earlier ones.
+  bool is_in_exists = false;
+  bool streams_windows = false;  ///< Its rows come in the order of its windows, which look only at earlier ones.
   sim::SourceLocation where;
   std::vector<Cte> writing_ctes;  ///< These run to their end even if nothing reads them.
   std::vector<Source> from;       ///< Outermost loop first.

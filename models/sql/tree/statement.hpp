@@ -45,9 +45,9 @@ struct QueryStatement {
   std::vector<const Source*> scans;  ///< Of tables, in all its subqueries.
   std::vector<std::size_t> views;
   bool has_parameters = false;
-  bool is_one_shot = false;           ///< Its plan is never kept, as with PL/pgSQL's EXECUTE.
-  bool prunes_by_parameters = false;  ///< A custom plan is then far cheaper than the generic one.
-  bool sees_new_rows = false;         ///< A foreign key's query, which must not miss rows newer than the transaction.
+  bool is_one_shot = false;          ///< Its plan is never kept, as with PL/pgSQL's EXECUTE.
+  bool prefers_custom_plan = false;  ///< Its generic plan seems too costly ever to be used.
+  bool sees_new_rows = false;        ///< A foreign key's query, which must not miss rows newer than the transaction.
 };
 
 struct SetStatement {
