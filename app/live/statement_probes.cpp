@@ -92,6 +92,11 @@ std::vector<StatementProbe> statement_probes() {
       plain_select(),
       {"a SELECT with more conditions", false, {select + " AND bid > 0 AND abalance < 1000000"}, {Cost::plan_operator}},
       {"an aggregate", false, {"SELECT count(*) FROM pgbench_accounts WHERE aid = :aid"}, {Cost::plan_upper_node}},
+      {"a join",
+       false,
+       {"SELECT c.abalance FROM pgbench_accounts a JOIN pgbench_accounts b ON b.aid = a.bid "
+        "JOIN pgbench_accounts c ON c.aid = b.bid WHERE a.aid = :aid"},
+       {Cost::plan_join, Cost::plan_join_order}},
   };
 }
 

@@ -146,6 +146,9 @@ constexpr std::array<CostInfo, kCostCount> kCosts{{
     {Cost::plan_operator, "plan_operator_ns", software, Symbol::planner,
      "analysing and planning each further operator"},
     {Cost::plan_upper_node, "plan_upper_node_ns", software, Symbol::planner, "planning each aggregate or sort"},
+    {Cost::plan_join, "plan_join_ns", software, Symbol::planner, "estimating the rows of each join"},
+    {Cost::plan_join_order, "plan_join_order_ns", software, Symbol::planner,
+     "trying one way to join two sets of tables"},
     {Cost::plan_index, "plan_index_ns", software, Symbol::planner,
      "opening and considering each further index of a table"},
     {Cost::plan_partition, "plan_partition_ns", software, Symbol::planner,
@@ -281,7 +284,7 @@ bool has_footprint(Cost cost) {
                               Cost::executor_start,  Cost::partition_start, Cost::utility,        Cost::transaction,
                               Cost::index_descent,   Cost::index_insert,    Cost::heap_write,     Cost::heap_lock,
                               Cost::wal_record,      Cost::latch_sleep,     Cost::latch_wake,     Cost::index_append,
-                              Cost::heap_insert};
+                              Cost::heap_insert,     Cost::plan_join};
   return std::ranges::find(kSteps, cost) != kSteps.end();
 }
 

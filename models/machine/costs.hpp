@@ -107,6 +107,8 @@ enum class Cost : std::uint8_t {
   plan,
   plan_operator,
   plan_upper_node,
+  plan_join,
+  plan_join_order,
   plan_index,
   plan_partition,
   plan_column,

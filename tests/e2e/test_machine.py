@@ -132,14 +132,14 @@ def test_each_commit_takes_both_locks_of_commit_timestamps(xactsim):
     assert locks("on") == {"CommitTs": 200, "CommitTsSLRU": pytest.approx(200, abs=1)}
 
 
-def one_core_us(xactsim, schema, script, count=1):
+def one_core_us(xactsim, schema, script, count=1, protocol="prepared"):
     """The time of a transaction."""
     xactsim.write("schema.sql", schema)
     xactsim.write("a.sql", script)
     return 1e6 / xactsim.json("run", xactsim.write("s.json", {
         "machine": {"cores": 1, "threads_per_core": 1}, "schema": {"file": "schema.sql"},
         "postgres": {"version": 15, "settings": {"synchronous_commit": "off"}}, "warmup": "200ms", "duration": "300ms",
-        "clients": {"c": {"script": "a.sql", "protocol": "prepared", "count": count}}}))["groups"]["c"]["tps"]
+        "clients": {"c": {"script": "a.sql", "protocol": protocol, "count": count}}}))["groups"]["c"]["tps"]
 
 
 INSERT = "INSERT INTO t (v) SELECT g FROM generate_series(1, {}) g;"
@@ -177,3 +177,21 @@ def test_further_rows_do_not_make_a_crowd_of_backends_colder(xactsim):
     one, ten = (one_core_us(xactsim, KEYED, script, 64) - one_core_us(xactsim, KEYED, script, 2)
                 for script in (INSERT.format(1), INSERT.format(10)))
     assert 0 < ten < 1.5 * one
+
+
+def joined(tables, parent):
+    joins = "".join(f" JOIN t t{n} ON t{n}.id = {parent(n)}" for n in range(1, tables))
+    return f"\\set r random(1, 5000)\nSELECT t{tables - 1}.f1 FROM t t0{joins} WHERE t0.id = :r;"
+
+
+# The times on PostgreSQL 15, where one table took 24.5 us.
+@pytest.mark.parametrize("script, real_us", [
+    (joined(2, lambda n: "t0.id"), 40), (joined(2, lambda n: "t0.f1"), 56),
+    (joined(6, lambda n: f"t{n - 1}.f1"), 371), (joined(10, lambda n: f"t{n - 1}.f1"), 855),
+    (joined(4, lambda n: f"t0.f{n}"), 170),
+    ("\\set r random(1, 5000)\nSELECT f1 FROM t WHERE id = :r AND EXISTS (SELECT FROM t u WHERE u.id = t.f1);", 55)])
+def test_planning_joins_takes_what_it_does_on_a_real_server(xactsim, script, real_us):
+    schema = ("CREATE TABLE t (id int PRIMARY KEY, f1 int, f2 int, f3 int); INSERT INTO t SELECT g, g * 7 % 5000 + 1, "
+              "g * 11 % 5000 + 1, g * 13 % 5000 + 1 FROM generate_series(1, 5000) g;")
+    one, many = (one_core_us(xactsim, schema, each, protocol="simple") for each in (joined(1, None), script))
+    assert many / one == pytest.approx(real_us / 24.5, rel=0.25)

@@ -98,6 +98,8 @@ void charge_preparation(postgres::Backend& backend, const QueryStatement& statem
     backend.charge(Cost::plan, passes);
     backend.charge(Cost::plan_operator, std::max<std::int64_t>(statement.size.operators - nodes, 0) * passes / nodes);
     backend.charge(Cost::plan_upper_node, statement.size.upper_nodes);
+    backend.charge(Cost::plan_join, statement.size.joins);
+    backend.charge(Cost::plan_join_order, statement.size.join_orders);
     backend.charge(Cost::plan_index, work.further_indexes);
     backend.charge(Cost::plan_partition, work.planned_partitions);
     backend.charge(Cost::plan_column, further_columns);
@@ -141,9 +143,9 @@ void check_unapplied_ddl(Frame& frame, const QueryStatement& statement) {
 
 }  // namespace
 
-// UPDATE and DELETE are a scan with a second plan node on top.
+// UPDATE and DELETE are a scan with a second plan node on top. A table that is joined to itself counts each time.
 std::int64_t plan_nodes(const QueryStatement& statement) {
-  return std::max<std::int64_t>(std::ssize(statement.tables), 1) +
+  return std::max<std::int64_t>({std::ssize(statement.tables), std::ssize(statement.scans), 1}) +
          (statement.query->modification && !statement.query->from.empty() ? 1 : 0);
 }
 

@@ -261,6 +261,8 @@ Expr plan_sublink(Context& context, const Node& node) {
                 : kind == "ARRAY_SUBLINK"  ? Op::kArrayQuery
                                            : Op::kScalarQuery;
   query.is_in_exists = op == Op::kExists;
+  // A real planner makes a semi-join of these.
+  context.size.joins += kind == "ANY_SUBLINK" || (query.is_in_exists && query.correlated) ? 1 : 0;
   Expr expr = compound(op, std::move(dependencies));
   expr.query = &query;
   expr.slot = context.add_slots();

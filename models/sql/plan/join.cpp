@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "xactsim/sql/plan/access_path.hpp"
+#include "xactsim/sql/plan/join_search.hpp"
 #include "xactsim/sql/plan/planner.hpp"
 
 namespace xactsim::pgsql {
@@ -406,6 +407,7 @@ void make_outer(Context& context, std::size_t first_relation, Expr condition) {
 
 void plan_join(Context& context, Level& level) {
   reduce_outer_joins(level);
+  count_join_search(level, context.size);
   JoinPlanner{context, level}.plan();
 }
 

@@ -31,8 +31,10 @@ struct PlanSize {
   int further_list_items = 0;
   int parameters = 0;   ///< Uses of the client's variables.
   int upper_nodes = 0;  ///< Aggregates and sorts.
-  int min_max_plans =
-      0;  ///< For min() or max() the scan is planned again for each order of nulls, until an index fits.
+  int joins = 0;        ///< Those whose rows must be estimated.
+  int join_orders = 0;  ///< The pairs of smaller joins that are tried.
+  /// For min() or max() the scan is planned again for each order of nulls, until an index fits.
+  int min_max_plans = 0;
 };
 
 struct QueryStatement {
