@@ -107,12 +107,13 @@ class Calibration {
 
   double overlap_ns() const { return costs_.overlap_ns(); }
 
-  void note_crowding(const Crowding& crowding) {
+  void note_crowding(const Crowding& crowding, int cores_at_cache) {
     const std::string source = "one client's SELECTs to ever more backends in turn";
     measured(Cost::cold_slowdown, 1 + crowding.extra_ns / costs_.simple_select_ns(), source);
-    // The probe sees all levels as one, so a smaller inner cache would add misses that it did not find.
-    measured(Cost::cached_backends_per_core, crowding.cached_backends, source);
-    measured(Cost::inner_cache_backends, crowding.cached_backends, source);
+    // The probe's core has the outer cache to itself.
+    measured(Cost::cached_backends_per_core, crowding.outer_backends / cores_at_cache, source);
+    measured(Cost::inner_cache_backends, crowding.inner_backends, source);
+    measured(Cost::inner_cache_share, crowding.inner_share, source);
   }
 
   std::vector<CostInForce> costs() const {
@@ -207,7 +208,7 @@ MeasuredMachine calibrate_machine(const strategies::Registry& registry, const Ca
     }
     calibration.scale_the_rest(probes);
   }
-  calibration.note_crowding(timer.crowding());
+  calibration.note_crowding(timer.crowding(), topology.cores_at_first_cache);
   return {topology, calibration.costs()};
 }
 

@@ -125,7 +125,7 @@ std::optional<double> direct_read_ns(const std::filesystem::path& file, int read
 }
 
 int topology_number(int processor, const char* name, int fallback) {
-  std::ifstream file{fmt::format("/sys/devices/system/cpu/cpu{}/topology/{}", processor, name)};
+  std::ifstream file{fmt::format("/sys/devices/system/cpu/cpu{}/{}", processor, name)};
   int number = 0;
   return file >> number ? number : fallback;
 }
@@ -139,9 +139,9 @@ Topology read_topology() {
   std::map<std::pair<int, int>, int> cores;
   for (int processor = 0; processor < CPU_SETSIZE; ++processor) {
     if (CPU_ISSET(processor, &usable)) {
-      cores.try_emplace(
-          {topology_number(processor, "physical_package_id", 0), topology_number(processor, "core_id", processor)},
-          processor);
+      cores.try_emplace({topology_number(processor, "topology/physical_package_id", 0),
+                         topology_number(processor, "topology/core_id", processor)},
+                        processor);
     }
   }
   Topology topology{.threads_per_core = CPU_COUNT(&usable) / static_cast<int>(cores.size()), .sockets = 0};
@@ -151,6 +151,9 @@ Topology read_topology() {
     topology.sockets += place.first == socket ? 0 : 1;
     socket = place.first;
   }
+  const auto cache_of = [](int processor) { return topology_number(processor, "cache/index3/id", 0); };
+  topology.cores_at_first_cache =
+      static_cast<int>(std::ranges::count(topology.cores, cache_of(topology.cores.front()), cache_of));
   return topology;
 }
 

@@ -16,6 +16,7 @@ struct Topology {
   std::vector<int> cores;
   int threads_per_core = 1;
   int sockets = 1;
+  int cores_at_first_cache = 0;  ///< Those that share the outer cache of the first one.
 };
 
 Topology read_topology();

@@ -244,23 +244,34 @@ DeepIdle StatementTimer::deep_idle() const {
 
 double StatementTimer::server_ns(std::size_t probe) const { return median(probe_ns_[probe]); }
 
-// A real processor has several levels of cache. This is the one level that comes closest to them all.
+// Tries each pair of sizes and each share, and keeps those that explain most.
 Crowding StatementTimer::crowding() const {
+  constexpr int kSizes = 22;
+  constexpr int kShares = 20;
   const std::vector<double> times = medians(crowd_ns_);
-  Crowding best{0, kConnections};
+  Crowding best{0, 0, kConnections, kConnections};
   double most_explained = 0;
-  for (int step = 0; step < 20; ++step) {
-    const double places = std::exp2(step / 4.0);
+  const auto consider = [&](Crowding tried) {
     double product = 0;
     double square = 0;
     for (std::size_t at = 0; at < kCrowds.size(); ++at) {
-      const double share = miss_share(static_cast<double>(kCrowds.at(at)), places);
-      product += share * (times[at] - times.front());
-      square += share * share;
+      const auto backends = static_cast<double>(kCrowds.at(at));
+      const double cold = std::lerp(tried.inner_share * miss_share(backends, tried.inner_backends), 1,
+                                    miss_share(backends, tried.outer_backends));
+      product += cold * (times[at] - times.front());
+      square += cold * cold;
     }
     if (product > 0 && product * product / square > most_explained) {
       most_explained = product * product / square;
-      best = {product / square, places};
+      tried.extra_ns = product / square;
+      best = tried;
+    }
+  };
+  for (int outer = 0; outer < kSizes; ++outer) {
+    for (int inner = 0; inner <= outer; ++inner) {
+      for (int share = 0; share <= kShares; ++share) {
+        consider({0, static_cast<double>(share) / kShares, std::exp2(inner / 4.0), std::exp2(outer / 4.0)});
+      }
     }
   }
   return best;

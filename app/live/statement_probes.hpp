@@ -32,8 +32,10 @@ std::string idle_transaction_sql();
 
 /// How a SELECT slows down when backends take turns and evict each other from the CPU's caches.
 struct Crowding {
-  double extra_ns = 0;         ///< For a backend that was evicted.
-  double cached_backends = 0;  ///< As many as can take turns without that.
+  double extra_ns = 0;        ///< For a backend that was evicted from every cache.
+  double inner_share = 0;     ///< How much of that it pays for the inner one.
+  double inner_backends = 0;  ///< As many as can take turns in each.
+  double outer_backends = 0;
 };
 
 /// How a round trip slows down when the client's own core falls asleep while it waits.

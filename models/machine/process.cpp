@@ -44,10 +44,15 @@ sim::Duration Process::with_misses(const Machine::Price& price, std::int64_t tim
   return time + misses;
 }
 
-void Process::end_statement() {
+// BEGIN and COMMIT don't shrink what a process needs of the caches, so a transaction counts as its largest statement.
+void Process::end_statement(bool ends_transaction) {
   steps_taken_ = {};
   const double weight = footprint_.size > 0 ? 0.25 : 1;
-  footprint_.size += weight * (std::exchange(statement_size_, 0) - footprint_.size);
+  transaction_size_ = std::max(transaction_size_, std::exchange(statement_size_, 0));
+  if (ends_transaction || transaction_size_ > footprint_.size) {
+    footprint_.size += weight * (transaction_size_ - footprint_.size);
+  }
+  transaction_size_ = ends_transaction ? 0 : transaction_size_;
   usual_work_ += scaled(std::exchange(statement_work_, {}) - usual_work_, weight);
 }
 

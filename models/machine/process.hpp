@@ -103,7 +103,7 @@ class Process : private sim::Event {
   void draw_speed();
 
   /// The steps since the last call were those of one statement, which tells how much private memory one uses.
-  void end_statement();
+  void end_statement(bool ends_transaction);
 
   /// Sends `peer` a message and sleeps until it has answered, for which it takes about `work`. Nothing else drives
   /// `peer`. The sender's part is charged at once, and the sleep begins when the result is awaited.
@@ -282,6 +282,7 @@ class Process : private sim::Event {
   Footprint footprint_;
   std::array<bool, kCostCount> steps_taken_{};  ///< By the present statement.
   double statement_size_ = 0;
+  double transaction_size_ = 0;
   sim::Duration statement_work_{};
   sim::Duration usual_work_{};  ///< Of a statement's steps with a footprint.
   sim::Duration misses_due_{};  ///< What the coming steps will take longer, until the caches are warm again.

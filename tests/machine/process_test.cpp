@@ -109,7 +109,7 @@ TEST_CASE("processes refill the caches only when more take turns than fit") {
   const auto take_turns = [](std::deque<Process>& processes, int i) -> sim::Task<> {
     for (int turn = 0; turn < kTurns; ++turn) {
       processes[i].charge(Cost::parse);
-      processes[i].end_statement();
+      processes[i].end_statement(true);
       co_await processes[i].sleep(1ns);
     }
   };

@@ -103,7 +103,7 @@ sim::Task<> Connection::round_trip() {
   if (stretch > sim::Duration::zero() && backend_.process().fast_forward()) {
     co_await backend_.sleep(stretch, WaitEvent::client_read);
   }
-  backend_.process().end_statement();
+  backend_.process().end_statement(backend_.transaction().nesting_level() == 0);
   sim::Duration away = plan_.group.round_trip;
   if (plan_.group.remote) {
     away += backend_.process().machine().time_of(machine::Cost::client_statement);
