@@ -179,6 +179,16 @@ def test_further_rows_do_not_make_a_crowd_of_backends_colder(xactsim):
     assert 0 < ten < 1.5 * one
 
 
+def test_begin_and_commit_do_not_keep_a_crowd_warm(xactsim):
+    """Among 16, a real server took 9 us longer for a SELECT, and 25 for two in a transaction."""
+    def colder_us(script):
+        few, many = (one_core_us(xactsim, KEYED, script, count, "simple") for count in (2, 5))
+        return many - few
+
+    select = "SELECT v FROM t WHERE id = 1;\n"
+    assert colder_us(f"BEGIN;\n{select}COMMIT;") >= 0.9 * colder_us(select) > 1
+
+
 def joined(tables, parent):
     joins = "".join(f" JOIN t t{n} ON t{n}.id = {parent(n)}" for n in range(1, tables))
     return f"\\set r random(1, 5000)\nSELECT t{tables - 1}.f1 FROM t t0{joins} WHERE t0.id = :r;"

@@ -144,7 +144,10 @@ def test_a_calibrated_profile_drives_a_throughput_comparison(xactsim):
     alone = xactsim.jsonl("sweep", "scenario.json", "--vary", "clients.readers.count=1,4")
 
     assert {profile["costs"][name]["basis"] for name in ("atomic_ns", "plan_ns", "cold_slowdown")} == {"measured"}
-    assert profile["costs"]["inner_cache_backends"] == profile["costs"]["cached_backends_per_core"]
+    inner, share, outer = (profile["costs"][name] for name in (
+        "inner_cache_backends", "inner_cache_share", "cached_backends_per_core"))
+    assert {inner["basis"], share["basis"], outer["basis"]} == {"measured"}
+    assert inner["value"] <= outer["value"] * profile["cores"] * 1.001
     for point, result in zip(points, alone, strict=True):
         tps = result["groups"]["readers"]["tps"]
         assert point["simulated_tps"] == pytest.approx(tps)
