@@ -141,7 +141,7 @@ def test_a_data_set_keeps_to_its_limits(name):
 
 
 @pytest.mark.long
-@short_of("it is 15.04%")
+@short_of("it is 15.6%")
 def test_the_median_error_of_all_data_sets_is_at_most_15_percent():
     assert median_error(cell for name in DATA_SETS for cell in cells_now(name)) <= 0.15
 
