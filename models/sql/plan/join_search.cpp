@@ -19,6 +19,7 @@ constexpr std::size_t kMostReordered = 8;
 /// An equality with a column that has one value is a condition on each side, and no longer one of the join.
 std::set<Relids> join_clauses(const Level& level) {
   std::vector<const Expr*> conditions;
+  conditions.reserve(level.conditions.size());
   for (const Expr& condition : level.conditions) {
     conditions.push_back(&condition);
   }
