@@ -95,7 +95,9 @@ TEST_CASE("an insert waits for a running insert of the same key, and fails only 
 }
 
 TEST_CASE("an update of a billion rows stores only a few pages") {
-  TestCluster db{test_config(), test_table(1'000'000'000)};
+  ClusterConfig config = test_config();
+  config.primary.machine.costs[machine::Cost::atomic] = 5;  // As on real hardware: each row takes dozens.
+  TestCluster db{config, test_table(1'000'000'000)};
   Backend& writer = db.begin();
   CHECK(db.run(update_range(writer, between(5, 999'999'990))) == 999'999'986);
   CHECK(open_table(writer, 0).written_blocks().size() < 6);

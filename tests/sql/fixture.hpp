@@ -22,7 +22,8 @@ class SqlFixture {
   explicit SqlFixture(const std::string& schema, std::map<std::string, std::int64_t> rows = {})
       : database{{.ddl = {{"schema.sql", schema}}, .rows = std::move(rows)}} {
     postgres::ClusterConfig config{.primary = {.machine = {.cores = 4, .costs = machine::Costs::uniform(100)}}};
-    config.primary.settings.autovacuum = 0;  // As on the servers that the transcripts come from.
+    config.primary.machine.costs[machine::Cost::atomic] = 5;  // As on real hardware: a written row takes dozens.
+    config.primary.settings.autovacuum = 0;                   // As on the servers that the transcripts come from.
     strategies::Registry::built_in().designs().front().configure(config.primary.strategy);
     cluster_.emplace(simulator_, config, database.catalog(), 1);
     for (int i = 0; i < 3; ++i) {

@@ -79,7 +79,7 @@ TEST_CASE("an UPDATE of a hundred million rows gives each its new value") {
   SqlFixture server{kCounters, {{"t", 100'000'000}}};
   server.set("delta", Datum::integer(7));
   server.ask("UPDATE t SET v = id + :delta WHERE id > 5");
-  for (int i = 0; i < 500 && server.answers[0] == "waiting"; ++i) {
+  for (int i = 0; i < 100 && server.answers[0] == "waiting"; ++i) {
     server.ask("SELECT 1", 1);
   }
   server.set("delta", Datum::integer(0));

@@ -49,7 +49,7 @@ class TestCluster {
   }
   template <typename T>
   T run(sim::Task<T> task) {
-    REQUIRE((finishes(task) || finishes(task, std::chrono::hours{3})));
+    REQUIRE((finishes(task) || finishes(task, std::chrono::hours{1})));
     return task.await_resume();
   }
 
